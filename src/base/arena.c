@@ -1,0 +1,46 @@
+// An arena's blocks double in size, so that a steady load soon stops allocating.
+#include "base/arena.h"
+
+enum { FIRST_BLOCK = 512, MAX_DOUBLINGS = 15 };
+
+void *sk_arena_take(const skein_allocator *allocator, sk_arena *arena, size_t size,
+                    size_t alignment) {
+    if (size > SIZE_MAX / 4) return NULL;
+    for (;; arena->current++, arena->used = 0) {
+        if (arena->current == arena->blocks.count) {
+            size_t usual = (size_t)FIRST_BLOCK << SK_MIN(arena->current, MAX_DOUBLINGS);
+            sk_block block = {.size = SK_MAX(usual, size + alignment)};
+            if (!sk_reserve(allocator, arena->blocks, arena->current + 1)) return NULL;
+            block.bytes = allocator->allocate(block.size, SK_LINE, allocator->data);
+            if (!block.bytes) return NULL;
+            arena->blocks.items[arena->blocks.count++] = block;
+        }
+        const sk_block *block = &arena->blocks.items[arena->current];
+        uintptr_t base = (uintptr_t)block->bytes;
+        size_t start = sk_round_up(base + arena->used, alignment) - base;
+        if (start + size <= block->size) {
+            arena->used = start + size;
+            return block->bytes + start;
+        }
+    }
+}
+
+void *sk_arena_copy(const skein_allocator *allocator, sk_arena *arena, const void *bytes,
+                    size_t size, bool *ok) {
+    void *copy =
+        sk_arena_take(allocator, arena, size, size < SK_LINE ? _Alignof(max_align_t) : SK_LINE);
+    *ok &= copy != NULL;
+    if (!copy) return NULL;
+    return bytes && size ? memcpy(copy, bytes, size) : memset(copy, 0, size);
+}
+
+const char *sk_arena_text(const skein_allocator *allocator, sk_arena *arena, const char *text,
+                          bool *ok) {
+    return text ? sk_arena_copy(allocator, arena, text, strlen(text) + 1, ok) : NULL;
+}
+
+void sk_arena_release(const skein_allocator *allocator, sk_arena *arena) {
+    SK_EACH (sk_block, block, arena->blocks) sk_delete(allocator, block->bytes, block->size);
+    sk_release(allocator, arena->blocks);
+    sk_arena_rewind(arena);
+}

@@ -1,0 +1,14 @@
+// Wall time, for pacing and for reports. No result may depend on it.
+#ifndef SK_CLOCK_H
+#define SK_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+static inline uint64_t sk_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+#endif

@@ -1,0 +1,42 @@
+// Filling in errors, and reading callers' descriptors.
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void sk_error_vset(skein_error *error, skein_status status, const char *format, va_list arguments) {
+    if (!error) return;
+    skein_error made = {.status = status}; // an argument may be the old message
+    vsnprintf(made.message, sizeof made.message, format, arguments);
+    *error = made;
+}
+
+void sk_error_set(skein_error *error, skein_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    sk_error_vset(error, status, format, arguments);
+    va_end(arguments);
+}
+
+void sk_error_prefix(skein_error *error, const char *format, ...) {
+    if (!error) return;
+    skein_error prefix;
+    va_list arguments;
+    va_start(arguments, format);
+    sk_error_vset(&prefix, error->status, format, arguments);
+    va_end(arguments);
+    sk_error_set(error, error->status, "%s%s", prefix.message, error->message);
+}
+
+skein_status sk_desc_read(void *current, size_t size, const void *given, skein_error *error) {
+    memset(current, 0, size);
+    if (!given) return SKEIN_OK;
+    size_t given_size = *(const size_t *)given;
+    if (given_size < sizeof given_size)
+        return sk_fail(error, SKEIN_INVALID, "a descriptor's size is not set: use SKEIN_DESC");
+    for (size_t i = size; i < given_size; i++)
+        if (((const char *)given)[i])
+            return sk_fail(error, SKEIN_INVALID, "a descriptor sets a member of a newer Skein");
+    memcpy(current, given, given_size < size ? given_size : size);
+    return SKEIN_OK;
+}

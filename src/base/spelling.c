@@ -1,0 +1,43 @@
+// Edit distance, in which swapping two neighbouring letters is one edit and case is free.
+#include "base/spelling.h"
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+enum { LONGEST = 48 };
+
+static bool alike(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+static size_t edits_between(const char *a, const char *b) {
+    size_t rows = strnlen(a, LONGEST), columns = strnlen(b, LONGEST);
+    uint8_t cost[LONGEST + 1][LONGEST + 1];
+    for (size_t i = 0; i <= rows; i++)
+        for (size_t j = 0; j <= columns; j++) {
+            int best = (int)(i + j);
+            if (i && j) {
+                best = cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]);
+                best = SK_MIN(best, SK_MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
+            }
+            if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
+                best = SK_MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = (uint8_t)best;
+        }
+    return cost[rows][columns];
+}
+
+void sk_guess_offer(sk_guess *guess, const char *name) {
+    size_t distance = edits_between(guess->typed, name);
+    size_t longer = SK_MAX(strlen(guess->typed), strlen(name));
+    if (2 * distance > longer || (guess->nearest && distance >= guess->distance)) return;
+    guess->nearest = name;
+    guess->distance = distance;
+}
+
+const char *sk_guess_hint(sk_guess *guess) {
+    if (!guess->nearest) return "";
+    snprintf(guess->hint, sizeof guess->hint, "; did you mean '%.64s'?", guess->nearest);
+    return guess->hint;
+}

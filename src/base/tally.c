@@ -1,0 +1,78 @@
+// Exact sums. A tally is one fixed-point number wide enough for every double, in base 2^32 with
+// its lowest bit worth 2^-1074. Digits are 64 bits wide, so carries can wait.
+#include <skein/math.h>
+
+enum { DIGITS = sizeof((skein_tally *)0)->digits / sizeof(int64_t), ADDS_PER_CARRY = 1 << 28 };
+
+static void carry(int64_t *digits) {
+    for (int i = 0; i < DIGITS - 1; i++) {
+        digits[i + 1] += digits[i] >> 32;
+        digits[i] &= UINT32_MAX;
+    }
+}
+
+static void widen(skein_tally *tally, double min, double max) {
+    if (!tally->count) {
+        tally->min = HUGE_VAL;
+        tally->max = -HUGE_VAL;
+    }
+    if (min < tally->min) tally->min = min;
+    if (max > tally->max) tally->max = max;
+}
+
+void skein_tally_add(skein_tally *tally, double value) {
+    widen(tally, value + 0.0, value + 0.0); // -0 becomes 0, or the first zero met would win
+    if (++tally->count % ADDS_PER_CARRY == 0) carry(tally->digits);
+    if (!isfinite(value)) {
+        tally->not_finite += value;
+        return;
+    }
+    uint64_t bits = skein_bits_of(value), mantissa = bits & (((uint64_t)1 << 52) - 1);
+    unsigned place = bits >> 52 & 0x7FF;
+    if (place) {
+        mantissa |= (uint64_t)1 << 52;
+        place--;
+    }
+    int64_t sign = bits >> 63 ? -1 : 1, *digits = tally->digits + place / 32;
+    uint64_t upper = mantissa >> (32 - place % 32);
+    digits[0] += sign * (int64_t)(mantissa << place % 32 & UINT32_MAX);
+    digits[1] += sign * (int64_t)(upper & UINT32_MAX);
+    digits[2] += sign * (int64_t)(upper >> 32);
+}
+
+void skein_tally_merge(skein_tally *into, const skein_tally *from) {
+    if (!from->count) return;
+    widen(into, from->min, from->max);
+    for (int i = 0; i < DIGITS; i++) into->digits[i] += from->digits[i];
+    carry(into->digits);
+    into->not_finite += from->not_finite;
+    into->count += from->count;
+}
+
+// The nearest double to a non-negative number whose carries are done.
+static double rounded(const int64_t *digits) {
+    int top = DIGITS - 1;
+    while (top > 1 && !digits[top]) top--;
+    uint64_t leading = (uint64_t)digits[top] << 32 | (uint64_t)digits[top - 1];
+    int shift = 0;
+    if (top > 1) {
+        shift = __builtin_clzll(leading);
+        uint64_t third = (uint64_t)digits[top - 2] << shift;
+        bool more = (third & UINT32_MAX) != 0;
+        for (int i = 0; i < top - 2; i++) more |= digits[i] != 0;
+        leading = leading << shift | third >> 32 | more; // the last bit breaks a false tie
+    }
+    return ldexp((double)leading, 32 * (top - 1) - shift - 1074);
+}
+
+skein_total skein_tally_total(const skein_tally *tally) {
+    skein_tally copy = *tally;
+    widen(&copy, HUGE_VAL, -HUGE_VAL);
+    carry(copy.digits);
+    bool negative = copy.digits[DIGITS - 1] < 0;
+    for (int i = 0; negative && i < DIGITS; i++) copy.digits[i] = -copy.digits[i];
+    carry(copy.digits);
+    double sum = negative ? -rounded(copy.digits) : rounded(copy.digits);
+    if (copy.not_finite != 0) sum = isnan(copy.not_finite) ? (double)NAN : copy.not_finite;
+    return (skein_total){sum, copy.min, copy.max, copy.count};
+}
