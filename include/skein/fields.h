@@ -1,0 +1,43 @@
+// The macros behind SKEIN_STRUCT, which turn a struct's members into skein_field entries. They are
+// C only; C++ and other languages fill in the entries themselves.
+#ifndef SKEIN_FIELDS_H
+#define SKEIN_FIELDS_H
+
+// clang-format off
+#define SKEIN_LIST(kind, items, count, ...) \
+    .items = (const skein_##kind[]){__VA_ARGS__}, \
+    .count = sizeof((skein_##kind[]){__VA_ARGS__}) / sizeof(skein_##kind)
+
+#define SKEIN_TYPE_OF(value) _Generic((value), \
+    int8_t: SKEIN_I8, uint8_t: SKEIN_U8, bool: SKEIN_U8, int16_t: SKEIN_I16, uint16_t: SKEIN_U16, \
+    int32_t: SKEIN_I32, uint32_t: SKEIN_U32, int64_t: SKEIN_I64, uint64_t: SKEIN_U64, \
+    float: SKEIN_F32, double: SKEIN_F64, skein_entity: SKEIN_ENTITY, \
+    default: SKEIN_OPAQUE)
+
+#define SKEIN_FIELD(type, member) \
+    {#member, SKEIN_TYPE_OF(((type *)0)->member), offsetof(type, member), \
+     sizeof(((type *)0)->member)}
+
+#define SKEIN_FIELDS(type, ...) \
+    SKEIN_17TH(__VA_ARGS__, SKEIN_16, SKEIN_15, SKEIN_14, SKEIN_13, SKEIN_12, SKEIN_11, SKEIN_10, \
+               SKEIN_9, SKEIN_8, SKEIN_7, SKEIN_6, SKEIN_5, SKEIN_4, SKEIN_3, SKEIN_2, \
+               SKEIN_FIELD, none)(type, __VA_ARGS__)
+#define SKEIN_17TH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, chosen, ...) chosen
+#define SKEIN_2(type, first, ...) SKEIN_FIELD(type, first), SKEIN_FIELD(type, __VA_ARGS__)
+#define SKEIN_3(type, first, ...) SKEIN_FIELD(type, first), SKEIN_2(type, __VA_ARGS__)
+#define SKEIN_4(type, first, ...) SKEIN_FIELD(type, first), SKEIN_3(type, __VA_ARGS__)
+#define SKEIN_5(type, first, ...) SKEIN_FIELD(type, first), SKEIN_4(type, __VA_ARGS__)
+#define SKEIN_6(type, first, ...) SKEIN_FIELD(type, first), SKEIN_5(type, __VA_ARGS__)
+#define SKEIN_7(type, first, ...) SKEIN_FIELD(type, first), SKEIN_6(type, __VA_ARGS__)
+#define SKEIN_8(type, first, ...) SKEIN_FIELD(type, first), SKEIN_7(type, __VA_ARGS__)
+#define SKEIN_9(type, first, ...) SKEIN_FIELD(type, first), SKEIN_8(type, __VA_ARGS__)
+#define SKEIN_10(type, first, ...) SKEIN_FIELD(type, first), SKEIN_9(type, __VA_ARGS__)
+#define SKEIN_11(type, first, ...) SKEIN_FIELD(type, first), SKEIN_10(type, __VA_ARGS__)
+#define SKEIN_12(type, first, ...) SKEIN_FIELD(type, first), SKEIN_11(type, __VA_ARGS__)
+#define SKEIN_13(type, first, ...) SKEIN_FIELD(type, first), SKEIN_12(type, __VA_ARGS__)
+#define SKEIN_14(type, first, ...) SKEIN_FIELD(type, first), SKEIN_13(type, __VA_ARGS__)
+#define SKEIN_15(type, first, ...) SKEIN_FIELD(type, first), SKEIN_14(type, __VA_ARGS__)
+#define SKEIN_16(type, first, ...) SKEIN_FIELD(type, first), SKEIN_15(type, __VA_ARGS__)
+// clang-format on
+
+#endif

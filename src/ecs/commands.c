@@ -1,0 +1,165 @@
+// Recording commands.
+#include "ecs/world.h"
+
+bool sk_commands_attach(skein_world *world, sk_commands *commands) {
+    commands->id = (uint16_t)world->buffers.count;
+    return world->buffers.count < UINT16_MAX &&
+           sk_push(&world->allocator, world->buffers, commands);
+}
+
+void sk_commands_detach(skein_world *world, sk_commands *commands) {
+    sk_commands_release(world, commands);
+    if (commands->id < world->buffers.count && world->buffers.items[commands->id] == commands)
+        world->buffers.items[commands->id] = NULL;
+    while (!world->buffers.items[world->buffers.count - 1]) world->buffers.count--;
+}
+
+void sk_commands_release(skein_world *world, sk_commands *commands) {
+    sk_release(&world->allocator, commands->list);
+    sk_release(&world->allocator, commands->segments);
+    sk_release(&world->allocator, commands->born);
+    sk_arena_release(&world->allocator, &commands->values);
+}
+
+static bool out_of_memory(const skein_view *view) {
+    sk_view_fail(view, SKEIN_NO_MEMORY, "out of memory for commands");
+    return false;
+}
+
+// False if the command cannot be recorded, which fails the iteration.
+static bool record(const skein_view *view, size_t row, sk_command command) {
+    const sk_context *context = view->context;
+    sk_commands *commands = context->commands;
+    const skein_allocator *allocator = &view->world->allocator;
+    if (!context->in_sequence && row >= view->count) {
+        sk_view_fail(view, SKEIN_INVALID, "a command names row %zu of a view of %zu", row,
+                     view->count);
+        return false;
+    }
+    uint32_t index = context->in_sequence ? 0 : (uint32_t)view->index;
+    command.row = context->in_sequence ? 0 : (uint16_t)row;
+    command.sequence = (uint32_t)commands->list.count;
+    if (command.sequence == UINT32_MAX ||
+        !sk_reserve(allocator, commands->list, commands->list.count + 1))
+        return out_of_memory(view);
+    sk_segment *segment =
+        commands->segments.count ? &commands->segments.items[commands->segments.count - 1] : NULL;
+    if (segment && segment->system == context->system && segment->index == index) {
+        segment->jumbled |= command.row < commands->list.items[segment->end - 1].row;
+        segment->end++;
+    } else if (!sk_push(allocator, commands->segments,
+                        (sk_segment){context->system, index, command.sequence, command.sequence + 1,
+                                     commands->id, false})) {
+        return out_of_memory(view);
+    }
+    if (!command.sequence) atomic_store(&view->world->has_commands, true);
+    commands->list.items[commands->list.count++] = command;
+    return true;
+}
+
+static bool may_defer(const skein_view *view) {
+    if (!view->context->commands)
+        sk_view_fail(view, SKEIN_INVALID,
+                     "this view takes no commands: give them through the system's own view");
+    return view->context->commands;
+}
+
+static const skein_component_desc *known(const skein_view *view, skein_component handle) {
+    const sk_component *component = sk_component_of(view->world, handle);
+    if (component && !component->is_interface) return &component->desc;
+    sk_view_fail(view, SKEIN_INVALID, "a command names %u, which is no component", handle.id);
+    return NULL;
+}
+
+static void *take(const skein_view *view, size_t size, size_t alignment) {
+    void *memory =
+        sk_arena_take(&view->world->allocator, &view->context->commands->values, size, alignment);
+    if (!memory) out_of_memory(view);
+    return memory;
+}
+
+// Copies a value into the buffer, and points `value` at the copy.
+static bool keep_value(const skein_view *view, skein_value *value) {
+    const skein_component_desc *desc = known(view, value->component);
+    if (!desc || !value->value) return desc;
+    void *copy = take(view, desc->value_size, SK_MAX(desc->alignment, sizeof(skein_entity)));
+    if (copy) value->value = memcpy(copy, value->value, desc->value_size);
+    return copy;
+}
+
+// A command owns its values from the call on, even if it is never recorded.
+static void drop_values(const skein_view *view, const skein_value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const skein_component_desc *desc =
+            skein_component_describe(view->world, values[i].component);
+        if (desc && desc->destroy && values[i].value)
+            desc->destroy((void *)values[i].value, desc->data);
+    }
+}
+
+static skein_entity record_birth(const skein_view *view, size_t row, sk_command command) {
+    sk_commands *commands = view->context->commands;
+    command.entity = sk_entity_make((uint32_t)commands->born.count, SK_STAND_IN + commands->id);
+    if (!(sk_reserve(&view->world->allocator, commands->born, commands->born.count + 1) ||
+          out_of_memory(view)) ||
+        !record(view, row, command))
+        return (skein_entity){0};
+    commands->born.items[commands->born.count++] = (skein_entity){0};
+    return command.entity;
+}
+
+skein_entity skein_defer_create(const skein_view *view, size_t row, const skein_value *values,
+                                size_t count) {
+    if (count > SKEIN_MAX_COMPONENTS)
+        sk_view_fail(view, SKEIN_INVALID, "a command lists %zu values", count);
+    skein_value *kept = count <= SKEIN_MAX_COMPONENTS && may_defer(view)
+                            ? take(view, count * sizeof *kept, _Alignof(skein_value))
+                            : NULL;
+    for (size_t i = 0; kept && i < count; i++) {
+        kept[i] = values[i];
+        if (!keep_value(view, &kept[i])) kept = NULL;
+    }
+    skein_entity entity = {0};
+    if (kept)
+        entity = record_birth(
+            view, row,
+            (sk_command){.verb = SK_CREATE, .component = (uint16_t)count, .value = kept});
+    if (!entity.bits) drop_values(view, values, count);
+    return entity;
+}
+
+skein_entity skein_defer_clone(const skein_view *view, size_t row, skein_entity prototype) {
+    return may_defer(view)
+               ? record_birth(view, row, (sk_command){.verb = SK_CLONE, .other = prototype})
+               : (skein_entity){0};
+}
+
+void skein_defer_destroy(const skein_view *view, size_t row, skein_entity entity) {
+    if (may_defer(view)) record(view, row, (sk_command){.verb = SK_DESTROY, .entity = entity});
+}
+
+void skein_defer_set(const skein_view *view, size_t row, skein_entity entity,
+                     skein_component component, const void *value) {
+    skein_value kept = {component, value};
+    if (!may_defer(view) || !keep_value(view, &kept) ||
+        !record(view, row,
+                (sk_command){.verb = SK_SET,
+                             .entity = entity,
+                             .component = (uint16_t)component.id,
+                             .value = (void *)kept.value}))
+        drop_values(view, &kept, 1);
+}
+
+void skein_defer_remove(const skein_view *view, size_t row, skein_entity entity,
+                        skein_component component) {
+    if (may_defer(view) && (!component.id || known(view, component)))
+        record(
+            view, row,
+            (sk_command){.verb = SK_REMOVE, .entity = entity, .component = (uint16_t)component.id});
+}
+
+void skein_defer_set_parent(const skein_view *view, size_t row, skein_entity child,
+                            skein_entity parent) {
+    if (may_defer(view))
+        record(view, row, (sk_command){.verb = SK_SET_PARENT, .entity = child, .other = parent});
+}

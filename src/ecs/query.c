@@ -1,0 +1,252 @@
+// Making queries, and keeping their matches current.
+#include "ecs/query.h"
+#include "ecs/entity.h"
+
+static skein_status add_term(skein_query *query, size_t index, skein_term term) {
+    skein_world *world = query->world;
+    const sk_component *component = sk_component_of(world, term.component);
+    if (!component)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "term %zu names component %u, which is not registered", index,
+                             term.component.id);
+    if (term.access & ~(unsigned)(SKEIN_WRITE | SKEIN_OPTIONAL))
+        return sk_world_fail(world, SKEIN_INVALID, "term '%s' has a flag that is for resources",
+                             component->desc.name);
+    query->first_column[index] = (uint8_t)query->column_count;
+    query->writes |= term.access & SKEIN_WRITE;
+    for (size_t i = 0; i < component->part_count; i++) {
+        const sk_component *part = sk_component_at(world, component->parts[i]);
+        if (query->part_count == SKEIN_MAX_TERMS ||
+            query->column_count + part->desc.field_count > SKEIN_MAX_COLUMNS)
+            return sk_world_fail(world, SKEIN_LIMIT,
+                                 "with '%s', a query has more than %d terms or %d columns",
+                                 component->desc.name, SKEIN_MAX_TERMS, SKEIN_MAX_COLUMNS);
+        query->parts[query->part_count++] =
+            (sk_part){part, (uint8_t)query->column_count, term.access & SKEIN_WRITE};
+        query->column_count += part->desc.field_count;
+    }
+    return SKEIN_OK;
+}
+
+static sk_mask watched_by(const skein_query *query) {
+    sk_mask watched = {0};
+    SK_EACH (const sk_operation, operation, query->filter)
+        if (operation->kind == SK_CHANGED)
+            sk_mask_add_suppliers(query->world, &watched, operation->id);
+    return watched;
+}
+
+// Has writes stamped for all that the filter's changed() terms name.
+static bool watch(const skein_query *query) {
+    skein_world *world = query->world;
+    sk_mask watched = watched_by(query);
+    SK_EACH_ID (id, &watched) {
+        sk_component *component = sk_component_at(world, id);
+        if (component->watched) continue;
+        component->watched = true;
+        if (component->desc.sparse && !sk_sparse_grow(world, component, 0, 0))
+            return component->watched = false;
+        sk_store_review(world);
+    }
+    return true;
+}
+
+static skein_status build(skein_query *query, const skein_query_desc *desc) {
+    skein_world *world = query->world;
+    size_t terms = 0;
+    for (; terms < SKEIN_MAX_TERMS && desc->terms[terms].component.id; terms++)
+        SKEIN_TRY(add_term(query, terms, desc->terms[terms]));
+    for (size_t i = terms; i < SKEIN_MAX_TERMS; i++)
+        if (desc->terms[i].component.id || desc->terms[i].access)
+            return sk_world_fail(world, SKEIN_INVALID, "term %zu has a null component", terms);
+    SKEIN_TRY(sk_filter_compile(world, desc, &query->filter));
+    SK_EACH (const sk_operation, operation, query->filter)
+        if (operation->kind == SK_CHANGED) query->watcher = world->watchers + 1;
+    if (!watch(query) ||
+        !sk_resize(&world->allocator, world->store.seen,
+                   SK_MAX(query->watcher, world->store.seen.count)) ||
+        !sk_push(&world->allocator, world->queries, query))
+        return sk_world_no_memory(world, "a query");
+    world->watchers += query->watcher != 0;
+    return SKEIN_OK;
+}
+
+skein_status skein_query_create(skein_world *world, const skein_query_desc *given,
+                                skein_query **made) {
+    *made = NULL;
+    SKEIN_TRY(sk_check_unlocked(world));
+    skein_query_desc desc;
+    SKEIN_TRY(SK_DESC_READ(desc, given, &world->error));
+    skein_query *query = sk_new(&world->allocator, sizeof *query);
+    if (!query) return sk_world_no_memory(world, "a query");
+    query->world = world;
+    skein_status status = build(query, &desc);
+    if (status == SKEIN_OK)
+        *made = query;
+    else
+        skein_query_destroy(query);
+    return status;
+}
+
+void skein_query_destroy(skein_query *query) {
+    if (!query) return;
+    skein_world *world = query->world;
+    for (size_t i = world->queries.count; i-- > 0;)
+        if (world->queries.items[i] == query) {
+            world->queries.items[i] = world->queries.items[--world->queries.count];
+            break;
+        }
+    sk_release(&world->allocator, query->filter);
+    sk_release(&world->allocator, query->matches);
+    sk_release(&world->allocator, query->bindings);
+    sk_release(&world->allocator, query->occupied);
+    sk_delete(&world->allocator, query, sizeof *query);
+}
+
+void sk_query_access(const skein_query *query, sk_mask *reads, sk_mask *writes) {
+    sk_mask watched = watched_by(query);
+    sk_mask_merge(reads, &watched);
+    for (const sk_part *part = query->parts; part < query->parts + query->part_count; part++) {
+        sk_mask_add_suppliers(query->world, reads, part->component->id);
+        if (part->written) sk_mask_add_suppliers(query->world, writes, part->component->id);
+    }
+}
+
+static sk_truth ask_table(const sk_component *component, bool changed, const void *table) {
+    if (component->desc.sparse) return SK_MAYBE;
+    if (!sk_first_column(table, component->id)) return SK_NO;
+    return changed ? SK_MAYBE : SK_YES;
+}
+
+// Finds a part's columns in the table. False if they have to be found row by row.
+static bool bind(const skein_world *world, const sk_component *part, const sk_table *table,
+                 uint16_t *bindings) {
+    size_t first = sk_first_column(table, part->id);
+    for (size_t i = 0; i < part->desc.field_count; i++)
+        bindings[i] = first ? (uint16_t)(first + i) : 0;
+    SK_EACH (const sk_supplier, supplier, part->suppliers) {
+        if (sk_component_at(world, supplier->component)->desc.sparse) return false;
+        first = sk_first_column(table, supplier->component);
+        if (!first) continue;
+        for (size_t i = 0; i < part->desc.field_count; i++)
+            bindings[i] = (uint16_t)(first + supplier->fields[i]);
+        return !supplier->accessors;
+    }
+    return !part->desc.sparse || !part->desc.field_count;
+}
+
+static bool consider(skein_query *query, sk_table *table) {
+    const skein_world *world = query->world;
+    sk_truth truth = sk_filter_evaluate(world, &query->filter, ask_table, table);
+    if (!truth.possible) return true;
+    sk_match match = {table, 0, query->bindings.count, truth.sure != 0, true};
+    if (!sk_reserve(&world->allocator, query->matches, query->matches.count + 1) ||
+        !sk_reserve(&world->allocator, query->occupied, query->matches.count + 1) ||
+        !sk_reserve(&world->allocator, query->bindings,
+                    match.first_binding + query->column_count + 1))
+        return false;
+    for (const sk_part *part = query->parts; part < query->parts + query->part_count; part++)
+        match.direct &= bind(world, part->component, table,
+                             query->bindings.items + match.first_binding + part->first_column);
+    query->bindings.count += query->column_count;
+    query->matches.items[query->matches.count++] = match;
+    return true;
+}
+
+skein_status sk_query_refresh(skein_query *query) {
+    skein_world *world = query->world;
+    if (query->epoch != world->epoch) {
+        query->matches.count = query->bindings.count = query->occupied.count = query->tables_seen =
+            0;
+        query->occupancy = 0;
+        if (!watch(query)) return sk_world_no_memory(world, "a query");
+        query->epoch = world->epoch;
+    }
+    if (query->occupancy != world->occupancy) {
+        for (; query->tables_seen < world->store.tables.count; query->tables_seen++)
+            if (!consider(query, sk_table_at(world, query->tables_seen)))
+                return sk_world_no_memory(world, "a query");
+        query->occupied.count = query->version = 0;
+        for (uint32_t i = 0; i < query->matches.count; i++)
+            if (query->matches.items[i].table->count)
+                query->occupied.items[query->occupied.count++] = i;
+        query->occupancy = world->occupancy;
+    }
+    if (query->version != world->version) {
+        query->rows = 0;
+        SK_EACH (const uint32_t, i, query->occupied) {
+            query->matches.items[*i].index = query->rows;
+            query->rows += query->matches.items[*i].table->count;
+        }
+        query->version = world->version;
+    }
+    return SKEIN_OK;
+}
+
+skein_status sk_query_begin(skein_query *query) {
+    skein_world *world = query->world;
+    if (world->stepping)
+        return query->running
+                   ? SKEIN_OK
+                   : sk_world_fail(world, SKEIN_BUSY,
+                                   "in a step, a system may run only the queries that it lists");
+    SKEIN_TRY(sk_query_refresh(query));
+    query->tick = world->store.tick++;
+    return SKEIN_OK;
+}
+
+void sk_query_end(skein_query *query) {
+    if (query->watcher) query->world->store.seen.items[query->watcher - 1] = query->tick;
+}
+
+skein_status sk_iteration_end(skein_world *world, sk_context *context) {
+    sk_arena_release(&world->allocator, &context->scratch);
+    skein_status status = context->error.status;
+    if (status != SKEIN_OK) sk_world_report(world, status, "%s", context->error.message);
+    if (world->stepping || --world->locks) return status;
+    if (status != SKEIN_OK) sk_commands_discard(world, &world->commands);
+    return sk_settle(world, status);
+}
+
+skein_status skein_query_each(skein_query *query, skein_view_fn *visit, void *data) {
+    skein_world *world = query->world;
+    SKEIN_TRY(sk_query_begin(query));
+    sk_context context = {.in_sequence = true};
+    if (!world->stepping) {
+        world->locks++;
+        context.commands = &world->commands;
+    } else if (query->host) {
+        context.commands = query->host->commands;
+        context.system = query->host->system;
+    }
+    skein_view view = sk_view_start(world, &context, data);
+    sk_visit_all(query, &view, visit);
+    sk_query_end(query);
+    if (world->stepping && query->host && context.error.status)
+        sk_view_fail(&(skein_view){.context = query->host}, context.error.status, "%s",
+                     context.error.message);
+    return sk_iteration_end(world, &context);
+}
+
+static size_t count_table(const skein_query *query, const sk_match *match) {
+    const sk_table *table = match->table;
+    if (match->certain) return table->count;
+    size_t count = 0;
+    for (size_t row = 0; row < table->count; row += table->row_mask + 1)
+        count += sk_count_rows(query, match, row, sk_chunk_end(table, row, table->count));
+    return count;
+}
+
+// Counting must not fail, so if there is no memory to list new matches, it does without the list.
+size_t skein_query_count(skein_query *query) {
+    const skein_world *world = query->world;
+    size_t count = 0;
+    if (world->stepping ? query->running : sk_query_refresh(query) == SKEIN_OK) {
+        SK_EACH (const uint32_t, i, query->occupied)
+            count += count_table(query, &query->matches.items[*i]);
+        return count;
+    }
+    SK_EACH (sk_table *, table, world->store.tables)
+        count += count_table(query, &(sk_match){.table = *table});
+    return count;
+}

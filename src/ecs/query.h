@@ -1,0 +1,105 @@
+// The inside of a query: the archetypes that it matches, and how its columns are found in each.
+#ifndef SK_QUERY_H
+#define SK_QUERY_H
+
+#include "ecs/filter.h"
+
+// A term, or one of the plain interfaces in a term.
+typedef struct sk_part {
+    const sk_component *component;
+    uint8_t first_column; // in a view
+    bool written;
+} sk_part;
+
+typedef struct sk_match {
+    sk_table *table;
+    size_t index; // the rows of earlier matches
+    size_t first_binding;
+    bool certain; // the filter holds for all its rows, always
+    bool direct;  // each column is the archetype's own, or absent
+} sk_match;
+
+struct skein_query {
+    skein_world *world;
+    sk_filter filter;
+    sk_part parts[SKEIN_MAX_TERMS];
+    uint8_t first_column[SKEIN_MAX_TERMS]; // by term
+    size_t part_count, column_count;
+    bool writes;
+    size_t watcher; // its entry in store.seen, counted from 1; 0 if it has no changed()
+
+    SK_ARRAY(sk_match) matches;
+    SK_ARRAY(uint16_t) bindings; // for each match and column, the table's column; 0 if absent
+    SK_ARRAY(uint32_t) occupied; // the matches that have rows
+    size_t rows, tables_seen;
+    uint64_t epoch, occupancy, version; // the world's, when it last looked
+
+    uint64_t tick;     // stamped on what it writes
+    const void *owner; // the system that declared it
+    sk_context *host;  // that system's context, while it runs on one thread
+    bool running;      // that system is
+};
+
+// Brings the matches up to date. In a step, the schedule has done so already.
+skein_status sk_query_refresh(skein_query *query);
+
+// Adds what the query reads and writes to the masks. What it writes, it also reads.
+void sk_query_access(const skein_query *query, sk_mask *reads, sk_mask *writes);
+
+// Around each run, so that changed() sees a change once. In a step, ticks are dealt beforehand.
+skein_status sk_query_begin(skein_query *query);
+void sk_query_end(skein_query *query);
+
+// Ends an iteration: unlocks the world, applies or drops the commands, and tells the outcome.
+skein_status sk_iteration_end(skein_world *world, sk_context *context);
+
+void sk_visit_slowly(const skein_query *query, const sk_match *match, size_t begin, size_t end,
+                     skein_view *view, skein_view_fn *visit);
+
+// How many of rows [begin, end), which lie in one chunk, pass the filter.
+size_t sk_count_rows(const skein_query *query, const sk_match *match, size_t begin, size_t end);
+
+// Calls `visit` on all of rows [begin, end) of a direct match.
+static inline void sk_visit_rows(const skein_query *query, const sk_match *match, size_t begin,
+                                 size_t end, skein_view *view, skein_view_fn *visit) {
+    const sk_table *table = match->table;
+    const uint16_t *bindings = query->bindings.items + match->first_binding;
+    char *chunk = sk_chunk_of(table, begin);
+    size_t row = begin & table->row_mask;
+    void *columns[SKEIN_MAX_COLUMNS];
+    for (size_t i = 0; i < query->column_count; i++) {
+        const sk_column *column = &table->columns[bindings[i]];
+        columns[i] = bindings[i] ? chunk + column->offset + row * column->size : NULL;
+    }
+    view->count = end - begin;
+    view->index = match->index + begin;
+    view->entities = sk_entity_at(table, begin);
+    view->columns = columns;
+    view->first_column = query->first_column;
+    visit(view);
+    view->columns = NULL;
+    sk_arena_rewind(&view->context->scratch);
+}
+
+// Calls `visit` on those of rows [begin, end), which lie in one chunk, that pass the filter.
+static inline void sk_visit(const skein_query *query, const sk_match *match, size_t begin,
+                            size_t end, skein_view *view, skein_view_fn *visit) {
+    if (match->certain && match->direct && !match->table->watched)
+        sk_visit_rows(query, match, begin, end, view, visit);
+    else
+        sk_visit_slowly(query, match, begin, end, view, visit);
+}
+
+// The same for every row of every match, until one fails.
+void sk_visit_all(const skein_query *query, skein_view *view, skein_view_fn *visit);
+
+// order.c: reordering a table's rows so that row i takes what was in row order[i]. Take each column
+// in turn: gather all rows into `spare`, then put them all back. Ranges may run in parallel.
+void sk_column_gather(const sk_table *table, size_t column, const uint32_t *order, size_t begin,
+                      size_t end, char *spare);
+void sk_column_put_back(const skein_world *world, const sk_table *table, size_t column,
+                        size_t begin, size_t end, const char *spare);
+void sk_reorder_finish(skein_world *world, const sk_table *table);
+size_t sk_widest_column(const sk_table *table);
+
+#endif

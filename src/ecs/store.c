@@ -1,0 +1,100 @@
+// A world's contents: opening and closing them, finding archetypes, and making room for handles.
+#include "base/hash.h"
+#include "ecs/value.h"
+
+bool sk_store_open(skein_world *world, uint64_t seed) {
+    world->store = (sk_store){.seed = seed, .tick = 1};
+    world->epoch++;
+    world->version++;
+    world->kinship++;
+    return sk_resize(&world->allocator, world->store.seen, world->watchers) &&
+           sk_table_for(world, &(sk_mask){0});
+}
+
+static void close_table(skein_world *world, sk_table *table) {
+    for (size_t i = 1; table && i < table->column_count; i++) {
+        const skein_component_desc *desc =
+            &sk_component_at(world, table->columns[i].component)->desc;
+        for (size_t row = 0; desc->destroy && row < table->count; row++)
+            desc->destroy(sk_cell(table, row, i), desc->data);
+    }
+    sk_table_destroy(&world->allocator, table);
+}
+
+void sk_store_close(skein_world *world) {
+    const skein_allocator *allocator = &world->allocator;
+    sk_store *store = &world->store;
+    SK_EACH (sk_table *, table, store->tables) close_table(world, *table);
+    SK_EACH (sk_sparse, set, store->sparse) {
+        close_table(world, set->table);
+        sk_release(allocator, set->rows);
+        sk_release(allocator, set->ticks);
+    }
+    for (uint32_t id = 1; id < store->resources.count; id++) sk_resource_delete(world, id);
+    SK_EACH (sk_node, node, store->nodes) sk_string_delete(allocator, node->name);
+    sk_release(allocator, store->records);
+    sk_release(allocator, store->vacant);
+    sk_release(allocator, store->tables);
+    sk_release(allocator, store->sparse);
+    sk_release(allocator, store->resources);
+    sk_release(allocator, store->nodes);
+    sk_release(allocator, store->seen);
+    sk_map_release(allocator, &store->tables_by_mask);
+    sk_map_release(allocator, &store->names);
+    sk_map_release(allocator, &store->objects);
+}
+
+void sk_store_review(skein_world *world) {
+    SK_EACH (sk_table *, table, world->store.tables) sk_table_review(world, *table);
+}
+
+sk_table *sk_table_for(skein_world *world, const sk_mask *components) {
+    sk_store *store = &world->store;
+    uint64_t hash = sk_hash(components, sizeof *components, 0);
+    size_t probe = 0;
+    for (uint64_t found; (found = sk_map_next(&store->tables_by_mask, hash, &probe));) {
+        sk_table *table = sk_table_at(world, found - 1);
+        if (memcmp(&table->components, components, sizeof *components) == 0) return table;
+    }
+    if (!sk_map_reserve(&world->allocator, &store->tables_by_mask, 1) ||
+        !sk_reserve(&world->allocator, store->tables, store->tables.count + 1))
+        return NULL;
+    sk_table *table = sk_table_create(world, components);
+    if (!table) return NULL;
+    table->index = (uint32_t)store->tables.count;
+    store->tables.items[store->tables.count++] = table;
+    sk_map_put(&store->tables_by_mask, hash, store->tables.count);
+    world->occupancy++;
+    return table;
+}
+
+sk_table *sk_table_toggled_slowly(skein_world *world, const sk_table *from, uint32_t id) {
+    sk_mask components = from->components;
+    sk_mask_toggle(&components, id);
+    sk_table *to = sk_table_for(world, &components);
+    if (to) *sk_edge_for(world, from, id) = (sk_edge){from->index, id, to};
+    return to;
+}
+
+skein_status sk_handles_reserve(skein_world *world, size_t count) {
+    sk_store *store = &world->store;
+    if (count > world->max_entities - store->alive)
+        return sk_world_fail(world, SKEIN_LIMIT, "%zu more entities would pass the limit of %zu",
+                             count, world->max_entities);
+    if (count <= store->vacant.count) return SKEIN_OK;
+    size_t records = store->records.count + count - store->vacant.count;
+    if (records >= UINT32_MAX)
+        return sk_world_fail(world, SKEIN_LIMIT, "all entity handles are used up");
+    if (!sk_reserve(&world->allocator, store->records, records) ||
+        !sk_reserve(&world->allocator, store->vacant, records))
+        return sk_world_no_memory(world, "entities");
+    return SKEIN_OK;
+}
+
+void sk_rows_record(const skein_world *world, const sk_table *table, size_t begin, size_t end) {
+    for (size_t row = begin; row < end; row++) {
+        sk_record *record = &world->store.records.items[sk_index_of(*sk_entity_at(table, row))];
+        record->table = table->index;
+        record->row = (uint32_t)row;
+    }
+}

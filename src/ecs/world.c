@@ -1,0 +1,104 @@
+// Making, resetting and ending worlds.
+#include "ecs/query.h"
+
+void sk_world_report(skein_world *world, skein_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    // A lock in all but name: acquire and release keep two systems' messages apart.
+    while (atomic_flag_test_and_set_explicit(&world->error_lock, memory_order_acquire)) {
+    }
+    sk_error_vset(&world->error, status, format, arguments);
+    atomic_flag_clear_explicit(&world->error_lock, memory_order_release);
+    va_end(arguments);
+}
+
+const skein_error *skein_world_error(const skein_world *world) {
+    return &world->error;
+}
+
+skein_status skein_world_create(const skein_world_desc *given, skein_world **made,
+                                skein_error *error) {
+    *made = NULL;
+    skein_world_desc desc;
+    SKEIN_TRY(SK_DESC_READ(desc, given, error));
+    SKEIN_TRY(skein_simd_choose(desc.simd, &desc.simd, error));
+    if (desc.max_entities > SK_MAX_ENTITIES)
+        return sk_fail(error, SKEIN_LIMIT, "a world holds at most %zu entities", SK_MAX_ENTITIES);
+    skein_allocator allocator = sk_allocator_or_default(desc.allocator);
+    skein_world *world = sk_new(&allocator, sizeof *world);
+    if (!world) return sk_no_memory(error, "a world");
+    world->allocator = allocator;
+    world->max_entities = desc.max_entities ? desc.max_entities : SK_MAX_ENTITIES;
+    world->simd = desc.simd;
+    atomic_flag_clear(&world->error_lock);
+    if (!sk_resize(&allocator, world->components, 1) ||
+        !sk_commands_attach(world, &world->commands) || !sk_store_open(world, desc.seed)) {
+        skein_world_destroy(world);
+        return sk_no_memory(error, "a world");
+    }
+    *made = world;
+    return SKEIN_OK;
+}
+
+void skein_world_destroy(skein_world *world) {
+    if (!world) return;
+    skein_allocator allocator = world->allocator;
+    while (world->queries.count)
+        skein_query_destroy(world->queries.items[world->queries.count - 1]);
+    sk_store_close(world);
+    sk_commands_release(world, &world->commands);
+    SK_EACH (sk_component *, component, world->components) sk_component_delete(world, *component);
+    sk_release(&allocator, world->components);
+    sk_release(&allocator, world->sparse_ids);
+    sk_release(&allocator, world->queries);
+    sk_release(&allocator, world->observers);
+    sk_release(&allocator, world->buffers);
+    sk_release(&allocator, world->merged);
+    sk_delete(&allocator, world, sizeof *world);
+}
+
+skein_status sk_world_replace(skein_world *world, skein_status fill(skein_world *, void *),
+                              void *data) {
+    SKEIN_TRY(sk_check_unlocked(world));
+    sk_store kept = world->store;
+    skein_status status =
+        sk_store_open(world, kept.seed) ? SKEIN_OK : sk_world_no_memory(world, "a world");
+    if (status == SKEIN_OK && fill) status = fill(world, data);
+    if (status == SKEIN_OK) {
+        sk_store filled = world->store;
+        world->store = kept;
+        kept = filled;
+    }
+    sk_store_close(world);
+    world->store = kept;
+    return status;
+}
+
+skein_status skein_world_reset(skein_world *world) {
+    return sk_world_replace(world, NULL, NULL);
+}
+
+skein_status skein_world_trim(skein_world *world) {
+    SKEIN_TRY(sk_check_unlocked(world));
+    SK_EACH (sk_table *, table, world->store.tables) sk_table_trim(&world->allocator, *table);
+    SK_EACH (sk_sparse, set, world->store.sparse)
+        if (set->table) sk_table_trim(&world->allocator, set->table);
+    SK_EACH (sk_commands *, buffer, world->buffers)
+        if (*buffer) sk_commands_release(world, *buffer);
+    sk_release(&world->allocator, world->merged);
+    world->version++;
+    return SKEIN_OK;
+}
+
+skein_world_info skein_world_describe(const skein_world *world) {
+    const sk_store *store = &world->store;
+    return (skein_world_info){store->seed,    store->clock.step,   sk_time_of(store->clock),
+                              store->alive,   store->tables.count, world->components.count - 1,
+                              world->dropped, world->simd};
+}
+
+skein_status skein_world_set_clock(skein_world *world, uint64_t step, double time) {
+    SKEIN_TRY(sk_check_unlocked(world));
+    world->store.clock = (sk_clock){step, step, time, 0};
+    return SKEIN_OK;
+}
