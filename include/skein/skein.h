@@ -1,0 +1,17 @@
+// All of libskein.
+#ifndef SKEIN_H
+#define SKEIN_H
+
+#include "base.h"
+#include "ecs.h"
+#include "jobs.h"
+#include "lattice.h"
+#include "math.h"
+#include "random.h"
+#include "rule.h"
+#include "scene.h"
+#include "sched.h"
+#include "space.h"
+#include "vec.h"
+
+#endif

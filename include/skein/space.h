@@ -1,0 +1,155 @@
+// Agents that meet: neighbour search in continuous space, contests, and shuffled activation. See
+// docs/space.md. Each of these is a system that is added to a schedule.
+//
+// All of them need an `id`: a component with one uint64_t, different for every agent. What they do
+// depends on ids and values alone, never on rows or threads.
+#ifndef SKEIN_SPACE_H
+#define SKEIN_SPACE_H
+
+#include "lattice.h"
+#include "sched.h"
+
+// ---- Neighbour search ----
+
+typedef enum skein_boundary { SKEIN_PERIODIC, SKEIN_WALLS, SKEIN_OPEN } skein_boundary;
+
+// A box that starts at 0. In a periodic one, each coordinate must lie in [0, size).
+typedef struct skein_box {
+    double size[3];
+    skein_boundary boundary;
+} skein_box;
+
+typedef struct skein_rule skein_rule; // made by SKEIN_RULE, in rule.h
+
+#define SKEIN_MAX_NEAREST 1024
+
+typedef struct skein_search_desc {
+    size_t size;
+    const char *name;
+    const skein_rule *rule;
+    const void *data; // the rule's parameters; read at every step, so it must outlive the schedule
+    skein_component id;
+
+    // The fields of these components, in order, are the members of the rule's two structs. All have
+    // the rule's precision, and each list starts with the position.
+    skein_term self[SKEIN_MAX_LINKS];
+    skein_component other[SKEIN_MAX_LINKS];
+    const char *filter; // on the agents that look
+    const char *among;  // on those that they see; default: the same agents
+
+    skein_box box;
+    double radius;  // inclusive; with `nearest` in open space, only a guess at the distance
+    size_t nearest; // if not 0, meet this many nearest instead, in order of distance and then of id
+    // One agent at a time, in a fresh random order, each seeing what the earlier ones did. `travel`
+    // is how far one usually moves in a step: any value is correct, and the right one is fastest.
+    bool sequential;
+    double travel;
+
+    skein_component neighbors; // a SKEIN_TOTAL to receive the agents' numbers of neighbours
+    int phase;
+    bool
+        keep_rows; // do not sort the agents' rows by position, which is done now and then for speed
+} skein_search_desc;
+
+// Adds a system that has each agent meet each of its neighbours once, at its nearest image, and
+// then finishes it. Unless it is sequential, all see the state from before the system ran. A
+// position that is not finite, or outside a periodic box, fails the step and names the agent.
+SKEIN_API skein_status skein_search_add(skein_schedule *schedule, const skein_search_desc *desc);
+
+// ---- Contests ----
+
+#define SKEIN_NO_RANK UINT32_MAX
+
+typedef struct skein_contest_desc {
+    size_t size;
+    const char *name; // of the system, and of the resource that holds the standings
+    skein_component id;
+    // What each agent claims: two int32_t for a cell of `lattice`, one for a target numbered below
+    // `targets`, or one skein_entity. A negative number or a dead entity claims nothing.
+    skein_component claim;
+    skein_lattice lattice;
+    size_t targets;
+    // If not null, one uint32_t: receives the agent's place among those with the same claim, by a
+    // fair draw. The winner has 0, and an agent with no claim SKEIN_NO_RANK.
+    skein_component rank;
+    const char *filter;
+    int phase;
+} skein_contest_desc;
+
+// `standings` may be NULL. A system that reads them lists them among its resources.
+SKEIN_API skein_status skein_contest_add(skein_schedule *schedule, const skein_contest_desc *desc,
+                                         skein_component *standings);
+
+// Who claimed what. On a lattice, these are the occupants of each cell.
+typedef struct skein_standings {
+    size_t targets;
+    const uint32_t *starts; // see skein_claims
+} skein_standings;
+
+// NULL until the contest has run.
+SKEIN_API const skein_standings *skein_standings_of(const skein_world *world,
+                                                    skein_component standings);
+
+// How many claimed a target: its number, skein_cell_index of a cell, or skein_target_of an entity.
+SKEIN_INLINE uint32_t skein_claims(const skein_standings *standings, size_t target) {
+    return target < standings->targets ? standings->starts[target + 1] - standings->starts[target]
+                                       : 0;
+}
+
+SKEIN_INLINE size_t skein_target_of(skein_entity entity) {
+    return (uint32_t)entity.bits;
+}
+
+// The claimant with this rank; null if there is none, or once entities have come, gone or moved.
+SKEIN_API skein_entity skein_claimant(const skein_standings *standings, size_t target,
+                                      uint32_t rank);
+
+// ---- Shuffled activation ----
+
+// Adds a system whose `update` gets one row at a time, on one thread, in a fresh random order.
+SKEIN_API skein_status skein_turns_add(skein_schedule *schedule, skein_component id,
+                                       const skein_system_desc *desc);
+
+// ---- Between the engine and the code that SKEIN_RULE makes; models use none of this ----
+
+#define SKEIN_BATCH 256                // agents that are finished together
+#define SKEIN_PITCH (SKEIN_BATCH + 16) // values in each of a batch's columns
+#define SKEIN_MAX_WORDS 24             // numbers in each of a rule's three structs
+
+typedef struct skein_batch {
+    const void *data;
+    const void *others; // the structs of all who can be seen, sorted
+    void *self, *sums;  // a column for each member
+    uint32_t *neighbors;
+    const uint32_t *own; // where each agent itself is among `others`
+    const uint64_t *ids;
+    size_t count;
+    uint64_t seed, step;
+    double radius;
+    skein_box box;
+} skein_batch;
+
+// Candidates among `others`. Only a span that is `near` can hold the agents themselves.
+typedef struct skein_span {
+    uint32_t begin, end;
+    bool near;
+} skein_span;
+
+// The agents from `first` on meet the candidates within the radius. Unless `wrap`, no nearest image
+// lies across a seam.
+typedef void skein_meet_fn(const skein_batch *batch, size_t first, const skein_span *spans,
+                           size_t span_count, bool wrap);
+
+typedef struct skein_kernels {
+    size_t lanes; // agents at a time; with 1, `meet` goes on from the sums that are there
+    skein_meet_fn *meet;
+    void (*finish)(const skein_batch *batch);
+} skein_kernels;
+
+struct skein_rule {
+    size_t size;
+    size_t dim, real_size, self_size, other_size, sum_size;
+    skein_kernels kernels[5]; // by skein_simd
+};
+
+#endif

@@ -1,0 +1,125 @@
+// Copying a batch of agents out of their rows, finishing them, and copying them back.
+#include "space/search.h"
+
+sk_desk *sk_desk_of(const sk_search *search, unsigned worker) {
+    sk_desk *desk = (sk_desk *)(search->desks + worker * search->desk_size);
+    if (desk->batch.self) return desk;
+    const skein_search_desc *desc = &search->desc;
+    desk->batch = (skein_batch){desc->data,
+                                search->targets->records.items,
+                                desk->columns,
+                                desk->columns + desc->rule->self_size * SKEIN_PITCH,
+                                desk->neighbors,
+                                desk->own,
+                                desk->ids,
+                                0,
+                                search->view->seed,
+                                search->view->step,
+                                desc->nearest ? HUGE_VAL : desc->radius,
+                                desc->box};
+    desk->guess = 0;
+    desk->pairs = desk->most = 0;
+    desk->fewest = UINT32_MAX;
+    return desk;
+}
+
+bool sk_desks_prepare(sk_search *search, const skein_view *view) {
+    const skein_rule *rule = search->desc.rule;
+    search->desk_count = skein_pool_seats(sk_workers_of(view).pool);
+    search->desk_size =
+        sk_round_up(sizeof(sk_desk) + (rule->self_size + rule->sum_size) * SKEIN_PITCH, SK_LINE);
+    if (!search->desks)
+        search->desks = sk_new(&view->world->allocator, search->desk_count * search->desk_size);
+    for (size_t i = 0; search->desks && i < search->desk_count; i++)
+        ((sk_desk *)(search->desks + i * search->desk_size))->batch.self =
+            NULL; // not used yet in this run
+    return search->desks;
+}
+
+// Between the rows and the desk, for the words in `which`. Vectors come in pairs, and so do these.
+SKEIN_INLINE void transfer(const sk_search *search, sk_desk *desk, uint32_t which, size_t size,
+                           bool back) {
+    const sk_roster *roster = &search->seekers.sorter.roster;
+    char *const *sheets = roster->columns.items + 1;
+    size_t width = roster->width, count = desk->batch.count;
+    while (which) {
+        size_t a = (size_t)__builtin_ctz(which),
+               b = (which &= which - 1) ? (size_t)__builtin_ctz(which) : a;
+        which &= which - 1;
+        char *first = desk->columns + a * SKEIN_PITCH * size,
+             *second = desk->columns + b * SKEIN_PITCH * size;
+        for (size_t i = 0; i < count; i++) {
+            char *const *columns = sheets + (desk->refs[i] >> SK_CHUNK_BITS) * width;
+            size_t offset = desk->refs[i] % SK_CHUNK_ROWS * size;
+            char *cell_a = columns[a] + offset, *cell_b = columns[b] + offset;
+            memcpy(back ? cell_a : first + i * size, back ? first + i * size : cell_a, size);
+            memcpy(back ? cell_b : second + i * size, back ? second + i * size : cell_b, size);
+        }
+    }
+}
+
+void sk_desk_load(const sk_search *search, sk_desk *desk, const sk_entry *entries, size_t count) {
+    const sk_roster *roster = &search->seekers.sorter.roster;
+    const sk_strips *targets = search->targets;
+    const sk_sorter *seen = &targets->sorter;
+    desk->batch.count = count;
+    uint32_t first = targets == &search->seekers && !targets->mapped
+                         ? (uint32_t)(entries - seen->entries.items)
+                         : (uint32_t)INT32_MAX + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        desk->refs[i] = entries[i].ref;
+        desk->own[i] = first + i; // or past all slots
+    }
+    for (size_t i = 0; i < count; i++) desk->ids[i] = sk_roster_id(roster, desk->refs[i]);
+    for (size_t i = 0; targets->mapped && i < count; i++) {
+        skein_entity entity = sk_roster_entity(roster, desk->refs[i]);
+        uint32_t slot = targets->slots.items[sk_index_of(entity)]; // stale if it is no target
+        if (slot < seen->entries.count &&
+            sk_roster_entity(&seen->roster, seen->entries.items[slot].ref).bits == entity.bits)
+            desk->own[i] = slot;
+    }
+    uint32_t all = (1u << search->self_words) - 1;
+    if (search->desc.rule->real_size == sizeof(float))
+        transfer(search, desk, all, sizeof(float), false);
+    else
+        transfer(search, desk, all, sizeof(double), false);
+}
+
+void sk_desk_clear(const sk_search *search, sk_desk *desk) {
+    size_t size = search->desc.rule->real_size;
+    for (size_t offset = 0; offset < search->desc.rule->sum_size; offset += size)
+        memset((char *)desk->batch.sums + offset * SKEIN_PITCH, 0, desk->batch.count * size);
+    memset(desk->neighbors, 0, desk->batch.count * sizeof *desk->neighbors);
+}
+
+void sk_desk_finish(const sk_search *search, sk_desk *desk, const skein_kernels *kernels) {
+    kernels->finish(&desk->batch);
+    if (search->desc.rule->real_size == sizeof(float))
+        transfer(search, desk, search->written, sizeof(float), true);
+    else
+        transfer(search, desk, search->written, sizeof(double), true);
+    uint64_t pairs = 0;
+    int32_t fewest = INT32_MAX, most = 0;
+    for (size_t i = 0; i < desk->batch.count; i++) {
+        pairs += desk->neighbors[i];
+        fewest = SK_MIN(fewest, (int32_t)desk->neighbors[i]);
+        most = SK_MAX(most, (int32_t)desk->neighbors[i]);
+    }
+    desk->pairs += pairs;
+    desk->fewest = SK_MIN(desk->fewest, (uint32_t)fewest);
+    desk->most = SK_MAX(desk->most, (uint32_t)most);
+}
+
+skein_total sk_desks_total(const sk_search *search) {
+    skein_total total = {0, HUGE_VAL, -HUGE_VAL, search->seekers.sorter.roster.count};
+    uint64_t pairs = 0;
+    for (size_t i = 0; total.count && i < search->desk_count; i++) {
+        const sk_desk *desk = (const sk_desk *)(search->desks + i * search->desk_size);
+        if (!desk->batch.self) continue;
+        pairs += desk->pairs;
+        total.min = SK_MIN(total.min, desk->fewest);
+        total.max = SK_MAX(total.max, desk->most);
+    }
+    total.sum = (double)pairs;
+    return total;
+}

@@ -1,0 +1,86 @@
+// Counting and listing cells in a field of bytes.
+#include "base/memory.h"
+
+#include <skein/lattice.h>
+
+enum { MOST_SHARES = 512, SHARE_CELLS = 1 << 15 };
+
+// How many of the `count` bytes from `first` equal `value`. It looks at eight at a time, which may
+// go past them, but not past the field's `size`.
+static inline uint32_t count_run(const uint8_t *field, size_t size, size_t first, size_t count,
+                                 uint8_t value) {
+    const uint64_t ones = 0x0101010101010101, low_bits = 0x7F * ones;
+    uint32_t found = 0;
+    for (size_t taken; count && first + 8 <= size; first += taken, count -= taken) {
+        uint64_t word;
+        memcpy(&word, field + first, sizeof word);
+        word ^= value * ones;
+        uint64_t equal =
+            ~(((word & low_bits) + low_bits) | word) >> 7 & ones; // 1 in each zero byte
+        taken = SK_MIN(count, 8);
+        found += (uint32_t)((equal << (64 - 8 * taken)) * ones >> 56);
+    }
+    for (size_t i = 0; i < count; i++) found += field[first + i] == value;
+    return found;
+}
+
+uint32_t skein_count_around(skein_lattice lattice, const uint8_t *field, skein_cell cell,
+                            int32_t radius, skein_shape shape, uint8_t value) {
+    size_t size = skein_cell_count(lattice);
+    skein_reach rows = skein_reach_along(cell.y, lattice.height, radius, lattice.periodic);
+    uint32_t found = 0;
+    for (int32_t dy = rows.low; dy <= rows.high; dy++) {
+        int32_t across = shape == SKEIN_MOORE ? radius : radius - (dy < 0 ? -dy : dy);
+        skein_reach columns = skein_reach_along(cell.x, lattice.width, across, lattice.periodic);
+        skein_cell first = skein_cell_moved(lattice, cell, columns.low, dy);
+        size_t index = skein_cell_index(lattice, first),
+               count = (size_t)(columns.high - columns.low) + 1;
+        size_t before_seam = SK_MIN(count, (size_t)(lattice.width - first.x));
+        found += count_run(field, size, index, before_seam, value);
+        if (before_seam < count)
+            found += count_run(field, size, index - (size_t)first.x, count - before_seam, value);
+    }
+    return found - (radius >= 0 && field[skein_cell_index(lattice, cell)] == value);
+}
+
+typedef struct listing {
+    const uint8_t *field;
+    uint32_t *indices;
+    size_t cells, shares, starts[MOST_SHARES + 1];
+} listing;
+
+static size_t first_cell(const listing *listing, size_t share) {
+    return listing->cells * share / listing->shares;
+}
+
+static void count_empty(const skein_job *job) {
+    listing *listing = job->data;
+    for (size_t share = job->begin; share < job->end; share++) {
+        size_t first = first_cell(listing, share);
+        listing->starts[share + 1] = count_run(listing->field, listing->cells, first,
+                                               first_cell(listing, share + 1) - first, 0);
+    }
+}
+
+// Each cell is written down, and kept only if it is empty: a branch would be a coin toss.
+static void list_empty(const skein_job *job) {
+    const listing *listing = job->data;
+    const uint8_t *field = listing->field;
+    uint32_t *indices = listing->indices;
+    size_t next = listing->starts[job->begin], end = listing->starts[job->end];
+    for (size_t cell = first_cell(listing, job->begin); next < end; cell++) {
+        indices[next] = (uint32_t)cell;
+        next += !field[cell];
+    }
+}
+
+size_t skein_list_empty(skein_lattice lattice, const uint8_t *field, uint32_t *indices,
+                        skein_pool *pool) {
+    listing listing = {.field = field, .indices = indices, .cells = skein_cell_count(lattice)};
+    listing.shares = SK_MIN(listing.cells / SHARE_CELLS + 1, MOST_SHARES);
+    skein_parallel_for(pool, listing.shares, 1, count_empty, &listing);
+    for (size_t share = 0; share < listing.shares; share++)
+        listing.starts[share + 1] += listing.starts[share];
+    skein_parallel_for(pool, listing.shares, 1, list_empty, &listing);
+    return listing.starts[listing.shares];
+}

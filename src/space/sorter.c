@@ -1,0 +1,210 @@
+// The parallel sort; sorter.h tells how it works.
+#include "space/sorter.h"
+
+#include <skein/random.h>
+
+enum {
+    GRAIN_ROWS = 8192,
+    SHARES_PER_THREAD = 2,
+    CROWDED_BIN = 24,
+    SHUFFLE_BUCKET = 2048,
+    LOTTERY_PURPOSE = 65535
+};
+
+sk_lottery sk_lottery_for(const skein_view *view, uint64_t salt) {
+    skein_bits bits = skein_random((skein_dice){view->seed, salt, view->step}, LOTTERY_PURPOSE);
+    return (sk_lottery){(uint64_t)bits.a << 32 | bits.b, (uint64_t)bits.c << 32 | bits.d};
+}
+
+// A share's cursors fill whole cache lines. The last one is for the rows that are left out.
+static size_t pitch_of(const sk_sorter *sorter) {
+    return sk_round_up(sorter->bucket_count + 1, SK_LINE / sizeof(uint32_t));
+}
+
+static size_t first_sheet(const sk_sorter *sorter, size_t share) {
+    return sorter->roster.sheets.count * share / sorter->shares;
+}
+
+static void count_shares(const skein_job *job) {
+    const sk_sorter *sorter = job->data;
+    for (size_t share = job->begin; share < job->end; share++) {
+        uint32_t *counts = memset(sorter->cursors.items + share * pitch_of(sorter), 0,
+                                  pitch_of(sorter) * sizeof *counts);
+        for (size_t i = first_sheet(sorter, share); i < first_sheet(sorter, share + 1); i++) {
+            sk_sheet sheet = sorter->roster.sheets.items[i];
+            sk_entry *entries = sorter->entries.items + sheet.first;
+            sorter->classify(sorter, i, entries);
+            for (size_t row = 0; row < sheet.count; row++) counts[entries[row].ref]++;
+        }
+    }
+}
+
+// Turns each share's count into its place within the bucket, and leaves the bucket's size in `end`.
+static void add_up_buckets(const skein_job *job) {
+    const sk_sorter *sorter = job->data;
+    sk_bucket *buckets = sorter->buckets.items;
+    for (size_t b = job->begin; b < job->end; b++) buckets[b].end = 0;
+    for (size_t share = 0; share < sorter->shares; share++) {
+        uint32_t *cursors = sorter->cursors.items + share * pitch_of(sorter);
+        for (size_t b = job->begin; b < job->end; b++) {
+            uint32_t count = cursors[b];
+            cursors[b] = buckets[b].end;
+            buckets[b].end += count;
+        }
+    }
+}
+
+static void deal_shares(const skein_job *job) {
+    const sk_sorter *sorter = job->data;
+    sk_entry *dealt = sorter->dealt.items;
+    size_t bucket_count = sorter->bucket_count;
+    for (size_t share = job->begin; share < job->end; share++) {
+        uint32_t *cursors = sorter->cursors.items + share * pitch_of(sorter);
+        for (size_t b = 0; b < bucket_count; b++) cursors[b] += sorter->buckets.items[b].begin;
+        for (size_t i = first_sheet(sorter, share); i < first_sheet(sorter, share + 1); i++) {
+            sk_sheet sheet = sorter->roster.sheets.items[i];
+            const sk_entry *entries = sorter->entries.items + sheet.first;
+            for (uint32_t row = 0; row < sheet.count; row++)
+                if (entries[row].ref < bucket_count)
+                    dealt[cursors[entries[row].ref]++] =
+                        (sk_entry){entries[row].key, (uint32_t)i << SK_CHUNK_BITS | row};
+        }
+    }
+}
+
+static bool wins_tie(const sk_sorter *sorter, sk_entry a, sk_entry b) {
+    uint64_t left = sk_roster_id(&sorter->roster, a.ref),
+             right = sk_roster_id(&sorter->roster, b.ref);
+    if (left == right) return a.ref < b.ref;
+    return sorter->by_ticket ? sk_ticket(sorter->lottery, left) < sk_ticket(sorter->lottery, right)
+                             : left < right;
+}
+
+static inline bool precedes(const sk_sorter *sorter, sk_entry a, sk_entry b) {
+    return a.key <= b.key && (a.key < b.key || wins_tie(sorter, a, b));
+}
+
+static void insertion_sort(const sk_sorter *sorter, sk_entry *entries, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        sk_entry entry = entries[i];
+        if (!precedes(sorter, entry, entries[i - 1])) continue;
+        size_t place = i;
+        do entries[place] = entries[place - 1];
+        while (--place && precedes(sorter, entry, entries[place - 1]));
+        entries[place] = entry;
+    }
+}
+
+static void merge_sort(const sk_sorter *sorter, sk_entry *entries, size_t count, sk_entry *spare) {
+    if (count <= CROWDED_BIN) {
+        insertion_sort(sorter, entries, count);
+        return;
+    }
+    size_t half = count / 2;
+    merge_sort(sorter, entries, half, spare);
+    merge_sort(sorter, entries + half, count - half, spare);
+    memcpy(spare, entries, half * sizeof *entries);
+    for (size_t left = 0, right = half, out = 0; left < half; out++)
+        entries[out] = right < count && precedes(sorter, entries[right], spare[left])
+                           ? entries[right++]
+                           : spare[left++];
+}
+
+static void find_range(sk_bucket *bucket, const sk_entry *dealt, size_t count) {
+    // Four of each, as one would make every step wait for the last.
+    float low[4], high[4];
+    for (size_t i = 0; i < 4; i++) low[i] = high[i] = dealt[count - 1 - i % count].key;
+    for (size_t i = 0; i + 4 <= count; i += 4)
+        for (size_t j = 0; j < 4; j++) {
+            low[j] = SK_MIN(low[j], dealt[i + j].key);
+            high[j] = SK_MAX(high[j], dealt[i + j].key);
+        }
+    bucket->low = SK_MIN(SK_MIN(low[0], low[1]), SK_MIN(low[2], low[3]));
+    double width = SK_MAX(SK_MAX(high[0], high[1]), SK_MAX(high[2], high[3])) - bucket->low;
+    bucket->scale = width > 0 ? (double)count / width : 0;
+}
+
+static void sort_bucket(const sk_sorter *sorter, size_t index) {
+    sk_bucket bucket = sorter->buckets.items[index];
+    sk_entry *dealt = sorter->dealt.items + bucket.begin, *entries = sorter->entries.items;
+    uint32_t count = bucket.end - bucket.begin, *bins = sorter->bins.items + bucket.begin + index,
+             fullest = 0;
+    if (!count) return;
+    find_range(&bucket, dealt, count);
+    sorter->buckets.items[index] = bucket;
+    memset(bins, 0, (count + 1) * sizeof *bins);
+    for (size_t i = 0; i < count; i++) bins[sk_bin_of(&bucket, dealt[i].key)]++;
+    for (uint32_t bin = 0, end = bucket.begin; bin <= count; bin++) {
+        fullest = SK_MAX(fullest, bins[bin]);
+        bins[bin] = end += bins[bin];
+    }
+    for (size_t i = count; i-- > 0;) entries[--bins[sk_bin_of(&bucket, dealt[i].key)]] = dealt[i];
+    for (size_t bin = 0; fullest > CROWDED_BIN && bin < count; bin++)
+        if (bins[bin + 1] - bins[bin] > CROWDED_BIN)
+            merge_sort(sorter, entries + bins[bin], bins[bin + 1] - bins[bin], dealt);
+    insertion_sort(sorter, entries + bucket.begin, count); // which now only has to order each bin
+}
+
+static void sort_buckets(const skein_job *job) {
+    const sk_sorter *sorter = job->data;
+    for (size_t b = job->begin; b < job->end; b++) {
+        sort_bucket(sorter, b);
+        if (sorter->sorted) sorter->sorted(sorter, b);
+    }
+}
+
+bool sk_sort(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers) {
+    size_t rows = sorter->roster.count, buckets = sorter->bucket_count,
+           threads = skein_pool_threads(workers.pool);
+    size_t worth =
+        1 + rows / SK_MAX(GRAIN_ROWS, buckets / 4); // keeps the cursors linear in the rows
+    sorter->shares = threads > 1 ? SK_MIN(worth, SHARES_PER_THREAD * threads) : 1;
+    sorter->entries.count = 0;
+    if (!sk_reserve(allocator, sorter->entries, rows + 1) ||
+        !sk_reserve(allocator, sorter->dealt, rows + 1) ||
+        !sk_reserve(allocator, sorter->buckets, buckets) ||
+        !sk_reserve(allocator, sorter->bins, rows + buckets) ||
+        !sk_reserve(allocator, sorter->cursors, sorter->shares * pitch_of(sorter)))
+        return false;
+    sk_loop(workers, "count", sorter->shares, 1, count_shares, sorter);
+    sk_loop(workers, "add up", buckets, GRAIN_ROWS / sorter->shares, add_up_buckets, sorter);
+    for (sk_bucket *bucket = sorter->buckets.items; bucket < sorter->buckets.items + buckets;
+         bucket++) {
+        bucket->begin = (uint32_t)sorter->entries.count;
+        sorter->entries.count = bucket->end += bucket->begin;
+    }
+    sk_loop(workers, "deal", sorter->shares, 1, deal_shares, sorter);
+    sk_loop(workers, "sort", buckets, GRAIN_ROWS / 2 * buckets / (rows + buckets), sort_buckets,
+            sorter);
+    return true;
+}
+
+// The ticket's top bits pick the bucket, and the next 24, which a float holds exactly, are the key.
+static void classify_by_ticket(const sk_sorter *sorter, size_t sheet, sk_entry *entries) {
+    const uint64_t *ids =
+        (const uint64_t *)sk_columns_of(&sorter->roster, sheet)[sorter->roster.width - 1];
+    int bits = __builtin_ctzll(sorter->bucket_count);
+    for (size_t row = 0; row < sorter->roster.sheets.items[sheet].count; row++) {
+        uint64_t top = sk_ticket(sorter->lottery, ids[row]) >> (40 - bits);
+        entries[row] = (sk_entry){(float)(int32_t)(top & 0xFFFFFF), (uint32_t)(top >> 24)};
+    }
+}
+
+bool sk_shuffle(sk_sorter *sorter, const skein_view *view, uint64_t salt) {
+    for (sorter->bucket_count = 1; sorter->bucket_count * SHUFFLE_BUCKET < sorter->roster.count;)
+        sorter->bucket_count *= 2;
+    sorter->classify = classify_by_ticket;
+    sorter->sorted = NULL;
+    sorter->by_ticket = true;
+    sorter->lottery = sk_lottery_for(view, salt);
+    return sk_sort(sorter, &view->world->allocator, sk_workers_of(view));
+}
+
+void sk_sorter_release(const skein_allocator *allocator, sk_sorter *sorter) {
+    sk_roster_release(allocator, &sorter->roster);
+    sk_release(allocator, sorter->entries);
+    sk_release(allocator, sorter->buckets);
+    sk_release(allocator, sorter->bins);
+    sk_release(allocator, sorter->dealt);
+    sk_release(allocator, sorter->cursors);
+}

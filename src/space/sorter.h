@@ -1,0 +1,70 @@
+// The parallel sort behind the neighbour index, contests and shuffles.
+//
+// Each row gets a bucket and a key. Rows are counted and dealt into their buckets in parallel; each
+// bucket, small enough for a cache, is then sorted by spreading its keys over as many bins as it
+// has rows. Equal keys go by id. The order is total, so how the work was shared leaves no trace.
+#ifndef SK_SORTER_H
+#define SK_SORTER_H
+
+#include "base/hash.h"
+#include "space/roster.h"
+
+typedef struct sk_entry {
+    float key;
+    uint32_t ref;
+} sk_entry;
+
+typedef struct sk_bucket {
+    uint32_t begin, end; // in the sorter's entries
+    double low, scale;   // from a key to its bin
+} sk_bucket;
+
+// A keyed permutation of the ids: no two agents ever draw the same ticket.
+typedef struct sk_lottery {
+    uint64_t before, between;
+} sk_lottery;
+
+sk_lottery sk_lottery_for(const skein_view *view, uint64_t salt);
+
+static inline uint64_t sk_ticket(sk_lottery lottery, uint64_t id) {
+    return sk_mix(sk_mix(id ^ lottery.before) + lottery.between);
+}
+
+typedef struct sk_sorter {
+    sk_roster roster;
+
+    // What to sort by, set before each sort.
+    size_t bucket_count;
+    // Gives each row of a sheet its key, and in `ref` its bucket: `bucket_count` leaves it out.
+    void (*classify)(const struct sk_sorter *sorter, size_t sheet, sk_entry *entries);
+    void (*sorted)(const struct sk_sorter *sorter,
+                   size_t bucket); // if not NULL, while it is in cache
+    bool by_ticket;                // equal keys go by ticket instead
+    sk_lottery lottery;
+    void *data;
+
+    // The result.
+    SK_ARRAY(sk_entry) entries;
+    SK_ARRAY(sk_bucket) buckets;
+    SK_ARRAY(uint32_t) bins; // where each starts; bucket b's are from its begin + b on
+
+    SK_ARRAY(sk_entry) dealt;
+    SK_ARRAY(uint32_t) cursors; // for each share of the sheets and each bucket
+    size_t shares;
+} sk_sorter;
+
+// False when memory runs out.
+bool sk_sort(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers);
+
+// Sorts the roster by ticket.
+bool sk_shuffle(sk_sorter *sorter, const skein_view *view, uint64_t salt);
+
+void sk_sorter_release(const skein_allocator *allocator, sk_sorter *sorter);
+
+static inline uint32_t sk_bin_of(const sk_bucket *bucket, double key) {
+    double bin = (key - bucket->low) * bucket->scale, last = bucket->end - bucket->begin - 1;
+    bin = bin > 0 ? bin : 0;
+    return (uint32_t)(bin < last ? bin : last);
+}
+
+#endif
