@@ -1,0 +1,167 @@
+// Writing a model. See docs/tutorial.md, and docs/models.md for the reference.
+//
+//     cc -O3 -shared -fPIC my.c -o my.so $(pkg-config --cflags --libs skein-sim)
+//     skein run ./my.so
+#ifndef SKEIN_MODEL_H
+#define SKEIN_MODEL_H
+
+#include "rule.h"
+#include "sim.h"
+
+// ---- Declaring one ----
+
+typedef struct skein_parameter {
+    skein_field field; // in the model's struct: float, double, int32_t or int64_t
+    double value, min, max;
+    const char *meaning;
+    const char *choices; // as "a|b", for an int32_t that gets the index; the first is the default
+} skein_parameter;
+
+#define SKEIN_PARAMETER(Data, member, value, min, max, meaning) \
+    { SKEIN_FIELD(Data, member), value, min, max, meaning, NULL }
+#define SKEIN_CHOICE(Data, member, choices, meaning) \
+    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, choices }
+#define SKEIN_PARAMETERS(Data, ...) \
+    .data_size = sizeof(Data), SKEIN_LIST(parameter, parameters, parameter_count, __VA_ARGS__)
+
+typedef struct skein_metric {
+    const char *name;
+    double (*measure)(const skein_parts *sim); // changes nothing
+    const char *meaning;
+} skein_metric;
+
+#define SKEIN_METRICS(...) SKEIN_LIST(metric, metrics, metric_count, __VA_ARGS__)
+
+#define SKEIN_MODEL_VERSION 1
+
+struct skein_model {
+    size_t size;
+    uint32_t version, dim, real_size;
+    const char *name, *summary;
+    size_t data_size;
+    const skein_parameter *parameters;
+    size_t parameter_count;
+    const skein_metric *metrics;
+    size_t metric_count;
+
+    // The defaults of the parameters that the engine provides.
+    size_t agents;  // 0 if the model counts its agents with parameters of its own
+    double density; // agents in a unit of area or volume, from which `size` follows; or
+    double side;    // `size` itself
+    skein_boundary boundary;
+    bool lattice;       // the agents stand on cells, not in continuous space
+    bool one_per_cell;  // and no two on the same
+    bool unit_velocity; // velocities are headings: those from a table are scaled to length 1
+    const char *ground; // a per-cell field that pictures show, in green where it is 0
+
+    // Registers components, species and systems. It may be called more than once for a run, each
+    // time with a new world, so it keeps what it needs in sim->data.
+    skein_status (*setup)(const skein_parts *sim);
+    skein_status (*start)(const skein_parts *sim); // once the agents exist; not after a checkpoint
+    bool (*done)(const skein_parts *sim);          // asked before each step
+};
+
+// Defines the file's model: SKEIN_MODEL(.name = "mine", .setup = setup, ...). A library may hold it
+// once for each SKEIN_DIM and precision, and the parameters `dim` and `precision` then choose.
+#define SKEIN_MODEL(...)                                                     \
+    SKEIN_MODEL_LINKAGE const skein_model SKEIN_MODEL_SYMBOL;                \
+    const skein_model SKEIN_MODEL_SYMBOL = {.size = sizeof(skein_model),     \
+                                            .version = SKEIN_MODEL_VERSION,  \
+                                            .dim = SKEIN_DIM,                \
+                                            .real_size = sizeof(skein_real), \
+                                            __VA_ARGS__}
+
+// A host that links a model in defines its own name for it.
+#if defined(SKEIN_MODEL_SYMBOL)
+#define SKEIN_MODEL_LINKAGE extern
+#else
+#define SKEIN_MODEL_LINKAGE SKEIN_API
+#if SKEIN_DIM == 3 && defined(SKEIN_DOUBLE)
+#define SKEIN_MODEL_SYMBOL skein_model_3d_double
+#elif SKEIN_DIM == 3
+#define SKEIN_MODEL_SYMBOL skein_model_3d_single
+#elif defined(SKEIN_DOUBLE)
+#define SKEIN_MODEL_SYMBOL skein_model_2d_double
+#else
+#define SKEIN_MODEL_SYMBOL skein_model_2d_single
+#endif
+#endif
+
+// ---- In `setup` ----
+//
+// Fields of the agents' components become columns of --out, --record and --init. A component or
+// resource whose name starts with '_' is working memory: it stays out of those, and of the hash.
+
+// As SKEIN_COMPONENT, for working memory.
+#define SKEIN_WORKING(type, ...)                                         \
+    SKEIN_DESC(component, .name = "_" #type, .value_size = sizeof(type), \
+               .alignment = _Alignof(type),                              \
+               SKEIN_LIST(field, fields, field_count, SKEIN_FIELDS(type, __VA_ARGS__)))
+
+#define SKEIN_MAX_SPECIES 16
+
+typedef struct skein_species_desc {
+    size_t size;
+    const char *name; // of its tag; NULL if the model has only one kind of agent
+    size_t count;
+    skein_component components[SKEIN_MAX_LINKS]; // besides the id, the position and the velocity
+    // Sets up new agents, which by then stand and head at random. Its terms are the id and then
+    // `components`; its data is the model's struct. Values from a table are set after it.
+    skein_view_fn *fill;
+} skein_species_desc;
+
+// A model that adds none has one, of sim->agents agents. `tag` may be NULL.
+SKEIN_API skein_status skein_species_add(const skein_parts *sim, const skein_species_desc *desc,
+                                         skein_component *tag);
+
+// Adds a resource that is an array of one number for each cell of the lattice, all 0.
+SKEIN_API skein_status skein_cells_add(const skein_parts *sim, const char *name, skein_type type,
+                                       skein_component *field);
+
+// Refuses the parameters, for this reason: return skein_refuse(sim, "...").
+SKEIN_API SKEIN_PRINTF(2, 3) skein_status
+    skein_refuse(const skein_parts *sim, const char *format, ...);
+
+// ---- In systems ----
+
+// The random numbers of one row, for a view in which the id is this term.
+SKEIN_INLINE skein_dice skein_dice_of(const skein_view *view, size_t term, size_t row) {
+    skein_dice dice = {view->seed, ((const uint64_t *)skein_column(view, term, 0))[row],
+                       view->step};
+    return dice;
+}
+
+// The same for a position on a lattice as skein_vec_get and skein_vec_put.
+SKEIN_INLINE skein_cell skein_cell_get(const skein_view *view, size_t term, size_t row) {
+    skein_cell cell = {((const int32_t *)skein_column(view, term, 0))[row],
+                       ((const int32_t *)skein_column(view, term, 1))[row]};
+    return cell;
+}
+
+SKEIN_INLINE void skein_cell_put(const skein_view *view, size_t term, size_t row, skein_cell cell) {
+    ((int32_t *)skein_column(view, term, 0))[row] = cell.x;
+    ((int32_t *)skein_column(view, term, 1))[row] = cell.y;
+}
+
+// The agent in `row`, whose id is `parent`, leaves a copy of itself at the end of the phase.
+// Newborn get the next ids in the order of their parents' ids and of `sibling`, which is below
+// 1,024 and tells apart one parent's young of one phase. Returns a stand-in, as skein_defer_clone
+// does.
+SKEIN_API skein_entity skein_birth(const skein_view *view, size_t row, const skein_parts *sim,
+                                   uint64_t parent, unsigned sibling);
+
+// ---- In metrics ----
+
+// The total of `value` over the agents that have `component`, or over all if that is null. The
+// view's terms are the id, the position, the velocity if there is one, and the component.
+SKEIN_API skein_total skein_sum(const skein_parts *sim, skein_component component,
+                                double (*value)(const skein_view *view, size_t row), void *data);
+
+// How many agents have a component, such as a species' tag.
+SKEIN_API size_t skein_count(const skein_parts *sim, skein_component component);
+
+// Ready-made metrics: the length of the mean unit heading, and the mean of sim->neighbors.
+SKEIN_API double skein_polarization(const skein_parts *sim);
+SKEIN_API double skein_mean_neighbors(const skein_parts *sim);
+
+#endif

@@ -1,0 +1,155 @@
+// Running a model: what the `skein` command does, as calls. These are in libskein-sim. See
+// docs/models.md. One thread at a time may use a simulation.
+#ifndef SKEIN_SIM_H
+#define SKEIN_SIM_H
+
+#include "space.h"
+
+typedef struct skein_sim skein_sim;
+typedef struct skein_model skein_model; // see model.h
+
+// What a simulation is made of. A host may add systems, and use the world between steps.
+typedef struct skein_parts {
+    skein_sim *sim;
+    skein_world *world;
+    skein_schedule *schedule;
+    skein_pool *pool;
+    void *data;      // the model's struct, with its parameters filled in
+    size_t agents;   // the parameter of that name
+    bool from_table; // they come from a table, which may name their species
+    skein_box box;
+    skein_lattice lattice;
+    // "Id" is a uint64_t. "Position" is a skein_vec, or on a lattice a skein_cell. "Velocity" is a
+    // skein_vec, and null on a lattice. "neighbors" is a SKEIN_TOTAL, for the model's search.
+    skein_component id, position, velocity, neighbors;
+} skein_parts;
+
+// How to read a table of agents. See docs/input.md.
+typedef struct skein_table_desc {
+    size_t size;
+    const char *path;    // "-" is standard input
+    const char *columns; // as "id=track,x=3,y=4"
+    bool has_frame;
+    double frame;
+    double scale;     // multiplies positions and velocities; default 1
+    const char *flip; // the axes to mirror, as "y"
+    char decimal;     // '.' or ','; the other one then groups digits. Default: found out
+} skein_table_desc;
+
+typedef struct skein_sim_desc {
+    size_t size;
+    const char *model;            // a built-in name, or the path of a shared library
+    const skein_model *own_model; // or a model that is linked into the host
+    const char *const *settings;  // each "key=value"; later ones win
+    size_t setting_count;
+    uint64_t seed;
+    const skein_table_desc *init; // start from this table instead of at random
+    // Or go on from this file, which holds the seed and the settings. `model` is then needed only
+    // if its library has moved.
+    const char *checkpoint;
+    bool empty; // set the model up, but create no agents
+
+    bool averaged; // keep each metric's mean over the steps after `burn_in`
+    uint64_t burn_in;
+
+    skein_pool *pool;
+    skein_allocator allocator; // default: the pool's
+    skein_simd simd;
+    bool checked, timed;                             // as in skein_schedule_desc
+    void (*notify)(const char *message, void *data); // gets remarks and warnings about the input
+    void *data;
+} skein_sim_desc;
+
+SKEIN_API skein_status skein_sim_create(const skein_sim_desc *desc, skein_sim **sim,
+                                        skein_error *error);
+SKEIN_API void skein_sim_destroy(skein_sim *sim);
+
+// They live as long as the simulation.
+SKEIN_API const skein_parts *skein_sim_parts(const skein_sim *sim);
+
+// After a step has failed, the simulation refuses to step or to write a checkpoint.
+SKEIN_API skein_status skein_sim_step(skein_sim *sim, skein_error *error);
+
+// A hash of the agents' values by id, and of the resources. Rows and handles do not enter it.
+SKEIN_API skein_status skein_sim_hash(skein_sim *sim, uint64_t *hash, skein_error *error);
+
+typedef struct skein_sim_info {
+    const char *model, *summary;
+    size_t agents;
+    uint64_t seed, step;
+    uint64_t last_step; // of the latest skein_sim_run, also one before a checkpoint
+    bool done;          // the model sees no point in going on
+    bool averaged;
+} skein_sim_info;
+
+SKEIN_API skein_sim_info skein_sim_describe(skein_sim *sim);
+
+// These two list by index from 0, and give a NULL name past the end.
+typedef struct skein_setting {
+    const char *name, *meaning;
+    double value, min, max;
+    bool whole;
+    const char *choices; // as "a|b", if the value is the index of one of these
+    char text[48];       // the value, as `settings` takes it
+} skein_setting;
+
+SKEIN_API skein_setting skein_sim_setting(const skein_sim *sim, size_t index);
+
+typedef struct skein_reading {
+    const char *name, *meaning;
+    double value;     // measured now; NaN where it has no meaning, as for a mean over no agents
+    uint64_t samples; // the steps after the burn-in at which it had a value
+    double mean, variance, moment2, moment4;
+} skein_reading;
+
+SKEIN_API skein_reading skein_sim_metric(skein_sim *sim, size_t index);
+
+// The built-in models' names by index from 0; NULL past the end.
+SKEIN_API const char *skein_model_name(size_t index);
+
+// ---- Runs and files. See docs/output.md ----
+
+// Replaces a file, whole or not at all, with the present state: .csv, or a picture in .png.
+SKEIN_API skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error);
+SKEIN_API skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error *error);
+
+#define SKEIN_MAX_FILES 8
+
+typedef struct skein_run_desc {
+    size_t size;
+    uint64_t last_step;
+    const char *out[SKEIN_MAX_FILES];    // written at the end, as by skein_sim_write
+    const char *record[SKEIN_MAX_FILES]; // trajectories: .csv, .xyz, .pvd or .html
+    uint64_t record_every;               // default 1
+    const char *metrics;                 // a .csv with a row for each step
+    const char *checkpoint;              // written at the end, also of an interrupted run
+    uint64_t checkpoint_every;
+    const char *trace; // needs a timed simulation
+    // Called before each step. Giving false interrupts the run, and `out` is then not written.
+    bool (*go_on)(uint64_t step, size_t agents, void *data);
+    void *data;
+} skein_run_desc;
+
+typedef struct skein_run_result {
+    uint64_t steps, updates; // done by this call; an update is one agent's step
+    double seconds;          // without opening the files and the output at the end
+    bool interrupted;
+} skein_run_result;
+
+// Checks that all files can be written, and steps until `last_step` or until the model is done.
+// After a checkpoint was loaded, `record` and `metrics` go on from where it was written.
+SKEIN_API skein_status skein_sim_run(skein_sim *sim, const skein_run_desc *desc,
+                                     skein_run_result *result, skein_error *error);
+
+// Calls `entry` for each key of a scenario file; `section` is "" before the first. Both are in
+// lower case. If `entry` fails, the file's name and line are put before its message.
+SKEIN_API skein_status skein_scenario_read(const char *path,
+                                           skein_status (*entry)(const char *section,
+                                                                 const char *key, const char *value,
+                                                                 void *data, skein_error *error),
+                                           void *data, skein_error *error);
+
+// The one of `count` names that `typed` most likely misspells, or NULL.
+SKEIN_API const char *skein_nearest_name(const char *typed, const char *const *names, size_t count);
+
+#endif

@@ -1,0 +1,32 @@
+project('skein', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.61',
+        default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'b_ndebug=false'])
+
+cc = meson.get_compiler('c')
+pkgconfig = import('pkgconfig')
+
+# The first keeps the bits the same on every instruction set. The others change no bit, and let gcc
+# vectorise loops with conditions and square roots.
+same_bits_flags = ['-ffp-contract=off', '-fno-trapping-math', '-fno-math-errno']
+add_project_arguments(same_bits_flags, '-D_POSIX_C_SOURCE=200809L', '-Wno-missing-field-initializers',
+                      '-Wvla', '-Wstrict-prototypes', language: 'c')
+
+public_headers = include_directories('include')
+private_headers = include_directories('src')
+install_subdir('include/skein', install_dir: get_option('includedir'))
+
+# So that what is installed finds the libraries under any prefix.
+library_folder = get_option('prefix') / get_option('libdir')
+
+if get_option('sim')
+  subdir('models')
+endif
+subdir('src')
+if get_option('sim')
+  subdir('tools')
+endif
+if not meson.is_subproject()
+  subdir('tests')
+  if get_option('bench')
+    subdir('bench')
+  endif
+endif

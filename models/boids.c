@@ -1,0 +1,58 @@
+// Reynolds's boids, in the form that the public comparison of agent frameworks uses.
+#include <skein/model.h>
+
+typedef struct {
+    skein_real vision, separation, speed, cohere, separate, match;
+    int32_t nearest, update;
+} rules;
+
+typedef struct {
+    skein_vec position, velocity;
+} boid;
+
+static inline void meet(const rules *rules, skein_vec *pull, const boid *self, const boid *other,
+                        skein_pair pair) {
+    (void)self;
+    bool too_close = pair.distance2 < rules->separation * rules->separation;
+    skein_real attraction = too_close ? rules->cohere - rules->separate : rules->cohere;
+    *pull = skein_add(*pull, skein_add_scaled(skein_scale(other->velocity, rules->match),
+                                              pair.offset, attraction));
+}
+
+static inline void steer(const rules *rules, boid *self, const skein_vec *pull, skein_agent agent) {
+    skein_vec wanted =
+        skein_add_scaled(self->velocity, *pull, 1 / (agent.neighbors > 1 ? agent.neighbors : 1));
+    self->velocity = skein_unit(wanted, self->velocity);
+    skein_move(agent.box, &self->position, &self->velocity, rules->speed);
+}
+
+SKEIN_RULE(flock, rules, boid, boid, skein_vec, meet, steer);
+
+static skein_status setup(const skein_parts *sim) {
+    const rules *rules = sim->data;
+    return skein_search_add(
+        sim->schedule,
+        SKEIN_DESC(search, .name = "flock", .rule = &flock, .data = rules, .id = sim->id,
+                   .self = {{sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}},
+                   .other = {sim->position, sim->velocity}, .box = sim->box,
+                   .radius = rules->vision, .nearest = (size_t)rules->nearest,
+                   .sequential = rules->update == 1, .travel = rules->speed,
+                   .neighbors = sim->neighbors));
+}
+
+// clang-format off
+SKEIN_MODEL(
+    .name = "boids", .summary = "flocking by cohesion, separation and alignment",
+    .agents = 10000, .density = SKEIN_DIM == 2 ? 0.5 : 0.075, .setup = setup,
+    SKEIN_PARAMETERS(rules,
+        SKEIN_PARAMETER(rules, vision, 5, 0, INFINITY, "how far a boid sees"),
+        SKEIN_PARAMETER(rules, separation, 1, 0, INFINITY, "the distance below which it backs away"),
+        SKEIN_PARAMETER(rules, speed, 1, 0, 1e9, "how far it moves in a step"),
+        SKEIN_PARAMETER(rules, cohere, 0.03, -1e6, 1e6, "the pull toward its neighbours"),
+        SKEIN_PARAMETER(rules, separate, 0.015, -1e6, 1e6, "the push from those too close"),
+        SKEIN_PARAMETER(rules, match, 0.05, -1e6, 1e6, "the weight of their velocities"),
+        SKEIN_PARAMETER(rules, nearest, 0, 0, SKEIN_MAX_NEAREST, "if not 0, see this many nearest, at any distance"),
+        SKEIN_CHOICE(rules, update, "synchronous|sequential", "all at once, or one by one in random order")),
+    SKEIN_METRICS(
+        {"polarization", skein_polarization, "the length of the mean unit heading"},
+        {"mean_neighbors", skein_mean_neighbors, "how many a boid saw in the last step"}));

@@ -1,0 +1,16 @@
+# A continuous model is compiled for each dimension and precision. src/sim/catalog.c lists them.
+builds = [['schelling', 'sk_schelling', []], ['wolf-sheep', 'sk_wolf_sheep', []]]
+foreach model : ['boids', 'vicsek', 'couzin', 'sir']
+  foreach dim : ['2', '3']
+    symbol = 'sk_@0@_@1@d_'.format(model, dim)
+    builds += [[model, symbol + 'single', ['-DSKEIN_DIM=' + dim]],
+               [model, symbol + 'double', ['-DSKEIN_DIM=' + dim, '-DSKEIN_DOUBLE']]]
+  endforeach
+endforeach
+
+model_objects = []
+foreach build : builds
+  part = static_library(build[1], build[0] + '.c', c_args: ['-DSKEIN_MODEL_SYMBOL=' + build[1], build[2]],
+                        include_directories: public_headers, gnu_symbol_visibility: 'hidden', pic: true)
+  model_objects += part.extract_all_objects(recursive: false)
+endforeach

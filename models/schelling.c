@@ -1,0 +1,151 @@
+// Schelling's segregation: an agent with too few of its own group around moves to an empty cell.
+#include <skein/model.h>
+
+typedef struct {
+    int32_t radius, min_alike, update;
+    const skein_parts *sim;
+    skein_component groups[2];
+    skein_component grid;  // 0 for an empty cell, else the group of its agent, from 1
+    skein_component empty; // the indices of the empty cells, and how many there are
+    uint32_t empty_count;
+} town;
+
+typedef struct {
+    int32_t cell;
+} Claim;
+
+typedef struct {
+    uint32_t rank;
+} Rank;
+
+static bool is_happy(const town *town, const uint8_t *grid, skein_cell cell) {
+    skein_lattice lattice = town->sim->lattice;
+    uint8_t group = grid[skein_cell_index(lattice, cell)];
+    return skein_count_around(lattice, grid, cell, town->radius, SKEIN_MOORE, group) >=
+           (uint32_t)town->min_alike;
+}
+
+static void list_empty(const skein_view *view) {
+    town *town = view->data;
+    town->empty_count =
+        (uint32_t)skein_list_empty(town->sim->lattice, skein_resource(view->world, town->grid),
+                                   skein_resource(view->world, town->empty), town->sim->pool);
+}
+
+// In each system the terms start with the position and the id. This gives the entry of the list of
+// empty cells that a row's agent wants, or NULL.
+static uint32_t *wish_of(const skein_view *view, size_t row, const uint8_t *grid) {
+    const town *town = view->data;
+    if (!town->empty_count || is_happy(town, grid, skein_cell_get(view, 0, row))) return NULL;
+    return (uint32_t *)skein_resource(view->world, town->empty) +
+           skein_integer(skein_dice_of(view, 1, row), 0, town->empty_count);
+}
+
+// Returns the cell that it left.
+static uint32_t move_to(const skein_view *view, size_t row, uint8_t *grid, size_t to) {
+    skein_lattice lattice = ((const town *)view->data)->sim->lattice;
+    size_t from = skein_cell_index(lattice, skein_cell_get(view, 0, row));
+    grid[to] = grid[from];
+    grid[from] = 0;
+    skein_cell_put(view, 0, row, skein_cell_at(lattice, to));
+    return (uint32_t)from;
+}
+
+static void take_turn(const skein_view *view) {
+    uint8_t *grid = skein_resource(view->world, ((const town *)view->data)->grid);
+    uint32_t *wish = wish_of(view, 0, grid);
+    if (wish) *wish = move_to(view, 0, grid, *wish);
+}
+
+static void choose(const skein_view *view) {
+    const uint8_t *grid = skein_resource(view->world, ((const town *)view->data)->grid);
+    int32_t *claims = skein_column(view, 2, 0);
+    for (size_t row = 0; row < view->count; row++) {
+        const uint32_t *wish = wish_of(view, row, grid);
+        claims[row] = wish ? (int32_t)*wish : -1;
+    }
+}
+
+static void move_winners(const skein_view *view) {
+    uint8_t *grid = skein_resource(view->world, ((const town *)view->data)->grid);
+    const int32_t *claims = skein_column(view, 1, 0);
+    const uint32_t *ranks = skein_column(view, 2, 0);
+    for (size_t row = 0; row < view->count; row++)
+        if (ranks[row] == 0) move_to(view, row, grid, (size_t)claims[row]);
+}
+
+static skein_status add_synchronous(const skein_parts *sim, town *town, skein_component claim,
+                                    skein_component rank) {
+    SKEIN_TRY(skein_system_add(
+        sim->schedule, SKEIN_DESC(system, .name = "choose", .update = choose, .data = town,
+                                  .terms = {{sim->position}, {sim->id}, {claim, SKEIN_WRITE}},
+                                  .resources = {{town->grid}, {town->empty}})));
+    SKEIN_TRY(skein_contest_add(sim->schedule,
+                                SKEIN_DESC(contest, .name = "draw", .id = sim->id, .claim = claim,
+                                           .rank = rank, .targets = skein_cell_count(sim->lattice)),
+                                NULL));
+    return skein_system_add(sim->schedule,
+                            SKEIN_DESC(system, .name = "move", .update = move_winners, .data = town,
+                                       .terms = {{sim->position, SKEIN_WRITE}, {claim}, {rank}},
+                                       .resources = {{town->grid, SKEIN_SHARED}}));
+}
+
+static skein_status setup(const skein_parts *sim) {
+    town *town = sim->data;
+    town->sim = sim;
+    skein_component claim, rank;
+    SKEIN_TRY(skein_component_register(sim->world, SKEIN_WORKING(Claim, cell), &claim));
+    SKEIN_TRY(skein_component_register(sim->world, SKEIN_WORKING(Rank, rank), &rank));
+    SKEIN_TRY(skein_cells_add(sim, "grid", SKEIN_U8, &town->grid));
+    SKEIN_TRY(skein_cells_add(sim, "_empty", SKEIN_U32, &town->empty));
+    for (size_t i = 0; i < 2; i++)
+        SKEIN_TRY(skein_species_add(sim,
+                                    SKEIN_DESC(species, .name = i ? "blue" : "red",
+                                               .count = (sim->agents + 1 - i) / 2,
+                                               .components = {claim, rank}),
+                                    &town->groups[i]));
+    SKEIN_TRY(skein_system_add(
+        sim->schedule, SKEIN_DESC(system, .name = "list empty", .update = list_empty, .data = town,
+                                  .resources = {{town->grid}, {town->empty, SKEIN_WRITE}})));
+    if (town->update == 0) return add_synchronous(sim, town, claim, rank);
+    return skein_turns_add(
+        sim->schedule, sim->id,
+        SKEIN_DESC(system, .name = "take turns", .update = take_turn, .data = town,
+                   .terms = {{sim->position, SKEIN_WRITE}, {sim->id}},
+                   .resources = {{town->grid, SKEIN_WRITE}, {town->empty, SKEIN_WRITE}}));
+}
+
+static void settle(const skein_view *view) {
+    const town *town = view->data;
+    uint8_t *grid = skein_resource(view->world, town->grid);
+    for (size_t row = 0; row < view->count; row++)
+        grid[skein_cell_index(town->sim->lattice, skein_cell_get(view, 0, row))] =
+            skein_has(view->world, view->entities[row], town->groups[0]) ? 1 : 2;
+}
+
+static skein_status start(const skein_parts *sim) {
+    skein_query *agents;
+    SKEIN_TRY(skein_query_create(sim->world, SKEIN_QUERY({sim->position}), &agents));
+    return skein_query_each(agents, settle, sim->data);
+}
+
+static double would_stay(const skein_view *view, size_t row) {
+    const town *town = view->data;
+    return is_happy(town, skein_resource(view->world, town->grid), skein_cell_get(view, 1, row));
+}
+
+static double happy(const skein_parts *sim) {
+    skein_total total = skein_sum(sim, sim->id, would_stay, sim->data);
+    return total.sum / (double)total.count;
+}
+
+// clang-format off
+SKEIN_MODEL(
+    .name = "schelling", .summary = "two groups that segregate on a lattice",
+    .agents = 8000, .side = 100, .boundary = SKEIN_WALLS, .lattice = true, .one_per_cell = true,
+    .setup = setup, .start = start,
+    SKEIN_PARAMETERS(town,
+        SKEIN_PARAMETER(town, radius, 2, 1, 100000, "how many cells far an agent looks"),
+        SKEIN_PARAMETER(town, min_alike, 8, 0, INT32_MAX, "the fewest of its group with which it stays"),
+        SKEIN_CHOICE(town, update, "synchronous|sequential", "all at once, or one by one in random order")),
+    SKEIN_METRICS({"happy", happy, "the share that would stay"}));

@@ -1,0 +1,29 @@
+// Numbers as text, the same in every locale.
+#ifndef SK_NUMBER_H
+#define SK_NUMBER_H
+
+#include <skein/ecs.h>
+
+#include <locale.h>
+
+enum { SK_NUMBER_SIZE = 32 };
+
+size_t sk_size_of(skein_type type);
+double sk_number_load(skein_type type, const void *value);
+
+// False if the type cannot hold the number: a fraction in an integer, or too large a one.
+bool sk_number_store(skein_type type, void *value, double number);
+
+// These write digits enough to read back the same bits, and return the end of the text. NaN is "".
+char *sk_put_whole(char *text, uint64_t number);
+char *sk_put_value(char *text, skein_type type, const void *value);
+char *sk_put_shortest(char *text, double number);
+
+// Between these two, the calling thread's printf and strtod use a decimal point.
+locale_t sk_locale_enter(void);
+void sk_locale_leave(locale_t old);
+
+// Reads all of `text` as a decimal number, such as "-1.5e3" or "inf".
+bool sk_parse_number(const char *text, double *number);
+
+#endif

@@ -1,0 +1,110 @@
+// Finding a model: among the built-in ones, or in a shared library.
+#define _XOPEN_SOURCE 700
+#include "base/spelling.h"
+#include "sim/sim.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+// The build compiles each continuous model four times, under these names.
+#define VARIANTS(model, dim, other)                                                       \
+    sk_##model##_##dim##d_single, sk_##model##_##other##d_single, sk_##model##_2d_double, \
+        sk_##model##_3d_double
+#define ADDRESSES(model, dim, other)                                                         \
+    &sk_##model##_##dim##d_single, &sk_##model##_##other##d_single, &sk_##model##_2d_double, \
+        &sk_##model##_3d_double
+
+extern const skein_model VARIANTS(boids, 2, 3), VARIANTS(vicsek, 2, 3), VARIANTS(couzin, 3, 2),
+    VARIANTS(sir, 2, 3), sk_schelling, sk_wolf_sheep;
+
+static const skein_model *const built_in[][SK_VARIANTS] = {
+    {ADDRESSES(boids, 2, 3)}, {ADDRESSES(vicsek, 2, 3)}, {ADDRESSES(couzin, 3, 2)},
+    {&sk_schelling},          {&sk_wolf_sheep},          {ADDRESSES(sir, 2, 3)},
+};
+
+const char *skein_model_name(size_t index) {
+    return index < SK_COUNT(built_in) ? built_in[index][0]->name : NULL;
+}
+
+const char *skein_nearest_name(const char *typed, const char *const *names, size_t count) {
+    sk_guess guess = {.typed = typed};
+    for (size_t i = 0; i < count; i++) sk_guess_offer(&guess, names[i]);
+    return guess.nearest;
+}
+
+static skein_status open_built_in(sk_family *family, const char *name, skein_error *error) {
+    sk_guess guess = {.typed = name};
+    char all[200] = "";
+    for (size_t i = 0; i < SK_COUNT(built_in); i++) {
+        if (strcmp(name, skein_model_name(i)) == 0) {
+            memcpy(family->variants, built_in[i], sizeof family->variants);
+            snprintf(family->path, sizeof family->path, "%s", name);
+            return SKEIN_OK;
+        }
+        sk_guess_offer(&guess, skein_model_name(i));
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s, ", skein_model_name(i));
+    }
+    return sk_fail(error, SKEIN_NOT_FOUND,
+                   "there is no model '%.100s': a model is %sa scenario .ini or a library .so%s",
+                   name, all, sk_guess_hint(&guess));
+}
+
+static skein_status open_library(sk_family *family, const char *path, skein_error *error) {
+    static const char *const symbols[] = {"skein_model_2d_single", "skein_model_3d_single",
+                                          "skein_model_2d_double", "skein_model_3d_double"};
+    if (!realpath(path, family->path))
+        return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    family->library = dlopen(family->path, RTLD_NOW | RTLD_LOCAL);
+    if (!family->library) {
+        const char *reason = dlerror();
+        return sk_fail(error, SKEIN_INVALID, "%s %s: %s", path,
+                       strstr(reason, "undefined symbol: skein_")
+                           ? "was built for a newer Skein"
+                           : "is not a library that can be loaded",
+                       reason);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < SK_VARIANTS; i++) {
+        family->variants[count] = dlsym(family->library, symbols[i]);
+        count += family->variants[count] != NULL;
+    }
+    return count ? SKEIN_OK
+                 : sk_fail(error, SKEIN_INVALID, "%s is no Skein model: it has no SKEIN_MODEL(...)",
+                           path);
+}
+
+static skein_status check_model(const skein_model *model, const char *name, skein_error *error) {
+    if (model->version > SKEIN_MODEL_VERSION || model->size > sizeof *model)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s was built for a newer Skein than this one (%s): rebuild it, or upgrade",
+                       name, skein_version());
+    if (model->size < sizeof *model || !model->name || !model->setup)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s: a model is made by SKEIN_MODEL, with a name and a setup", name);
+    if (model->metric_count > SK_MAX_METRICS || model->parameter_count > SK_MAX_SETTINGS - 8)
+        return sk_fail(error, SKEIN_LIMIT, "%s: a model has at most %d metrics and %d parameters",
+                       name, SK_MAX_METRICS, SK_MAX_SETTINGS - 8);
+    return SKEIN_OK;
+}
+
+skein_status sk_family_open(sk_family *family, const char *name, const skein_model *own,
+                            skein_error *error) {
+    if (own) {
+        family->variants[0] = own;
+        snprintf(family->path, sizeof family->path, "%s", own->name ? own->name : "");
+    } else if (!name) {
+        return sk_fail(error, SKEIN_INVALID, "a simulation needs a model");
+    } else {
+        SKEIN_TRY(strchr(name, '/') || sk_has_ending(name, ".so")
+                      ? open_library(family, name, error)
+                      : open_built_in(family, name, error));
+    }
+    for (size_t i = 0; i < SK_VARIANTS && family->variants[i]; i++)
+        SKEIN_TRY(check_model(family->variants[i], family->path, error));
+    return SKEIN_OK;
+}
+
+void sk_family_close(sk_family *family) {
+    if (family->library) dlclose(family->library);
+}

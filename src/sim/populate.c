@@ -1,0 +1,204 @@
+// Creating a simulation's first agents, at random or from a table.
+#include "base/hash.h"
+#include "base/platform.h"
+#include "sim/sim.h"
+
+#include <unistd.h>
+
+enum { PLACE = 65000, HEAD = PLACE + 3, SEAT, SHUFFLE_ROUNDS = 8, ENGINE_BYTES = 44 };
+
+typedef struct crowd {
+    skein_sim *sim;
+    const sk_species *species;
+    size_t position; // the term; the velocity's is the next
+    uint64_t first;  // the number of its first agent among all
+    const sk_agents *table;
+    size_t next; // in the table
+} crowd;
+
+// A random permutation of the cells: a Feistel network, run again on a result that is too large.
+static size_t shuffled_cell(uint64_t seed, uint64_t number, size_t cells) {
+    skein_bits key = skein_random((skein_dice){seed, 0, 0}, SEAT);
+    int half = 4;
+    while ((uint64_t)1 << 2 * half < cells) half++;
+    uint64_t mask = ((uint64_t)1 << half) - 1;
+    do {
+        for (uint64_t round = 0; round < SHUFFLE_ROUNDS; round++) {
+            uint64_t low = number & mask,
+                     noise = sk_mix(((uint64_t)key.a << 32 | key.b) + (round << 32 | low));
+            number = low << half | ((number >> half ^ noise) & mask);
+        }
+    } while (number >= cells);
+    return number;
+}
+
+static void place_on_lattice(const crowd *crowd, const skein_view *view) {
+    skein_lattice lattice = crowd->sim->parts.lattice;
+    size_t cells = skein_cell_count(lattice);
+    for (size_t row = 0; row < view->count; row++) {
+        size_t cell = crowd->sim->model->one_per_cell
+                          ? shuffled_cell(view->seed, crowd->first + view->index + row, cells)
+                          : skein_integer(skein_dice_of(view, 0, row), PLACE, (uint32_t)cells);
+        skein_cell_put(view, crowd->position, row, skein_cell_at(lattice, cell));
+    }
+}
+
+// Each draw is made in double precision, and then stored in the model's.
+SKEIN_VECTORIZED(place_in_box, view) {
+    const crowd *crowd = view->data;
+    const skein_model *model = crowd->sim->model;
+    const uint64_t *ids = skein_column(view, 0, 0), seed = view->seed;
+    const size_t count = view->count, dim = model->dim;
+    double *draws = skein_scratch(view, 6 * count * sizeof *draws), *headings = draws + 3 * count;
+    if (!draws) return;
+    for (size_t axis = 0; axis < dim; axis++)
+        for (size_t row = 0; row < count; row++)
+            draws[3 * row + axis] =
+                skein_uniform((skein_dice){seed, ids[row], 0}, PLACE + (uint32_t)axis);
+    for (size_t row = 0; dim == 2 && row < count; row++)
+        skein_unit_vector((skein_dice){seed, ids[row], 0}, HEAD, 2, headings + 3 * row);
+    for (size_t row = 0; dim == 3 && row < count; row++)
+        skein_unit_vector((skein_dice){seed, ids[row], 0}, HEAD, 3, headings + 3 * row);
+    for (size_t axis = 0; axis < dim; axis++) {
+        void *positions = skein_column(view, crowd->position, axis),
+             *velocities = skein_column(view, crowd->position + 1, axis);
+        double size = crowd->sim->parts.box.size[axis];
+        for (size_t row = 0; row < count; row++) {
+            double x = draws[3 * row + axis] * size, v = headings[3 * row + axis];
+            if (model->real_size == sizeof(float)) {
+                ((float *)positions)[row] = (float)x < size ? (float)x : 0;
+                ((float *)velocities)[row] = (float)v;
+            } else {
+                ((double *)positions)[row] = x < size ? x : 0;
+                ((double *)velocities)[row] = v;
+            }
+        }
+    }
+}
+
+static bool belongs(const crowd *crowd, size_t index) {
+    size_t place = crowd->table->places[SK_SPECIES];
+    return place ? sk_agent_row(crowd->table, index)[place] ==
+                       (double)(crowd->species - crowd->sim->species)
+                 : index >= crowd->first;
+}
+
+static void store(const skein_view *view, const double *row, skein_type type, void *cell,
+                  double value, const char *name) {
+    const crowd *crowd = view->data;
+    if (!sk_number_store(type, cell, value))
+        skein_fail(view, "%s, line %.0f: %s is %.17g, which the model's field cannot hold",
+                   crowd->table->name, row[0], name, value);
+}
+
+static void copy_row(const skein_view *view, size_t row, const double *values) {
+    const crowd *crowd = view->data;
+    const skein_sim *sim = crowd->sim;
+    const size_t *places = crowd->table->places;
+    bool moving = places[SK_VX] && !isnan(values[places[SK_VX]]);
+    for (size_t term = 0; term <= moving; term++) {
+        const skein_field *fields =
+            skein_component_describe(view->world, term ? sim->parts.velocity : sim->parts.position)
+                ->fields;
+        for (size_t axis = 0; axis < sim->model->dim; axis++)
+            store(view, values, fields[axis].type,
+                  (char *)skein_column(view, crowd->position + term, axis) +
+                      row * fields[axis].size,
+                  values[places[(term ? SK_VX : SK_X) + axis]], fields[axis].name);
+    }
+    for (size_t i = 0; i < sim->own_count; i++) {
+        const sk_own_field *own = &sim->own_fields[i];
+        double value = places[SK_OWN + i] && own->type != SKEIN_ENTITY ? values[places[SK_OWN + i]]
+                                                                       : (double)NAN;
+        for (size_t term = 1; !isnan(value) && term < crowd->position; term++)
+            if (crowd->species->desc.components[term - 1].id == own->component.id)
+                store(view, values, own->type,
+                      (char *)skein_column(view, term, own->field) + row * sk_size_of(own->type),
+                      value, sim->own_names[i]);
+    }
+}
+
+static void fill(const skein_view *view) {
+    crowd *crowd = view->data;
+    const sk_agents *table = crowd->table;
+    uint64_t *ids = skein_column(view, 0, 0);
+    const double **rows = table ? skein_scratch(view, view->count * sizeof *rows) : NULL;
+    if (table && !rows) return;
+    for (size_t row = 0; row < view->count; row++) {
+        while (rows && !belongs(crowd, crowd->next)) crowd->next++;
+        if (rows) rows[row] = sk_agent_row(table, crowd->next++);
+        ids[row] =
+            rows ? (uint64_t)rows[row][table->places[SK_ID]] : crowd->first + view->index + row;
+    }
+    if (crowd->sim->model->lattice)
+        place_on_lattice(crowd, view);
+    else
+        place_in_box(view);
+    skein_view models = *view;
+    models.data = crowd->sim->parts.data;
+    if (crowd->species->desc.fill) crowd->species->desc.fill(&models);
+    for (size_t row = 0; rows && row < view->count; row++) copy_row(view, row, rows[row]);
+}
+
+static skein_status create_crowd(crowd *crowd) {
+    const skein_parts *parts = &crowd->sim->parts;
+    skein_batch_desc batch = {.size = sizeof batch,
+                              .count = crowd->species->desc.count,
+                              .components = {parts->id},
+                              .fill = fill,
+                              .data = crowd};
+    size_t used = 1;
+    for (; used <= SKEIN_MAX_LINKS && crowd->species->desc.components[used - 1].id; used++)
+        batch.components[used] = crowd->species->desc.components[used - 1];
+    crowd->position = used;
+    batch.components[used++] = parts->position;
+    if (parts->velocity.id) batch.components[used++] = parts->velocity;
+    batch.components[used] = crowd->species->tag;
+    return skein_create_batch(parts->world, &batch);
+}
+
+// Systems tend to promise memory that they do not have, and to kill the process that takes it.
+static skein_status check_memory(const skein_sim *sim, double agents, skein_error *error) {
+    double motion = (double)(2 * sim->model->dim * sim->model->real_size);
+    double needed = agents * (ENGINE_BYTES + 2 * motion), quota = (double)sk_memory_quota("");
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (quota > 0 && quota < present) present = quota;
+    if (present <= 0 || needed < present) return SKEIN_OK;
+    return sk_fail(error, SKEIN_NO_MEMORY,
+                   "not enough memory: %.0f agents need about %.1f GB, and there are %.1f GB",
+                   agents, needed / 1e9, present / 1e9);
+}
+
+static skein_status count_species(skein_sim *sim, const sk_agents *table, skein_error *error) {
+    size_t place = table ? table->places[SK_SPECIES] : 0, total = 0;
+    for (size_t i = 0; place && i < sim->species_count; i++) sim->species[i].desc.count = 0;
+    for (size_t i = 0; place && i < table->count; i++)
+        sim->species[(size_t)sk_agent_row(table, i)[place]].desc.count++;
+    if (table && sim->species_count == 1) sim->species[0].desc.count = table->count;
+    for (size_t i = 0; i < sim->species_count; i++) total += sim->species[i].desc.count;
+    if (table && total != table->count)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s needs a column 'species', with names such as %s and %s", table->name,
+                       sim->species_names[0], sim->species_names[1]);
+    if (sim->model->one_per_cell && total > skein_cell_count(sim->parts.lattice))
+        return sk_fail(
+            error, SKEIN_INVALID,
+            "%zu agents do not fit on %zu cells, one to a cell: raise size, or lower agents", total,
+            skein_cell_count(sim->parts.lattice));
+    return check_memory(sim, (double)total, error);
+}
+
+skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *error) {
+    SKEIN_TRY(count_species(sim, table, error));
+    uint64_t first = 0;
+    for (size_t i = 0; i < sim->species_count; first += sim->species[i++].desc.count) {
+        skein_status status = sk_from_world(
+            sim, create_crowd(&(crowd){sim, &sim->species[i], 0, first, table, 0}), error);
+        if (status == SKEIN_FAILED && table) status = SKEIN_INVALID; // a value in the table
+        if (error && status != SKEIN_OK) error->status = status;
+        SKEIN_TRY(status);
+    }
+    *(uint64_t *)skein_resource(sim->parts.world, sim->next_id) =
+        table ? (uint64_t)sk_agent_row(table, table->count - 1)[table->places[SK_ID]] + 1 : first;
+    return SKEIN_OK;
+}

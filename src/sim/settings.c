@@ -1,0 +1,199 @@
+// Parameters: those that the engine provides, the model's own, and the values given for them.
+#include "base/spelling.h"
+#include "sim/sim.h"
+
+#include <strings.h>
+
+enum { MOST_SIDE = 46340 }; // of a square lattice of fewer than 2^31 cells
+
+static const char *const sides[] = {"width", "height", "depth"};
+
+sk_setting *sk_setting_named(skein_sim *sim, const char *name) {
+    for (size_t i = 0; i < sim->setting_count; i++)
+        if (strcasecmp(sim->settings[i].parameter.field.name, name) == 0) return &sim->settings[i];
+    return NULL;
+}
+
+static void provide(skein_sim *sim, const char *name, skein_type type, double value, double min,
+                    double max, const char *meaning, const char *choices) {
+    sim->settings[sim->setting_count++] =
+        (sk_setting){{{name, type, 0, 0}, value, min, max, meaning, choices}, value, false, false};
+}
+
+static skein_status declare(skein_sim *sim, skein_error *error) {
+    const skein_model *model = sim->model;
+    skein_type length = model->lattice ? SKEIN_I32 : SKEIN_F64;
+    double least = model->lattice ? 1 : 1e-9, most = model->lattice ? MOST_SIDE : 1e15;
+    sim->setting_count = 0;
+    if (model->agents)
+        provide(sim, "agents", SKEIN_I64, (double)model->agents, 0, SK_MOST_ID,
+                "how many there are at first", NULL);
+    if (!model->lattice) {
+        provide(sim, "dim", SKEIN_I32, model->dim, 2, 3, "the dimensions of space", NULL);
+        provide(sim, "precision", SKEIN_I32, model->real_size == sizeof(double), 0, 0,
+                "of the arithmetic", "single|double");
+    }
+    provide(sim, "boundary", SKEIN_I32, model->boundary, 0, 0, "what happens at the edges",
+            model->lattice ? "periodic|walls" : "periodic|walls|open");
+    provide(sim, "size", length, model->side, least, most,
+            model->density > 0 ? "the side of the box; by default it grows with the agents"
+                               : "the side of the box",
+            NULL);
+    for (size_t i = 0; i < model->dim && i < SK_COUNT(sides); i++)
+        provide(sim, sides[i], length, 0, least, most, "that side, if it is not `size`", NULL);
+    for (const skein_parameter *own = model->parameters;
+         own < model->parameters + model->parameter_count; own++) {
+        if (sk_setting_named(sim, own->field.name))
+            return sk_fail(error, SKEIN_INVALID, "%s declares the parameter '%s', which is taken",
+                           model->name, own->field.name);
+        if (own->field.type == SKEIN_OPAQUE || own->field.type == SKEIN_ENTITY)
+            return sk_fail(error, SKEIN_INVALID, "%s: the parameter '%s' is not a number",
+                           model->name, own->field.name);
+        sim->settings[sim->setting_count++] = (sk_setting){*own, own->value, false, true};
+    }
+    return SKEIN_OK;
+}
+
+static bool is_whole(const skein_parameter *parameter) {
+    return parameter->field.type != SKEIN_F32 && parameter->field.type != SKEIN_F64;
+}
+
+// Copies the `index`th of the choices. False if there are fewer.
+static bool choice_at(const char *choices, size_t index, char *text, size_t size) {
+    for (; choices && index; index--)
+        choices = strchr(choices, '|') ? strchr(choices, '|') + 1 : NULL;
+    if (choices) snprintf(text, size, "%.*s", (int)strcspn(choices, "|"), choices);
+    return choices;
+}
+
+static skein_status read_choice(sk_setting *setting, const char *text, skein_error *error) {
+    const skein_parameter *parameter = &setting->parameter;
+    char names[32][48];
+    sk_guess guess = {.typed = text};
+    for (size_t i = 0;
+         i < SK_COUNT(names) && choice_at(parameter->choices, i, names[i], sizeof *names); i++) {
+        setting->value = (double)i;
+        if (strcasecmp(text, names[i]) == 0) return SKEIN_OK;
+        sk_guess_offer(&guess, names[i]);
+    }
+    return sk_fail(error, SKEIN_INVALID, "%s is '%.60s', but must be one of %s%s",
+                   parameter->field.name, text, parameter->choices, sk_guess_hint(&guess));
+}
+
+static skein_status read_number(sk_setting *setting, const char *text, skein_error *error) {
+    const skein_parameter *parameter = &setting->parameter;
+    sk_numeral numeral = sk_read_numeral(text, 0);
+    double value = setting->value = strcasecmp(text, "inf") == 0 ? HUGE_VAL : numeral.value, stored;
+    if (numeral.mark == ',' && numeral.doubtful)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s is '%.60s', where the comma could be decimal or between thousands: "
+                       "write it without one",
+                       parameter->field.name, text);
+    if (value >= parameter->min && value <= parameter->max &&
+        sk_number_store(parameter->field.type, &stored, value))
+        return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s is '%.60s', but must be a %snumber from %.16g to %.16g",
+                   parameter->field.name, text, is_whole(parameter) ? "whole " : "", parameter->min,
+                   parameter->max);
+}
+
+// With `only_variant`, it reads `dim` and `precision` and passes over the rest.
+static skein_status read_setting(skein_sim *sim, const char *text, bool only_variant,
+                                 skein_error *error) {
+    char copy[256];
+    snprintf(copy, sizeof copy, "%s", text);
+    char *value = strchr(copy, '=');
+    if (!value || strlen(text) >= sizeof copy)
+        return sk_fail(error, SKEIN_INVALID, "the setting '%.60s' should be like KEY=VALUE", text);
+    *value++ = 0;
+    sk_guess guess = {.typed = sk_trim(copy)};
+    if (only_variant && strcasecmp(guess.typed, "dim") != 0 &&
+        strcasecmp(guess.typed, "precision") != 0)
+        return SKEIN_OK;
+    sk_setting *setting = sk_setting_named(sim, guess.typed);
+    if (setting) {
+        setting->given = true;
+        return setting->parameter.choices ? read_choice(setting, sk_trim(value), error)
+                                          : read_number(setting, sk_trim(value), error);
+    }
+    char all[300] = "";
+    for (size_t i = 0; i < sim->setting_count; i++) {
+        sk_guess_offer(&guess, sim->settings[i].parameter.field.name);
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", i ? ", " : "",
+                 sim->settings[i].parameter.field.name);
+    }
+    return sk_fail(error, SKEIN_INVALID, "%s has no parameter '%.60s' (it has %s)%s",
+                   sim->model->name, guess.typed, all, sk_guess_hint(&guess));
+}
+
+static skein_status choose_variant(skein_sim *sim, skein_error *error) {
+    if (sim->model->lattice) return SKEIN_OK;
+    double dim = sk_setting_named(sim, "dim")->value;
+    bool is_double = sk_setting_named(sim, "precision")->value != 0;
+    for (size_t i = 0; i < SK_VARIANTS && sim->family.variants[i]; i++) {
+        sim->model = sim->family.variants[i];
+        if (sim->model->dim == dim && (sim->model->real_size == sizeof(double)) == is_double)
+            return SKEIN_OK;
+    }
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s was not built for dim=%g and precision=%s: compile it with -DSKEIN_DIM=%g%s",
+                   sim->model->name, dim, is_double ? "double" : "single", dim,
+                   is_double ? " -DSKEIN_DOUBLE" : "");
+}
+
+skein_status sk_settings_read(skein_sim *sim, const char *const *texts, size_t count,
+                              skein_error *error) {
+    sim->model = sim->family.variants[0];
+    SKEIN_TRY(declare(sim, error));
+    for (size_t i = 0; i < count; i++) SKEIN_TRY(read_setting(sim, texts[i], true, error));
+    SKEIN_TRY(choose_variant(sim, error));
+    SKEIN_TRY(declare(sim, error));
+    for (size_t i = 0; i < count; i++) SKEIN_TRY(read_setting(sim, texts[i], false, error));
+    return SKEIN_OK;
+}
+
+static double default_side(const skein_model *model, size_t agents) {
+    if (!(model->density > 0)) return model->side > 0 ? model->side : 100;
+    double volume = (double)SK_MAX(agents, 1) / model->density;
+    double side = model->dim == 2 ? sqrt(volume) : skein_exp(skein_log(volume) / 3);
+    return model->lattice ? fmin(ceil(side), MOST_SIDE) : side;
+}
+
+void sk_settings_apply(skein_sim *sim) {
+    const skein_model *model = sim->model;
+    skein_parts *parts = &sim->parts;
+    sk_setting *size = sk_setting_named(sim, "size");
+    if (model->agents) parts->agents = (size_t)sk_setting_named(sim, "agents")->value;
+    if (!size->given) size->value = default_side(model, parts->agents);
+    parts->box.boundary = (skein_boundary)sk_setting_named(sim, "boundary")->value;
+    for (size_t i = 0; i < model->dim && i < SK_COUNT(sides); i++) {
+        sk_setting *side = sk_setting_named(sim, sides[i]);
+        if (!side->given) side->value = size->value;
+        parts->box.size[i] = model->real_size == sizeof(float) ? (float)side->value : side->value;
+    }
+    if (model->lattice)
+        parts->lattice = (skein_lattice){(int32_t)parts->box.size[0], (int32_t)parts->box.size[1],
+                                         parts->box.boundary == SKEIN_PERIODIC};
+    for (const sk_setting *setting = sim->settings; setting < sim->settings + sim->setting_count;
+         setting++)
+        if (setting->is_own)
+            sk_number_store(setting->parameter.field.type,
+                            (char *)parts->data + setting->parameter.field.offset, setting->value);
+}
+
+skein_setting skein_sim_setting(const skein_sim *sim, size_t index) {
+    if (index >= sim->setting_count) return (skein_setting){0};
+    const sk_setting *setting = &sim->settings[index];
+    const skein_parameter *parameter = &setting->parameter;
+    skein_setting told = {parameter->field.name, parameter->meaning ? parameter->meaning : "",
+                          setting->value,        parameter->min,
+                          parameter->max,        is_whole(parameter),
+                          parameter->choices,    ""};
+    locale_t locale = sk_locale_enter();
+    if (!choice_at(parameter->choices, told.choices ? (size_t)setting->value : 0, told.text,
+                   sizeof told.text))
+        sk_put_shortest(told.text, setting->value);
+    sk_locale_leave(locale);
+    return told;
+}

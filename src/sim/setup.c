@@ -1,0 +1,170 @@
+// Making a model's world, and the calls that its `setup` can make.
+#include "sim/sim.h"
+
+skein_status sk_from_world(skein_sim *sim, skein_status status, skein_error *error) {
+    const skein_error *cause =
+        sim->refusal.status ? &sim->refusal : skein_world_error(sim->parts.world);
+    if (status != SKEIN_OK)
+        sk_error_set(error, status, "%s",
+                     *cause->message ? cause->message : "the model gave up without a reason");
+    sim->refusal.status = SKEIN_OK;
+    return status;
+}
+
+skein_status skein_refuse(const skein_parts *parts, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    sk_error_vset(&parts->sim->refusal, SKEIN_INVALID, format, arguments);
+    va_end(arguments);
+    return SKEIN_INVALID;
+}
+
+skein_status skein_species_add(const skein_parts *parts, const skein_species_desc *given,
+                               skein_component *tag) {
+    skein_sim *sim = parts->sim;
+    if (sim->species_count == SKEIN_MAX_SPECIES)
+        return skein_refuse(parts, "a model has at most %d species", SKEIN_MAX_SPECIES);
+    sk_species *species = &sim->species[sim->species_count];
+    *species = (sk_species){0};
+    SKEIN_TRY(SK_DESC_READ(species->desc, given, &sim->refusal));
+    if (sim->species_count && (!species->desc.name || !sim->species[0].tag.id))
+        return skein_refuse(parts, "where there are several species, each needs a name");
+    if (species->desc.name)
+        SKEIN_TRY(
+            skein_component_register(parts->world, SKEIN_TAG(species->desc.name), &species->tag));
+    sim->species_names[sim->species_count++] =
+        species->tag.id ? skein_component_describe(parts->world, species->tag)->name : "agent";
+    if (tag) *tag = species->tag;
+    return SKEIN_OK;
+}
+
+static skein_status add_component(skein_world *world, const char *name, skein_type type,
+                                  const char *const *names, size_t count, size_t field_size,
+                                  skein_component *component) {
+    skein_field fields[3];
+    for (size_t i = 0; i < count; i++)
+        fields[i] = (skein_field){names[i], type, i * field_size, field_size};
+    return skein_component_register(
+        world,
+        SKEIN_DESC(component, .name = name, .value_size = count * field_size,
+                   .alignment = sk_size_of(type), .fields = fields, .field_count = count),
+        component);
+}
+
+static skein_status add_resource(skein_world *world, const char *name, skein_type type, size_t size,
+                                 skein_component *resource) {
+    SKEIN_TRY(add_component(world, name, type, (const char *[]){"value"}, 1, size, resource));
+    return skein_resource_set(world, *resource, NULL);
+}
+
+skein_status skein_cells_add(const skein_parts *parts, const char *name, skein_type type,
+                             skein_component *field) {
+    if (!parts->lattice.width || type == SKEIN_OPAQUE || type >= SKEIN_ENTITY)
+        return skein_refuse(parts, "the per-cell field '%s' needs a lattice, and a type of number",
+                            name);
+    return add_resource(parts->world, name, type,
+                        skein_cell_count(parts->lattice) * sk_size_of(type), field);
+}
+
+static skein_status add_standard_components(skein_sim *sim) {
+    const skein_model *model = sim->model;
+    skein_parts *parts = &sim->parts;
+    skein_world *world = parts->world;
+    skein_type real = model->lattice                      ? SKEIN_I32
+                      : model->real_size == sizeof(float) ? SKEIN_F32
+                                                          : SKEIN_F64;
+    SKEIN_TRY(add_component(world, "Id", SKEIN_U64, (const char *[]){"id"}, 1, sizeof(uint64_t),
+                            &parts->id));
+    SKEIN_TRY(add_component(world, "Position", real, (const char *[]){"x", "y", "z"}, model->dim,
+                            sk_size_of(real), &parts->position));
+    if (!model->lattice)
+        SKEIN_TRY(add_component(world, "Velocity", real, (const char *[]){"vx", "vy", "vz"},
+                                model->dim, sk_size_of(real), &parts->velocity));
+    SKEIN_TRY(skein_component_register(world, SKEIN_TOTAL("neighbors"), &parts->neighbors));
+    SKEIN_TRY(skein_resource_set(world, parts->neighbors, NULL));
+    SKEIN_TRY(add_resource(world, "next_id", SKEIN_U64, sizeof(uint64_t), &sim->next_id));
+    SKEIN_TRY(add_resource(world, "_progress", SKEIN_U64, sizeof(sk_progress), &sim->progress));
+    for (size_t i = 0; i < model->metric_count; i++) {
+        char name[300];
+        if (!model->metrics[i].name || !model->metrics[i].measure)
+            return skein_refuse(parts, "metric %zu needs a name and a function", i);
+        snprintf(name, sizeof name, "_mean.%s", model->metrics[i].name);
+        SKEIN_TRY(add_resource(world, name, SKEIN_U64, sizeof(sk_moments), &sim->moments[i]));
+    }
+    return SKEIN_OK;
+}
+
+static bool is_taken(const skein_sim *sim, const char *name) {
+    const char *const standard[] = {"step", "id", "x", "y", "z", "vx", "vy", "vz", "species"};
+    for (size_t i = 0; i < SK_COUNT(standard) + sim->own_count; i++)
+        if (strcmp(name, i < SK_COUNT(standard) ? standard[i]
+                                                : sim->own_names[i - SK_COUNT(standard)]) == 0)
+            return true;
+    return false;
+}
+
+// Those fields that are single numbers or entities. One whose name is taken goes as
+// Component.field.
+static skein_status list_own_fields(skein_sim *sim, skein_component first) {
+    const skein_component_desc *desc;
+    for (skein_component component = first;
+         (desc = skein_component_describe(sim->parts.world, component)); component.id++) {
+        if (desc->name[0] == '_' || skein_resource(sim->parts.world, component)) continue;
+        for (size_t i = 0; i < desc->field_count; i++) {
+            const skein_field *field = &desc->fields[i];
+            if (field->type == SKEIN_OPAQUE || field->size != sk_size_of(field->type)) continue;
+            if (sim->own_count == SK_MAX_SERIES - 7)
+                return skein_refuse(&sim->parts, "agents have at most %d fields of their own",
+                                    SK_MAX_SERIES - 7);
+            char name[600];
+            bool ok = true;
+            snprintf(name, sizeof name, "%s.%s", desc->name, field->name);
+            sim->own_names[sim->own_count] =
+                sk_arena_text(sk_allocator_of(sim), &sim->memory,
+                              is_taken(sim, field->name) ? name : field->name, &ok);
+            if (!ok) return sk_no_memory(&sim->refusal, "a model");
+            sim->own_fields[sim->own_count++] = (sk_own_field){component, i, field->type};
+        }
+    }
+    return SKEIN_OK;
+}
+
+static skein_status fill_world(skein_sim *sim) {
+    skein_parts *parts = &sim->parts;
+    SKEIN_TRY(skein_schedule_create(
+        parts->world,
+        SKEIN_DESC(schedule, .pool = parts->pool, .checked = sim->desc.checked,
+                   .timed = sim->desc.timed, .settled = sk_name_newborn, .data = sim),
+        &parts->schedule));
+    SKEIN_TRY(add_standard_components(sim));
+    skein_component first_own = {(uint32_t)skein_world_describe(parts->world).components + 1};
+    SKEIN_TRY(sim->model->setup(parts));
+    if (!sim->species_count)
+        SKEIN_TRY(skein_species_add(parts, SKEIN_DESC(species, .count = parts->agents), NULL));
+    return list_own_fields(sim, first_own);
+}
+
+skein_status sk_set_up(skein_sim *sim, skein_error *error) {
+    skein_parts *parts = &sim->parts;
+    bool ok = true;
+    parts->data =
+        sk_arena_copy(sk_allocator_of(sim), &sim->memory, NULL, sim->model->data_size, &ok);
+    if (!ok) return sk_no_memory(error, "a model");
+    sk_settings_apply(sim);
+    SKEIN_TRY(skein_world_create(SKEIN_DESC(world, .allocator = sim->desc.allocator,
+                                            .seed = sim->desc.seed, .simd = sim->desc.simd),
+                                 &parts->world, error));
+    skein_status status = sk_from_world(sim, fill_world(sim), error);
+    if (status != SKEIN_OK) sk_error_prefix(error, "%s: ", sim->model->name);
+    return status;
+}
+
+void sk_tear_down(skein_sim *sim) {
+    skein_schedule_destroy(sim->parts.schedule);
+    skein_world_destroy(sim->parts.world);
+    sim->parts.schedule = NULL;
+    sim->parts.world = NULL;
+    sim->species_count = sim->own_count = 0;
+    sk_release(sk_allocator_of(sim), sim->queries);
+    sk_arena_release(sk_allocator_of(sim), &sim->memory);
+}

@@ -1,0 +1,104 @@
+// `skein models` and `skein topology`.
+#include "command.h"
+
+#include <cJSON.h>
+
+static void print_range(const skein_setting *setting) {
+    char range[100];
+    if (setting->choices)
+        snprintf(range, sizeof range, "%s", setting->choices);
+    else
+        snprintf(range, sizeof range, setting->max > 2e9 ? "%.10g or more" : "%.10g to %.10g",
+                 setting->min, setting->max);
+    printf(" %-23s", range);
+}
+
+static void print_model(skein_sim *sim) {
+    printf("\n  %-16s %-12s %-23s %s\n", "PARAMETER", "DEFAULT", "RANGE", "MEANING");
+    skein_setting setting;
+    for (size_t i = 0; (setting = skein_sim_setting(sim, i)).name; i++) {
+        if (setting.choices)
+            printf("  %-16s %-12s", setting.name, setting.text);
+        else
+            printf("  %-16s %-12.8g", setting.name, setting.value);
+        print_range(&setting);
+        printf(" %s\n", setting.meaning);
+    }
+    printf("\n  %-16s %s\n", "METRIC", "MEANING");
+    skein_reading reading;
+    for (size_t i = 0; (reading = skein_sim_metric(sim, i)).name; i++)
+        printf("  %-16s %s\n", reading.name, reading.meaning);
+}
+
+skein_status show_models(request *request, int *exit_status, skein_error *error) {
+    const char *chosen = request->sim.model ? request->sim.model : request->subject;
+    request->sim.empty = true;
+    for (size_t i = 0; chosen ? i == 0 : skein_model_name(i) != NULL; i++) {
+        skein_sim *sim;
+        request->sim.model = chosen ? chosen : skein_model_name(i);
+        SKEIN_TRY(skein_sim_create(&request->sim, &sim, error));
+        skein_sim_info info = skein_sim_describe(sim);
+        printf(chosen ? "%s: %s\n" : "%-12s %s\n", info.model, info.summary);
+        if (chosen) print_model(sim);
+        skein_sim_destroy(sim);
+    }
+    *exit_status = 0;
+    return SKEIN_OK;
+}
+
+static cJSON *topology_json(const skein_topology *topology) {
+    cJSON *object = cJSON_CreateObject();
+    const char *const names[] = {"cpus",     "cores",    "numa_nodes", "core_kinds",     "l1_bytes",
+                                 "l2_bytes", "l3_bytes", "quota",      "default_threads"};
+    const uint64_t *caches = topology->cache_bytes;
+    const double values[] = {topology->cpu_count, topology->cores,   topology->nodes,
+                             topology->kinds,     (double)caches[0], (double)caches[1],
+                             (double)caches[2],   topology->quota,   topology->default_threads};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        cJSON_AddNumberToObject(object, names[i], values[i]);
+    return object;
+}
+
+static void print_topology(const skein_topology *topology, unsigned threads, skein_simd simd) {
+    printf("%-16s %u, on %u cores of %u kind(s)\n", "CPUs allowed", topology->cpu_count,
+           topology->cores, topology->kinds);
+    printf("%-16s %u\n", "NUMA nodes", topology->nodes);
+    for (int i = 0; i < 3; i++)
+        if (topology->cache_bytes[i])
+            printf("L%d %-13s %llu KiB\n", i + 1, "cache",
+                   (unsigned long long)topology->cache_bytes[i] >> 10);
+    if (topology->quota > 0)
+        printf("%-16s %g CPUs\n", "quota", topology->quota);
+    else
+        printf("%-16s none\n", "quota");
+    printf("%-16s %s\n%-16s %u\n", "instruction set", skein_simd_name(simd), "default threads",
+           topology->default_threads);
+    printf("\nThreads take CPUs in this order with --pin, and steal from the nearest first:\n"
+           "  thread   CPU  core sibling    L2    L3  node  kind\n");
+    for (unsigned i = 0; i < topology->cpu_count; i++) {
+        const skein_cpu *cpu = &topology->cpus[i];
+        if (i < threads)
+            printf("%8u", i + 1);
+        else
+            printf("%8s", "-");
+        printf("%6u%6u%8u%6u%6u%6u%6u\n", cpu->number, cpu->core, cpu->sibling, cpu->l2, cpu->l3,
+               cpu->node, cpu->kind);
+    }
+}
+
+skein_status show_topology(request *request, int *exit_status, skein_error *error) {
+    skein_pool *pool;
+    skein_simd simd;
+    SKEIN_TRY(skein_simd_choose(SKEIN_SIMD_BEST, &simd, error));
+    SKEIN_TRY(skein_pool_create(
+        SKEIN_DESC(pool, .threads = 1, .fast_cores = request->pool.fast_cores), &pool, error));
+    const skein_topology *topology = skein_pool_topology(pool);
+    skein_status status = request->json ? print_json(topology_json(topology), error) : SKEIN_OK;
+    if (!request->json)
+        print_topology(topology,
+                       request->pool.threads ? request->pool.threads : topology->default_threads,
+                       simd);
+    skein_pool_destroy(pool);
+    *exit_status = 0;
+    return status;
+}

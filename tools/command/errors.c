@@ -1,0 +1,20 @@
+// Messages about bad usage.
+#include "command.h"
+
+#include <stdarg.h>
+
+skein_status refuse(skein_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return error->status = SKEIN_INVALID;
+}
+
+skein_status refuse_name(skein_error *error, const char *kind, const char *typed,
+                         const char *const *names, size_t count) {
+    const char *nearest = skein_nearest_name(typed, names, count);
+    if (nearest)
+        return refuse(error, "there is no %s '%.100s'; did you mean '%s'?", kind, typed, nearest);
+    return refuse(error, "there is no %s '%.100s'; see skein --help", kind, typed);
+}

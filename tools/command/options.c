@@ -1,0 +1,233 @@
+// The options, and reading them from the command line.
+#include "command.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { START = RUN | GRAPH, GO = RUN | RESUME, ALL = GO | MODELS | GRAPH | TOPOLOGY };
+
+const option options[] = {
+    {"--steps", "N", GO | GRAPH,
+     "run until step N (default 100, or on resume as before); 0 only loads and writes"},
+    {"--seed", "S", START, "the seed of all random numbers (default 1)"},
+    {"--set", "KEY=VALUE", START | MODELS, "a parameter of the model; may be repeated"},
+    {"--agents", "N", START | MODELS, "short for --set agents=N"},
+    {"--init", "FILE", START, "start from a table of agents; - is standard input"},
+    {"--columns", "MAP", START, "its columns, by name or from 1: id=track,x=3,y=4"},
+    {"--frame", "N", START, "the frame to take from a file of tracks"},
+    {"--scale", "F", START, "multiply its positions and velocities"},
+    {"--flip", "AXES", START, "mirror it along x, y or z"},
+    {"--decimal", "MARK", START, "its decimal mark, point or comma, where that is in doubt"},
+    {"--out", "FILE", GO, "the final state, as .csv or .png; may be repeated"},
+    {"--record", "FILE", GO, "a trajectory, as .csv, .xyz, .pvd or .html; may be repeated"},
+    {"--every", "N", GO, "record every Nth step (default 1)"},
+    {"--metrics", "FILE", GO, "the metrics as CSV, a row for each step"},
+    {"--burn-in", "N", GO, "report each metric's mean over the steps after N"},
+    {"--checkpoint", "FILE", GO, "written at the end, and on SIGINT and SIGTERM"},
+    {"--checkpoint-every", "N", GO, "and every Nth step"},
+    {"--model", "FILE", RESUME, "the model's library, if it has moved"},
+    {"--trace", "FILE", GO, "a timeline of each thread, for Perfetto"},
+    {"--checked", NULL, GO, "fail if a system touches what it did not declare (slow)"},
+    {"--threads", "T", GO | GRAPH | TOPOLOGY,
+     "default: what the affinity mask and the CPU quota allow"},
+    {"--pin", NULL, GO | GRAPH, "bind each worker thread to a CPU"},
+    {"--fast-cores", NULL, GO | GRAPH | TOPOLOGY, "use only the fastest kind of core"},
+    {"--dot", NULL, GRAPH, "print the graph for Graphviz"},
+    {"--json", NULL, GO | TOPOLOGY, "print one JSON object, and nothing else"},
+    {"--help", NULL, ALL, "show this"},
+};
+const size_t option_count = sizeof options / sizeof *options;
+
+struct text {
+    struct text *next;
+    char letters[];
+};
+
+const char *keep_text(request *request, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    struct text *text = malloc(sizeof *text + size);
+    if (!text) return NULL;
+    va_start(arguments, format);
+    vsnprintf(text->letters, size, format, arguments);
+    va_end(arguments);
+    text->next = request->texts;
+    request->texts = text;
+    return text->letters;
+}
+
+void request_start(request *request, unsigned command) {
+    *request = (struct request){.command = command,
+                                .pool = {.size = sizeof request->pool},
+                                .table = {.size = sizeof request->table},
+                                .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings),
+                                .run = *SKEIN_DESC(run, .last_step = 100)};
+}
+
+void request_release(request *request) {
+    for (struct text *text; (text = request->texts); free(text)) request->texts = text->next;
+}
+
+// Digits, or a whole number such as 1e6.
+static skein_status read_whole(const option *option, const char *text, uint64_t least,
+                               uint64_t most, uint64_t *number, skein_error *error) {
+    char *end;
+    double value = strtod(text, &end);
+    bool valid = end > text && !*end && !strpbrk(text, "xX") && value >= 0 && value == floor(value);
+    errno = 0;
+    if (valid && !text[strspn(text, "0123456789")])
+        *number = strtoull(text, NULL, 10);
+    else if (valid && value < 0x1p53)
+        *number = (uint64_t)value;
+    else
+        valid = false;
+    if (valid && !errno && *number >= least && *number <= most) return SKEIN_OK;
+    return refuse(error, "%s is '%.60s', but must be a whole number from %llu to %llu",
+                  option->name, text, (unsigned long long)least, (unsigned long long)most);
+}
+
+static skein_status read_real(const option *option, const char *text, bool positive, double *number,
+                              skein_error *error) {
+    char *end;
+    *number = strtod(text, &end);
+    if (end > text && !*end && isfinite(*number) && (!positive || *number > 0)) return SKEIN_OK;
+    return refuse(error, "%s is '%.60s', but must be a number%s, with a point if it has decimals",
+                  option->name, text, positive ? " above 0" : "");
+}
+
+static skein_status add_to(const char **list, size_t capacity, const option *option,
+                           const char *value, skein_error *error) {
+    size_t used = 0;
+    while (used < capacity && list[used]) used++;
+    if (used == capacity) return refuse(error, "%s is given too often", option->name);
+    list[used] = value;
+    return SKEIN_OK;
+}
+
+skein_status add_setting(request *request, const char *setting, skein_error *error) {
+    if (!setting || request->sim.setting_count == MAX_SETTINGS)
+        return refuse(error, "there are too many settings");
+    request->settings[request->sim.setting_count++] = setting;
+    return SKEIN_OK;
+}
+
+static bool is(const option *option, const char *name) {
+    return strcmp(option->name, name) == 0;
+}
+
+static skein_status set_number(request *request, const option *option, const char *value,
+                               skein_error *error) {
+    request->has_steps |= is(option, "--steps");
+    request->sim.averaged |= is(option, "--burn-in");
+    request->table.has_frame |= is(option, "--frame");
+    if (is(option, "--steps"))
+        return read_whole(option, value, 0, INT64_MAX, &request->run.last_step, error);
+    if (is(option, "--seed"))
+        return read_whole(option, value, 0, UINT64_MAX, &request->sim.seed, error);
+    if (is(option, "--burn-in"))
+        return read_whole(option, value, 0, INT64_MAX, &request->sim.burn_in, error);
+    if (is(option, "--every"))
+        return read_whole(option, value, 1, INT64_MAX, &request->run.record_every, error);
+    if (is(option, "--checkpoint-every"))
+        return read_whole(option, value, 1, INT64_MAX, &request->run.checkpoint_every, error);
+    if (is(option, "--frame")) return read_real(option, value, false, &request->table.frame, error);
+    if (is(option, "--scale")) return read_real(option, value, true, &request->table.scale, error);
+    uint64_t threads = 0;
+    SKEIN_TRY(read_whole(option, value, 1, SKEIN_MAX_THREADS, &threads, error));
+    request->pool.threads = (unsigned)threads;
+    return SKEIN_OK;
+}
+
+skein_status set_option(request *request, const option *option, const char *value,
+                        skein_error *error) {
+    if (option->value && !*value)
+        return refuse(error, "%s needs a value: %s %s", option->name, option->name, option->value);
+    if (is(option, "--set")) return add_setting(request, value, error);
+    if (is(option, "--agents"))
+        return add_setting(request, keep_text(request, "agents=%s", value), error);
+    if (is(option, "--out")) return add_to(request->run.out, SKEIN_MAX_FILES, option, value, error);
+    if (is(option, "--record"))
+        return add_to(request->run.record, SKEIN_MAX_FILES, option, value, error);
+    if (is(option, "--decimal")) {
+        request->table.decimal = strcasecmp(value, "comma") == 0 ? ',' : '.';
+        return request->table.decimal == ',' || strcasecmp(value, "point") == 0
+                   ? SKEIN_OK
+                   : refuse(error, "--decimal is '%.60s', but must be point or comma", value);
+    }
+    if (is(option, "--init"))
+        request->table.path = value;
+    else if (is(option, "--columns"))
+        request->table.columns = value;
+    else if (is(option, "--flip"))
+        request->table.flip = value;
+    else if (is(option, "--metrics"))
+        request->run.metrics = value;
+    else if (is(option, "--checkpoint"))
+        request->run.checkpoint = value;
+    else if (is(option, "--model"))
+        request->sim.model = value;
+    else if (is(option, "--trace"))
+        request->run.trace = value;
+    else if (is(option, "--checked"))
+        request->sim.checked = true;
+    else if (is(option, "--pin"))
+        request->pool.pin = true;
+    else if (is(option, "--fast-cores"))
+        request->pool.fast_cores = true;
+    else if (is(option, "--dot"))
+        request->dot = true;
+    else if (is(option, "--json"))
+        request->json = true;
+    else if (is(option, "--help"))
+        request->help = true;
+    else
+        return set_number(request, option, value, error);
+    return SKEIN_OK;
+}
+
+static skein_status find_option(const request *request, const char *argument, const option **found,
+                                skein_error *error) {
+    const char *names[sizeof options / sizeof *options];
+    char name[128];
+    size_t count = 0;
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(argument, "="), argument);
+    for (*found = options; *found < options + option_count; ++*found) {
+        bool allowed = (*found)->commands & request->command;
+        if (is(*found, strcmp(name, "-h") == 0 ? "--help" : name))
+            return allowed ? SKEIN_OK
+                           : refuse(error, "%s does not go with this command%s", name,
+                                    request->command == RESUME
+                                        ? ": the checkpoint holds the model's settings"
+                                        : "");
+        if (allowed) names[count++] = (*found)->name;
+    }
+    return refuse_name(error, "option", name, names, count);
+}
+
+skein_status read_arguments(request *request, int count, char **arguments, skein_error *error) {
+    for (int i = 0; i < count; i++) {
+        const char *argument = arguments[i], *equals = strchr(argument, '=');
+        if (argument[0] != '-') {
+            if (request->subject || request->command == TOPOLOGY)
+                return refuse(error, "unexpected '%.100s'%s", argument,
+                              equals ? "; a parameter goes after --set" : "");
+            request->subject = argument;
+            continue;
+        }
+        const option *option;
+        SKEIN_TRY(find_option(request, argument, &option, error));
+        if (equals && !option->value) return refuse(error, "%s takes no value", option->name);
+        bool follows =
+            option->value && !equals && i + 1 < count && strncmp(arguments[i + 1], "--", 2) != 0;
+        SKEIN_TRY(set_option(request, option,
+                             equals    ? equals + 1
+                             : follows ? arguments[++i]
+                                       : "",
+                             error));
+    }
+    return SKEIN_OK;
+}
