@@ -10,23 +10,28 @@ typedef struct {
     skein_vec position, velocity;
 } boid;
 
-static inline void meet(const rules *rules, skein_vec *pull, const boid *self, const boid *other,
+typedef struct {
+    skein_vec pull, velocities;
+} sums;
+
+static inline void meet(const rules *rules, sums *sums, const boid *self, const boid *other,
                         skein_pair pair) {
     (void)self;
     bool too_close = pair.distance2 < rules->separation * rules->separation;
-    skein_real attraction = too_close ? rules->cohere - rules->separate : rules->cohere;
-    *pull = skein_add(*pull, skein_add_scaled(skein_scale(other->velocity, rules->match),
-                                              pair.offset, attraction));
+    sums->pull = skein_add_scaled(sums->pull, pair.offset,
+                                  too_close ? rules->cohere - rules->separate : rules->cohere);
+    sums->velocities = skein_add(sums->velocities, other->velocity);
 }
 
-static inline void steer(const rules *rules, boid *self, const skein_vec *pull, skein_agent agent) {
+static inline void steer(const rules *rules, boid *self, const sums *sums, skein_agent agent) {
+    skein_vec change = skein_add_scaled(sums->pull, sums->velocities, rules->match);
     skein_vec wanted =
-        skein_add_scaled(self->velocity, *pull, 1 / (agent.neighbors > 1 ? agent.neighbors : 1));
+        skein_add_scaled(self->velocity, change, 1 / (agent.neighbors > 1 ? agent.neighbors : 1));
     self->velocity = skein_unit(wanted, self->velocity);
     skein_move(agent.box, &self->position, &self->velocity, rules->speed);
 }
 
-SKEIN_RULE(flock, rules, boid, boid, skein_vec, meet, steer);
+SKEIN_RULE(flock, rules, boid, boid, sums, meet, steer);
 
 static skein_status setup(const skein_parts *sim) {
     const rules *rules = sim->data;

@@ -253,11 +253,11 @@ typedef struct skein_view {
     size_t index;    // where row 0 stands among all the rows of the query's archetypes
     unsigned worker; // below skein_pool_seats(); no other thread has it in this iteration
     skein_simd simd;
-    uint64_t seed, step;         // `step` counts the steps done before this one
-    double time, dt;             // at the start of the step, and its length
-    void *const *columns;        // see skein_column
-    const uint8_t *first_column; // of each term
-    struct sk_context *context;  // the engine's
+    uint64_t seed, step;          // `step` counts the steps done before this one
+    double time, dt;              // at the start of the step, and its length
+    void *const *columns;         // see skein_column
+    const uint16_t *first_column; // of each term
+    struct sk_context *context;   // the engine's
 } skein_view;
 
 typedef void skein_view_fn(const skein_view *view);

@@ -43,19 +43,17 @@ typedef struct skein_reach {
 
 SKEIN_INLINE skein_reach skein_reach_along(int32_t at, int32_t size, int32_t radius,
                                            bool periodic) {
-    int32_t back = periodic ? (size - 1) / 2 : at, ahead = size - 1 - back;
+    int32_t back = at + periodic * ((size - 1) / 2 - at), ahead = size - 1 - back;
     skein_reach reach = {radius < back ? -radius : -back, radius < ahead ? radius : ahead};
     return reach;
 }
 
 SKEIN_INLINE skein_cell skein_cell_moved(skein_lattice lattice, skein_cell cell, int32_t dx,
                                          int32_t dy) {
-    cell.x += dx < -cell.x                   ? dx + lattice.width
-              : dx >= lattice.width - cell.x ? dx - lattice.width
-                                             : dx;
-    cell.y += dy < -cell.y                    ? dy + lattice.height
-              : dy >= lattice.height - cell.y ? dy - lattice.height
-                                              : dy;
+    int32_t back = (dx >= lattice.width - cell.x) - (dx < -cell.x),
+            down = (dy >= lattice.height - cell.y) - (dy < -cell.y);
+    cell.x += dx - back * lattice.width;
+    cell.y += dy - down * lattice.height;
     return cell;
 }
 

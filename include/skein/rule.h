@@ -63,28 +63,31 @@ typedef struct skein_agent {
 
 // ---- The rest is what SKEIN_RULE expands to ----
 
+// All that these call is inlined into them, however large, or their loops would not vectorise.
 #define SKEIN_ADAPTER static inline __attribute__((always_inline, flatten)) void
+#define SKEIN_FLAT __attribute__((flatten)) static void
 #define SKEIN_ENTRY(name, level, bytes) \
     { (bytes) / sizeof(skein_real), name##_meet_##level, name##_finish_##level }
 
 // The parameters are copied, so that the compiler knows that they are there and do not change.
-#define SKEIN_KERNELS(name, Data, Self, Other, Sum, level, target, bytes)                         \
-    target static void name##_meet_##level(const skein_batch *batch, size_t first,                \
-                                           const skein_span *spans, size_t span_count,            \
-                                           bool wrap) {                                           \
-        const Data data = *(const Data *)batch->data;                                             \
-        const skein_form form = {sizeof(Self) / sizeof(skein_real),                               \
-                                 sizeof(Other) / sizeof(skein_real),                              \
-                                 sizeof(Sum) / sizeof(skein_real), (bytes) / sizeof(skein_real)}; \
-        if (form.lanes == 1)                                                                      \
-            skein_meet_one(batch, first, spans, span_count, wrap, form, name##_meet, &data);      \
-        else                                                                                      \
-            skein_meet_lanes(batch, first, spans, span_count, wrap, form, name##_meet, &data);    \
-    }                                                                                             \
-    target static void name##_finish_##level(const skein_batch *batch) {                          \
-        const Data data = *(const Data *)batch->data;                                             \
-        skein_finish_all(batch, sizeof(Self) / sizeof(skein_real),                                \
-                         sizeof(Sum) / sizeof(skein_real), name##_finish, &data);                 \
+#define SKEIN_KERNELS(name, Data, Self, Other, Sum, level, target, bytes)                          \
+    target SKEIN_FLAT name##_meet_##level(const skein_batch *batch, size_t first,                  \
+                                          const skein_span *spans, size_t span_count, bool wrap) { \
+        const Data data = *(const Data *)batch->data;                                              \
+        const skein_form form = {sizeof(Self) / sizeof(skein_real),                                \
+                                 sizeof(Other) / sizeof(skein_real),                               \
+                                 sizeof(Sum) / sizeof(skein_real), (bytes) / sizeof(skein_real)};  \
+        if (form.lanes == 1 && wrap)                                                               \
+            skein_meet_one(batch, first, spans, span_count, true, form, name##_meet, &data);       \
+        else if (form.lanes == 1)                                                                  \
+            skein_meet_one(batch, first, spans, span_count, false, form, name##_meet, &data);      \
+        else                                                                                       \
+            skein_meet_lanes(batch, first, spans, span_count, wrap, form, name##_meet, &data);     \
+    }                                                                                              \
+    target SKEIN_FLAT name##_finish_##level(const skein_batch *batch) {                            \
+        const Data data = *(const Data *)batch->data;                                              \
+        skein_finish_all(batch, sizeof(Self) / sizeof(skein_real),                                 \
+                         sizeof(Sum) / sizeof(skein_real), name##_finish, &data);                  \
     }
 
 #if defined(__x86_64__)
@@ -114,7 +117,8 @@ typedef void skein_agent_fn(const void *data, skein_real *self, const skein_real
                             skein_agent agent);
 
 SKEIN_INLINE skein_real skein_nearest_image(skein_real offset, skein_real size) {
-    return offset - (offset > size / 2 ? size : 0) + (offset < -size / 2 ? size : 0);
+    return offset -
+           (SKEIN_REAL_MATH(fabs)(offset) > size / 2 ? SKEIN_REAL_MATH(copysign)(size, offset) : 0);
 }
 
 #define SKEIN_OFFSET(axis, i) \
@@ -136,19 +140,41 @@ SKEIN_INLINE void skein_copy_words(void *to, const void *from, size_t size) {
 // A vector of agents, a member at a time. The compiler keeps it in registers.
 typedef struct skein_lanes {
     skein_real self[SKEIN_MAX_WORDS][SKEIN_MAX_LANES], sum[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
+    skein_real offset[SKEIN_DIM][SKEIN_MAX_LANES], distance2[SKEIN_MAX_LANES]; // to the candidate
     skein_whole own[SKEIN_MAX_LANES], neighbors[SKEIN_MAX_LANES];
 } skein_lanes;
 
+#define SKEIN_KEEP_OFFSET(axis, i) lanes->offset[i][lane] = pair.offset.axis
+SKEIN_INLINE void skein_measure(skein_lanes *lanes, size_t lane, const skein_real *other, bool wrap,
+                                skein_vec size) {
+    skein_real self[SKEIN_DIM];
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < SKEIN_DIM; i++) self[i] = lanes->self[i][lane];
+    skein_pair pair = skein_pair_of(self, other, wrap, size);
+    SKEIN_PER_AXIS(SKEIN_KEEP_OFFSET);
+    lanes->distance2[lane] = pair.distance2;
+}
+
+// Each round measures the next candidate while it meets this one. In one long chain, the two would
+// be more than a processor can overlap. So `others` has a spare struct at its end.
+#define SKEIN_KEPT_OFFSET(axis, i) lanes->offset[i][lane]
 SKEIN_INLINE void skein_meet_span(skein_lanes *lanes, const skein_batch *batch, skein_span span,
                                   bool near, bool wrap, skein_form form, skein_pair_fn *meet,
                                   const void *data) {
     const skein_real radius2 = (skein_real)batch->radius * (skein_real)batch->radius;
+    const skein_real *candidate = (const skein_real *)batch->others + span.begin * form.other;
     const skein_vec size = skein_vec_of(batch->box.size);
-    for (size_t slot = span.begin; slot < span.end; slot++) {
-        skein_real other[SKEIN_MAX_WORDS];
+    skein_real other[SKEIN_MAX_WORDS], next[SKEIN_DIM];
+    skein_copy_words(next, candidate, sizeof next);
+    SKEIN_INDEPENDENT
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++) skein_measure(lanes, lane, next, wrap, size);
+    for (size_t slot = span.begin; slot < span.end; slot++, candidate += form.other) {
+        __asm__(""
+                : "+r"(slot)); // or gcc takes two candidates at a time, and runs out of registers
         SKEIN_UNROLLED
-        for (size_t i = 0; i < form.other; i++)
-            other[i] = ((const skein_real *)batch->others)[slot * form.other + i];
+        for (size_t i = 0; i < form.other; i++) other[i] = candidate[i];
+        skein_copy_words(next, candidate + form.other, sizeof next);
         SKEIN_INDEPENDENT
         SKEIN_ROLLED
         for (size_t lane = 0; lane < form.lanes; lane++) {
@@ -157,7 +183,7 @@ SKEIN_INLINE void skein_meet_span(skein_lanes *lanes, const skein_batch *batch, 
             for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i][lane];
             SKEIN_UNROLLED
             for (size_t i = 0; i < form.sum; i++) sum[i] = old[i] = lanes->sum[i][lane];
-            skein_pair pair = skein_pair_of(self, other, wrap, size);
+            skein_pair pair = {{SKEIN_PER_AXIS(SKEIN_KEPT_OFFSET)}, lanes->distance2[lane]};
             bool seen =
                 (pair.distance2 <= radius2) & (!near | (lanes->own[lane] != (skein_whole)slot));
             meet(data, sum, self, other, pair);
@@ -165,6 +191,7 @@ SKEIN_INLINE void skein_meet_span(skein_lanes *lanes, const skein_batch *batch, 
             for (size_t i = 0; i < form.sum; i++)
                 lanes->sum[i][lane] = skein_select(seen, sum[i], old[i]);
             lanes->neighbors[lane] += seen;
+            skein_measure(lanes, lane, next, wrap, size);
         }
     }
 }
@@ -218,19 +245,18 @@ SKEIN_INLINE void skein_meet_one(const skein_batch *batch, size_t first, const s
     for (size_t i = 0; i < form.sum; i++) sum[i] = sums[i * SKEIN_PITCH];
     for (size_t span = 0, slot = span_count ? spans->begin : 0; span < span_count;) {
         const skein_real *seen[SKEIN_SIEVE];
-        skein_pair pairs[SKEIN_SIEVE];
         size_t count = 0;
         while (span < span_count && count < SKEIN_SIEVE) {
             size_t end = spans[span].end, room = slot + SKEIN_SIEVE - count;
             for (size_t stop = end < room ? end : room; slot < stop; slot++) {
-                skein_pair pair = skein_pair_of(self, others + slot * form.other, wrap, size);
-                seen[count] = others + slot * form.other;
-                pairs[count] = pair;
-                count += (pair.distance2 <= radius2) & (slot != own);
+                const skein_real *other = seen[count] = others + slot * form.other;
+                count +=
+                    (skein_pair_of(self, other, wrap, size).distance2 <= radius2) & (slot != own);
             }
             if (slot >= end && ++span < span_count) slot = spans[span].begin;
         }
-        for (size_t i = 0; i < count; i++) meet(data, sum, self, seen[i], pairs[i]);
+        for (size_t i = 0; i < count; i++)
+            meet(data, sum, self, seen[i], skein_pair_of(self, seen[i], wrap, size));
         batch->neighbors[first] += (uint32_t)count;
     }
     for (size_t i = 0; i < form.sum; i++) sums[i * SKEIN_PITCH] = sum[i];
@@ -240,6 +266,11 @@ SKEIN_INLINE void skein_finish_all(const skein_batch *shared, size_t self_words,
                                    skein_agent_fn *finish, const void *data) {
     const skein_batch batch = *shared;
     skein_real *selves = (skein_real *)batch.self;
+    uint64_t ids[SKEIN_BATCH]; // for a rule that throws no dice, the compiler drops this
+    for (size_t row = 0; row < batch.count; row++)
+        ids[row] =
+            ((const uint64_t *)batch.id_columns[batch.refs[row] / SKEIN_SHEET *
+                                                batch.id_stride])[batch.refs[row] % SKEIN_SHEET];
     SKEIN_INDEPENDENT
     for (size_t row = 0; row < batch.count; row++) {
         skein_real self[SKEIN_MAX_WORDS], sum[SKEIN_MAX_WORDS];
@@ -249,7 +280,7 @@ SKEIN_INLINE void skein_finish_all(const skein_batch *shared, size_t self_words,
         for (size_t i = 0; i < sum_words; i++)
             sum[i] = ((const skein_real *)batch.sums)[i * SKEIN_PITCH + row];
         skein_agent agent = {(skein_real)(int32_t)batch.neighbors[row],
-                             {batch.seed, batch.ids[row], batch.step},
+                             {batch.seed, ids[row], batch.step},
                              batch.box};
         finish(data, self, sum, agent);
         SKEIN_UNROLLED

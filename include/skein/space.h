@@ -114,15 +114,18 @@ SKEIN_API skein_status skein_turns_add(skein_schedule *schedule, skein_component
 
 #define SKEIN_BATCH 256                // agents that are finished together
 #define SKEIN_PITCH (SKEIN_BATCH + 16) // values in each of a batch's columns
-#define SKEIN_MAX_WORDS 24             // numbers in each of a rule's three structs
+#define SKEIN_SHEET 1024
+#define SKEIN_MAX_WORDS 24 // numbers in each of a rule's three structs
 
 typedef struct skein_batch {
     const void *data;
     const void *others; // the structs of all who can be seen, sorted
     void *self, *sums;  // a column for each member
     uint32_t *neighbors;
-    const uint32_t *own; // where each agent itself is among `others`
-    const uint64_t *ids;
+    const uint32_t *own;     // where each agent itself is among `others`
+    const uint32_t *refs;    // to their rows, in sheets of SKEIN_SHEET
+    char *const *id_columns; // of those sheets
+    size_t id_stride;
     size_t count;
     uint64_t seed, step;
     double radius;

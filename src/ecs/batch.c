@@ -129,7 +129,7 @@ static skein_status add_rows(skein_world *world, batch *batch, uint32_t count) {
 // Sparse values of new entities are contiguous too, but their chunks end elsewhere.
 static void fill_rows(const batch *batch, size_t begin, size_t end, skein_view *view) {
     void *columns[SKEIN_MAX_COLUMNS];
-    uint8_t first_column[SKEIN_MAX_TERMS];
+    uint16_t first_column[SKEIN_MAX_TERMS];
     for (; begin < end && !view->context->error.status; begin += view->count) {
         view->entities = sk_entity_at(batch->table, begin);
         view->index = begin - batch->first;
@@ -139,7 +139,7 @@ static void fill_rows(const batch *batch, size_t begin, size_t end, skein_view *
             sk_place place =
                 sk_place_of(view->world, sk_index_of(view->entities[0]), component->id);
             view->count = sk_chunk_end(place.table, place.row, place.row + view->count) - place.row;
-            first_column[i] = (uint8_t)used;
+            first_column[i] = (uint16_t)used;
             for (size_t field = 0; field < component->desc.field_count; field++)
                 columns[used++] = sk_field_at(place, field);
         }

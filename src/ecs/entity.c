@@ -18,7 +18,7 @@ static inline skein_status toggle(skein_world *world, skein_entity entity, uint3
         return sk_world_no_memory(world, "an archetype");
     if (only_reserve) return SKEIN_OK;
     uint32_t row = sk_rows_add(world, to, 1);
-    sk_table_copy(to, row, from, record->row, 1, world->store.tick);
+    sk_table_copy_row(to, row, from, record->row, id);
     remove_row(world, from, record->row);
     record->table = to->index;
     record->row = row;
@@ -32,32 +32,42 @@ static inline void place_entity(skein_world *world, skein_entity entity, const s
         (sk_record){sk_generation_of(entity), table->index, row};
 }
 
-// Finds the archetype for `values`, and makes room for the sparse ones.
-static inline skein_status prepare_creation(skein_world *world, const skein_value *values,
-                                            size_t count, sk_table **table, bool *plain) {
-    *table = sk_table_at(world, 0);
-    for (size_t i = 0; i < count; i++) {
-        SKEIN_TRY(sk_check_component(world, values[i].component));
-        const sk_component *component = sk_component_at(world, values[i].component.id);
-        for (size_t j = 0; j < i; j++)
-            if (values[j].component.id == component->id)
-                return sk_world_fail(world, SKEIN_INVALID, "'%s' is listed twice",
-                                     component->desc.name);
-        if (sk_needs_care(component))
-            SKEIN_TRY(sk_value_admit(world, (skein_entity){0}, component, values[i].value));
-        *plain &= !sk_needs_care(component) && !component->watched;
-        if (!component->desc.sparse)
-            *table = sk_table_toggled(world, *table, component->id);
-        else if (!sk_sparse_grow(world, component, world->store.records.count + 1, 1))
-            *table = NULL;
-        if (!*table) break;
-    }
-    if (*table && sk_table_reserve(&world->allocator, *table, (*table)->count + 1)) return SKEIN_OK;
-    return sk_world_no_memory(world, "an entity");
+// For a value that is listed twice, is sparse, or needs care.
+__attribute__((noinline)) static skein_status
+prepare_special(skein_world *world, const skein_value *values, size_t index) {
+    SKEIN_TRY(sk_check_component(world, values[index].component));
+    const sk_component *component = sk_component_at(world, values[index].component.id);
+    for (size_t i = 0; i < index; i++)
+        if (values[i].component.id == component->id)
+            return sk_world_fail(world, SKEIN_INVALID, "'%s' is listed twice",
+                                 component->desc.name);
+    if (component->desc.sparse &&
+        !sk_sparse_grow(world, component, world->store.records.count + 1, 1))
+        return sk_world_no_memory(world, "a sparse component");
+    return sk_value_admit(world, (skein_entity){0}, component, values[index].value);
 }
 
-static void announce_creation(skein_world *world, skein_entity entity, const skein_value *values,
-                              size_t count) {
+// Finds the archetype for `values`, and makes room for all of them.
+static inline skein_status prepare_creation(skein_world *world, const skein_value *values,
+                                            size_t count, sk_table **found) {
+    sk_table *table = sk_table_at(world, 0);
+    for (size_t i = 0; table && i < count; i++) {
+        const sk_component *component = sk_component_of(world, values[i].component);
+        if (!component || component->is_interface || component->desc.sparse ||
+            component->desc.host_owned || sk_first_column(table, component->id)) {
+            SKEIN_TRY(prepare_special(world, values, i));
+            if (!component || component->desc.sparse) continue;
+        }
+        table = sk_table_toggled(world, table, component->id);
+    }
+    *found = table;
+    return table && sk_table_reserve(&world->allocator, table, table->count + 1)
+               ? SKEIN_OK
+               : sk_world_no_memory(world, "an entity");
+}
+
+__attribute__((noinline)) static void announce_creation(skein_world *world, skein_entity entity,
+                                                        const skein_value *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const sk_component *component = sk_component_at(world, values[i].component.id);
         sk_value_stamp(world, sk_index_of(entity), component, world->store.tick);
@@ -73,9 +83,9 @@ static void announce_creation(skein_world *world, skein_entity entity, const ske
 skein_status sk_entity_create(skein_world *world, const skein_value *values, size_t count,
                               skein_entity *made) {
     sk_table *table;
-    bool plain = true;
     if (!made->bits) SKEIN_TRY(sk_handles_reserve(world, 1));
-    SKEIN_TRY(prepare_creation(world, values, count, &table, &plain));
+    SKEIN_TRY(prepare_creation(world, values, count, &table));
+    bool plain = !table->needs_care && !table->watched;
     skein_entity entity = *made = made->bits ? *made : sk_handle_take(world);
     uint32_t row = sk_rows_add(world, table, 1);
     place_entity(world, entity, table, row);
@@ -85,6 +95,7 @@ skein_status sk_entity_create(skein_world *world, const skein_value *values, siz
         sk_place place = desc->sparse ? sk_sparse_insert(world, entity, id)
                                       : (sk_place){table, row, table->first_column[id]};
         sk_value_write(place, desc, values[i].value ? values[i].value : desc->defaults);
+        plain &= !desc->sparse;
     }
     if (!plain) announce_creation(world, entity, values, count);
     return SKEIN_OK;
@@ -96,7 +107,7 @@ skein_status sk_entity_clone(skein_world *world, skein_entity prototype, skein_e
     if (!sk_table_reserve(&world->allocator, table, table->count + 1))
         return sk_world_no_memory(world, "an entity");
     uint32_t row = sk_rows_add(world, table, 1);
-    sk_table_copy(table, row, table, source->row, 1, 0);
+    sk_table_copy_row(table, row, table, source->row, 0);
     place_entity(world, entity, table, row);
     for (size_t i = 1; table->watched && i < table->column_count; i++)
         sk_stamp(table, row, i, world->store.tick);
@@ -161,7 +172,8 @@ skein_status sk_entity_set(skein_world *world, skein_entity entity, const sk_com
     if (!added) {
         if (careful) sk_value_forget(world, entity, component);
     } else if (component->desc.sparse) {
-        if (!sk_sparse_grow(world, component, index + 1, 1))
+        if (!sk_sparse_has_room(world, component, index) &&
+            !sk_sparse_grow(world, component, index + 1, 1))
             return sk_world_no_memory(world, "a sparse component");
         place = sk_sparse_insert(world, entity, id);
     } else {

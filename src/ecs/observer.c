@@ -51,7 +51,7 @@ void sk_notify(skein_world *world, skein_entity entity, const sk_component *comp
     view.count = 1;
     view.entities = &entity;
     view.columns = columns;
-    view.first_column = &(uint8_t){0};
+    view.first_column = &(uint16_t){0};
     world->locks++;
     SK_EACH (const sk_observer, observer, world->observers) {
         if (!observer->id || observer->desc.component.id != component->id ||

@@ -12,7 +12,7 @@ static skein_status add_term(skein_query *query, size_t index, skein_term term) 
     if (term.access & ~(unsigned)(SKEIN_WRITE | SKEIN_OPTIONAL))
         return sk_world_fail(world, SKEIN_INVALID, "term '%s' has a flag that is for resources",
                              component->desc.name);
-    query->first_column[index] = (uint8_t)query->column_count;
+    query->first_column[index] = (uint16_t)query->column_count;
     query->writes |= term.access & SKEIN_WRITE;
     for (size_t i = 0; i < component->part_count; i++) {
         const sk_component *part = sk_component_at(world, component->parts[i]);

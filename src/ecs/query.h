@@ -7,7 +7,7 @@
 // A term, or one of the plain interfaces in a term.
 typedef struct sk_part {
     const sk_component *component;
-    uint8_t first_column; // in a view
+    uint16_t first_column; // in a view
     bool written;
 } sk_part;
 
@@ -23,7 +23,7 @@ struct skein_query {
     skein_world *world;
     sk_filter filter;
     sk_part parts[SKEIN_MAX_TERMS];
-    uint8_t first_column[SKEIN_MAX_TERMS]; // by term
+    uint16_t first_column[SKEIN_MAX_TERMS]; // by term
     size_t part_count, column_count;
     bool writes;
     size_t watcher; // its entry in store.seen, counted from 1; 0 if it has no changed()
@@ -84,6 +84,7 @@ static inline void sk_visit_rows(const skein_query *query, const sk_match *match
 // Calls `visit` on those of rows [begin, end), which lie in one chunk, that pass the filter.
 static inline void sk_visit(const skein_query *query, const sk_match *match, size_t begin,
                             size_t end, skein_view *view, skein_view_fn *visit) {
+
     if (match->certain && match->direct && !match->table->watched)
         sk_visit_rows(query, match, begin, end, view, visit);
     else

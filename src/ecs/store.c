@@ -76,7 +76,7 @@ sk_table *sk_table_toggled_slowly(skein_world *world, const sk_table *from, uint
     return to;
 }
 
-skein_status sk_handles_reserve(skein_world *world, size_t count) {
+skein_status sk_handles_grow(skein_world *world, size_t count) {
     sk_store *store = &world->store;
     if (count > world->max_entities - store->alive)
         return sk_world_fail(world, SKEIN_LIMIT, "%zu more entities would pass the limit of %zu",

@@ -2,7 +2,13 @@
 #include "ecs/world.h"
 
 // A chunk's values take between half of this and all of it, and so fit a 32 KiB L1 cache.
-enum { CHUNK_BUDGET = 24 << 10, FIRST_ROWS = 16, SLAB_SIZE = 4 << 20 };
+enum {
+    CHUNK_BUDGET = 24 << 10,
+    FIRST_ROWS = 16,
+    STAGGER_AT = 1024,
+    STAGGER = SK_LINE,
+    SLAB_SIZE = 4 << 20
+};
 
 static size_t table_size(size_t column_count, size_t id_span) {
     return sizeof(sk_table) + column_count * sizeof(sk_column) + id_span * sizeof(uint16_t);
@@ -16,8 +22,11 @@ sk_table *sk_table_create(const skein_world *world, const sk_mask *components) {
     }
     sk_table *table = sk_new(&world->allocator, table_size(column_count, id_span));
     if (!table) return NULL;
-    *table = (sk_table){
-        .column_count = 1, .id_span = id_span, .alignment = SK_LINE, .components = *components};
+    *table = (sk_table){.column_count = 1,
+                        .id_span = id_span,
+                        .alignment = SK_LINE,
+                        .narrow = true,
+                        .components = *components};
     table->columns = (sk_column *)(table + 1);
     table->first_column = (uint16_t *)(table->columns + column_count);
     table->columns[0].size = sizeof(skein_entity);
@@ -32,6 +41,7 @@ sk_table *sk_table_create(const skein_world *world, const sk_mask *components) {
                 (sk_column){0, (uint32_t)field->size, (uint16_t)id, (uint16_t)i,
                             (const char *)desc->defaults + field->offset};
             row_size += field->size;
+            table->narrow &= field->size == sizeof(uint32_t);
         }
     }
     table->shift = SK_CHUNK_BITS;
@@ -67,8 +77,10 @@ static size_t header_size(const sk_table *table) {
     return sk_round_up(table->column_count * sizeof(uint64_t), table->alignment);
 }
 
+// Columns a multiple of 4 KiB apart would look alike to the cache and to the store buffer.
 static size_t column_size(const sk_table *table, size_t column, size_t rows) {
-    return sk_round_up(table->columns[column].size * rows, table->alignment);
+    size_t size = table->columns[column].size * rows;
+    return sk_round_up(size + (size % STAGGER_AT == 0 ? STAGGER : 0), table->alignment);
 }
 
 // Replaces the table's only chunk, if it has one, with one of `rows` rows.
@@ -195,34 +207,65 @@ static void copy_ticks(const sk_table *to, size_t to_row, const sk_table *from, 
 
 void sk_table_copy(const sk_table *to, size_t to_row, const sk_table *from, size_t from_row,
                    size_t count, uint64_t tick) {
+    for (size_t i = 0; i < to->column_count; i++) {
+        size_t source = i ? counterpart(from, &to->columns[i]) : 0;
+        if (source || !i)
+            memcpy(sk_cell(to, to_row, i), sk_cell(from, from_row, source),
+                   count * to->columns[i].size);
+        else
+            sk_table_fill(to, i, to_row, to_row + count, to->columns[i].initial);
+    }
+    if (to->watched) copy_ticks(to, to_row, from, from_row, tick);
+}
+
+// Copies the cells of one row for which the two tables' columns, taken in step, agree. Those of the
+// `toggled` component are the only ones that either has alone.
+SKEIN_INLINE void copy_cells(const sk_table *to, size_t to_row, const sk_table *from,
+                             size_t from_row, uint32_t toggled, bool narrow) {
     char *target = sk_chunk_of(to, to_row);
     const char *origin = sk_chunk_of(from, from_row);
     size_t to_place = to_row & to->row_mask, from_place = from_row & from->row_mask;
-    const sk_column *columns = to->columns, *sources = from->columns;
-    for (size_t i = 0, column_count = to->column_count; i < column_count; i++) {
-        size_t source = i ? counterpart(from, &columns[i]) : 0, size = columns[i].size;
-        if (source || !i)
-            sk_copy(target + columns[i].offset + to_place * size,
-                    origin + sources[source].offset + from_place * size, count * size);
-        else if (count == 1)
-            sk_copy(target + columns[i].offset + to_place * size, columns[i].initial, size);
-        else
-            sk_table_fill(to, i, to_row, to_row + count, columns[i].initial);
+    const sk_column *a = to->columns, *b = from->columns;
+    ptrdiff_t gained = (ptrdiff_t)to->column_count - from->column_count;
+    const sk_column *gap = a + (gained ? sk_first_column(gained > 0 ? to : from, toggled)
+                                       : to->column_count),
+                    *end = a + to->column_count;
+    memcpy(target + a++->offset + to_place * sizeof(skein_entity),
+           origin + b++->offset + from_place * sizeof(skein_entity), sizeof(skein_entity));
+    for (const sk_column *stop = gap;; stop = end) {
+        for (; a < stop; a++, b++) {
+            size_t size = narrow ? sizeof(uint32_t) : a->size;
+            sk_copy(target + a->offset + to_place * size, origin + b->offset + from_place * size,
+                    size);
+        }
+        if (stop == end) return;
+        a += SK_MAX(gained, 0);
+        b -= SK_MIN(gained, 0);
     }
-    if (to->watched) copy_ticks(to, to_row, from, from_row, tick);
+}
+
+__attribute__((noinline)) static void copy_any_row(const sk_table *to, size_t to_row,
+                                                   const sk_table *from, size_t from_row,
+                                                   uint32_t toggled) {
+    copy_cells(to, to_row, from, from_row, toggled, false);
+    if (to->watched) copy_ticks(to, to_row, from, from_row, 0);
+}
+
+void sk_table_copy_row(const sk_table *to, size_t to_row, const sk_table *from, size_t from_row,
+                       uint32_t toggled) {
+    if (to->narrow && !to->watched)
+        copy_cells(to, to_row, from, from_row, toggled, true);
+    else
+        copy_any_row(to, to_row, from, from_row, toggled);
 }
 
 skein_entity sk_table_remove(sk_table *table, uint32_t row) {
     uint32_t last = --table->count;
     if (row == last) return (skein_entity){0};
     skein_entity moved = *sk_entity_at(table, last);
-    char *target = sk_chunk_of(table, row);
-    const char *origin = sk_chunk_of(table, last);
-    size_t to_place = row & table->row_mask, from_place = last & table->row_mask;
-    for (const sk_column *column = table->columns, *end = column + table->column_count;
-         column < end; column++)
-        sk_copy(target + column->offset + to_place * column->size,
-                origin + column->offset + from_place * column->size, column->size);
-    if (table->watched) copy_ticks(table, row, table, last, 0);
+    if (table->narrow && !table->watched)
+        copy_cells(table, row, table, last, 0, true);
+    else
+        copy_any_row(table, row, table, last, 0);
     return moved;
 }

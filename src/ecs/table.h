@@ -27,6 +27,7 @@ typedef struct sk_table {
     uint32_t index; // among the archetypes
     uint32_t column_count, id_span;
     bool watched, needs_care; // whether any of its components is or does
+    bool narrow;              // all its fields have four bytes, as most do
     SK_ARRAY(char *) chunks;
     sk_column *columns;
     uint16_t *first_column; // by component id, below id_span; 0 if absent
@@ -89,6 +90,7 @@ static inline bool sk_table_reserve(const skein_allocator *allocator, sk_table *
 static inline uint32_t sk_table_extend(sk_table *table, uint32_t count) {
     uint32_t first = table->count;
     table->count += count;
+    if (count == 1 && first & table->row_mask) return first;
     for (size_t row = sk_round_up(first, table->row_mask + 1); row < table->count;
          row += table->row_mask + 1)
         memset(sk_chunk_of(table, row), 0, table->column_count * sizeof(uint64_t));
@@ -103,6 +105,11 @@ void sk_table_fill(const sk_table *table, size_t column, size_t begin, size_t en
 // which are stamped with `tick`. Each range lies in one chunk.
 void sk_table_copy(const sk_table *to, size_t to_row, const sk_table *from, size_t from_row,
                    size_t count, uint64_t tick);
+
+// The same for one row, where `to` is `from` or has one component more or less, whose value is left
+// unset.
+void sk_table_copy_row(const sk_table *to, size_t to_row, const sk_table *from, size_t from_row,
+                       uint32_t toggled);
 
 // Moves the last row into `row`. Returns the entity that moved, or null if `row` was the last.
 skein_entity sk_table_remove(sk_table *table, uint32_t row);

@@ -9,6 +9,10 @@ const sk_supplier *sk_supplier_for(const skein_world *world, uint32_t index,
     return NULL;
 }
 
+void sk_value_write_any(sk_place place, const skein_component_desc *desc, const void *value) {
+    sk_value_write_as(place, desc, value, false);
+}
+
 sk_mask sk_components_of(const skein_world *world, uint32_t index) {
     sk_mask mask = sk_table_at(world, world->store.records.items[index].table)->components;
     SK_EACH (const uint32_t, id, world->sparse_ids)
@@ -110,12 +114,26 @@ bool skein_get(const skein_world *world, skein_entity entity, skein_component co
     return true;
 }
 
-const void *skein_peek(const skein_world *world, skein_entity entity, skein_component component,
-                       size_t field) {
+__attribute__((noinline)) static const void *peek_anywhere(const skein_world *world,
+                                                           skein_entity entity,
+                                                           skein_component component,
+                                                           size_t field) {
     sk_place place = find_value(world, entity, component);
     return place.table && field < sk_component_at(world, component.id)->desc.field_count
                ? sk_field_at(place, field)
                : NULL;
+}
+
+// The usual case takes few instructions, so that the cache misses of several calls overlap.
+const void *skein_peek(const skein_world *world, skein_entity entity, skein_component component,
+                       size_t field) {
+    const sk_record *record = sk_record_of(world, entity);
+    if (!record || world->audit) return peek_anywhere(world, entity, component, field);
+    const sk_table *table = sk_table_at(world, record->table);
+    size_t first = sk_first_column(table, component.id);
+    if (!first || field >= sk_component_at(world, component.id)->desc.field_count)
+        return peek_anywhere(world, entity, component, field);
+    return sk_cell(table, record->row, first + field);
 }
 
 size_t skein_components_of(const skein_world *world, skein_entity entity,

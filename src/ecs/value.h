@@ -29,15 +29,26 @@ static inline void *sk_field_at(sk_place place, size_t field) {
     return sk_cell(place.table, place.row, place.column + field);
 }
 
-static inline void sk_value_write(sk_place place, const skein_component_desc *desc,
-                                  const void *value) {
+SKEIN_INLINE void sk_value_write_as(sk_place place, const skein_component_desc *desc,
+                                    const void *value, bool narrow) {
     char *chunk = sk_chunk_of(place.table, place.row);
     size_t row = place.row & place.table->row_mask;
     const sk_column *column = place.table->columns + place.column;
     for (const skein_field *field = desc->fields, *end = field + desc->field_count; field < end;
-         field++, column++)
-        sk_copy(chunk + column->offset + row * field->size, (const char *)value + field->offset,
-                field->size);
+         field++, column++) {
+        size_t size = narrow ? sizeof(uint32_t) : field->size;
+        sk_copy(chunk + column->offset + row * size, (const char *)value + field->offset, size);
+    }
+}
+
+void sk_value_write_any(sk_place place, const skein_component_desc *desc, const void *value);
+
+static inline void sk_value_write(sk_place place, const skein_component_desc *desc,
+                                  const void *value) {
+    if (place.table->narrow)
+        sk_value_write_as(place, desc, value, true);
+    else
+        sk_value_write_any(place, desc, value);
 }
 
 // The first component by which a living entity fulfils a plain interface, or NULL.
@@ -67,6 +78,15 @@ void sk_notify(skein_world *world, skein_entity entity, const sk_component *comp
 bool sk_sparse_grow(skein_world *world, const sk_component *component, size_t span, size_t more);
 sk_place sk_sparse_insert(skein_world *world, skein_entity entity, uint32_t id);
 void sk_sparse_erase(skein_world *world, uint32_t index, uint32_t id);
+
+static inline bool sk_sparse_has_room(const skein_world *world, const sk_component *component,
+                                      uint32_t index) {
+    const sk_sparse *set = component->id < world->store.sparse.count
+                               ? &world->store.sparse.items[component->id]
+                               : NULL;
+    return set && index < set->rows.count && set->table->count < set->table->room &&
+           !component->watched;
+}
 
 // resource.c
 void sk_resource_delete(skein_world *world, uint32_t id);

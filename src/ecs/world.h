@@ -208,7 +208,16 @@ static inline sk_table *sk_table_toggled(skein_world *world, const sk_table *fro
 }
 
 // Makes sure that `count` handles can be taken.
-skein_status sk_handles_reserve(skein_world *world, size_t count);
+skein_status sk_handles_grow(skein_world *world, size_t count);
+
+static inline skein_status sk_handles_reserve(skein_world *world, size_t count) {
+    const sk_store *store = &world->store;
+    size_t room =
+        SK_MIN(SK_MIN(store->records.capacity, store->vacant.capacity), world->max_entities);
+    return room > store->records.count && count <= room - store->records.count
+               ? SKEIN_OK
+               : sk_handles_grow(world, count);
+}
 
 // A handle that is not alive until its record is given a table.
 static inline skein_entity sk_handle_take(skein_world *world) {

@@ -3,10 +3,11 @@
 // A loop is cut into a share for each thread. A thread eats its own share in bites that shrink as
 // the share does, and then bites into the others'. So items return to the thread whose cache holds
 // them, and a slow thread or a heavy item leaves no one idle for long.
+#include "base/clock.h"
 #include "base/error.h"
 #include "jobs/pool.h"
 
-enum { MAX_SHARES = 64, BITES_PER_SHARE = 8, DEFAULT_LEAVES = 1024 };
+enum { MAX_SHARES = 64, BITES_PER_SHARE = 8, SPARES_AFTER_NS = 500000, DEFAULT_LEAVES = 1024 };
 
 typedef struct share {
     _Alignas(SK_LINE) atomic_size_t next;
@@ -20,6 +21,8 @@ typedef struct loop {
     unsigned share_count;
     share *shares;
     atomic_int helpers_wanted;
+    int spare_helpers;        // of those, the ones beyond the CPUs
+    uint64_t spares_after_ns; // when they may be called
     skein_group helpers;
 } loop;
 
@@ -35,18 +38,28 @@ static bool bite(share *share, size_t grain, skein_job *job) {
 
 static skein_job_fn help;
 
-// Each thread that joins calls two more, so that a large pool starts in logarithmic time.
+// Threads beyond the CPUs only help if the others block, so they are left asleep for a while.
+static void call_helper(sk_seat *seat, loop *loop) {
+    int wanted = SK_PEEK(loop->helpers_wanted);
+    if (wanted <= 0 || (wanted <= loop->spare_helpers && sk_now_ns() < loop->spares_after_ns))
+        return;
+    if (atomic_fetch_sub_explicit(&loop->helpers_wanted, 1, memory_order_relaxed) > 0)
+        sk_seat_spawn(seat, &loop->helpers, help, loop);
+}
+
+// Each thread calls one more as it joins and at each bite, so that a large pool starts in
+// logarithmic time.
 static void take_part(sk_seat *seat, loop *loop) {
-    for (int i = 0; i < 2 && SK_PEEK(loop->helpers_wanted) > 0; i++)
-        if (atomic_fetch_sub_explicit(&loop->helpers_wanted, 1, memory_order_relaxed) > 0)
-            sk_seat_spawn(seat, &loop->helpers, help, loop);
+    call_helper(seat, loop);
     skein_pool *pool = seat->pool;
     unsigned rank = seat->index < pool->workers ? seat->index + 1 : 0;
     unsigned home = rank * loop->share_count / (pool->workers + 1);
     skein_job job = {.pool = pool, .data = loop->data};
     for (unsigned i = 0; i < loop->share_count; i++)
-        while (bite(&loop->shares[(home + i) % loop->share_count], loop->grain, &job))
+        while (bite(&loop->shares[(home + i) % loop->share_count], loop->grain, &job)) {
+            call_helper(seat, loop);
             sk_seat_call(seat, loop->run, &job);
+        }
 }
 
 static void help(const skein_job *job) {
@@ -63,6 +76,8 @@ static void share_out(sk_seat *seat, loop *loop, size_t count, unsigned threads)
     loop->shares = shares;
     loop->share_count = SK_MIN(threads, MAX_SHARES);
     atomic_init(&loop->helpers_wanted, (int)threads - 1);
+    loop->spare_helpers = (int)threads - (int)seat->pool->machine.topology.default_threads;
+    if (loop->spare_helpers > 0) loop->spares_after_ns = sk_now_ns() + SPARES_AFTER_NS;
     size_t each = count / loop->share_count, extra = count % loop->share_count, begin = 0;
     for (unsigned i = 0; i < loop->share_count; i++) {
         atomic_init(&shares[i].next, begin);

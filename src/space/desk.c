@@ -1,17 +1,22 @@
 // Copying a batch of agents out of their rows, finishing them, and copying them back.
 #include "space/search.h"
 
+_Static_assert(SKEIN_SHEET == SK_CHUNK_ROWS, "rules decode references too");
+
 sk_desk *sk_desk_of(const sk_search *search, unsigned worker) {
     sk_desk *desk = (sk_desk *)(search->desks + worker * search->desk_size);
     if (desk->batch.self) return desk;
     const skein_search_desc *desc = &search->desc;
+    const sk_roster *roster = &search->seekers.sorter.roster;
     desk->batch = (skein_batch){desc->data,
                                 search->targets->records.items,
                                 desk->columns,
                                 desk->columns + desc->rule->self_size * SKEIN_PITCH,
                                 desk->neighbors,
                                 desk->own,
-                                desk->ids,
+                                desk->refs,
+                                roster->columns.items + roster->width - 1,
+                                roster->width,
                                 0,
                                 search->view->seed,
                                 search->view->step,
@@ -36,26 +41,61 @@ bool sk_desks_prepare(sk_search *search, const skein_view *view) {
     return search->desks;
 }
 
-// Between the rows and the desk, for the words in `which`. Vectors come in pairs, and so do these.
+// Between the rows and the desk, for `words` words from `first` on.
+SKEIN_INLINE void transfer_words(const sk_roster *roster, sk_desk *desk, size_t first, size_t words,
+                                 size_t size, bool back) {
+    char *const *sheets = roster->columns.items + 1 + first;
+    char *values = desk->columns + first * SKEIN_PITCH * size;
+    for (size_t i = 0, count = desk->batch.count, width = roster->width; i < count; i++) {
+        size_t ref = desk->refs[i];
+        char *const *columns = sheets + (ref >> SK_CHUNK_BITS) * width;
+        for (size_t word = 0; word < words; word++) {
+            char *cell = columns[word] + ref % SK_CHUNK_ROWS * size,
+                 *value = values + (word * SKEIN_PITCH + i) * size;
+            memcpy(back ? cell : value, back ? value : cell, size);
+        }
+    }
+}
+
+// For the words in `which`, as many at a time as it can.
 SKEIN_INLINE void transfer(const sk_search *search, sk_desk *desk, uint32_t which, size_t size,
                            bool back) {
     const sk_roster *roster = &search->seekers.sorter.roster;
-    char *const *sheets = roster->columns.items + 1;
-    size_t width = roster->width, count = desk->batch.count;
-    while (which) {
-        size_t a = (size_t)__builtin_ctz(which),
-               b = (which &= which - 1) ? (size_t)__builtin_ctz(which) : a;
-        which &= which - 1;
-        char *first = desk->columns + a * SKEIN_PITCH * size,
-             *second = desk->columns + b * SKEIN_PITCH * size;
-        for (size_t i = 0; i < count; i++) {
-            char *const *columns = sheets + (desk->refs[i] >> SK_CHUNK_BITS) * width;
-            size_t offset = desk->refs[i] % SK_CHUNK_ROWS * size;
-            char *cell_a = columns[a] + offset, *cell_b = columns[b] + offset;
-            memcpy(back ? cell_a : first + i * size, back ? first + i * size : cell_a, size);
-            memcpy(back ? cell_b : second + i * size, back ? second + i * size : cell_b, size);
-        }
+    for (size_t first = 0, words; which >> first; first += words) {
+        uint32_t rest = which >> first;
+        words = (rest & 15) == 15 ? 4 : (rest & 3) == 3 ? 2 : 1;
+        if (words == 4)
+            transfer_words(roster, desk, first, 4, size, back);
+        else if (words == 2)
+            transfer_words(roster, desk, first, 2, size, back);
+        else if (rest & 1)
+            transfer_words(roster, desk, first, 1, size, back);
     }
+}
+
+// The records are in order, and were just written; the rows are neither.
+SKEIN_INLINE void transpose(sk_desk *desk, const char *records, size_t words, size_t size) {
+    char *restrict columns = desk->columns;
+    for (size_t i = 0, count = desk->batch.count; i < count; i++)
+        for (size_t word = 0; word < words; word++)
+            memcpy(columns + (word * SKEIN_PITCH + i) * size, records + (i * words + word) * size,
+                   size);
+}
+
+static void load_self(const sk_search *search, sk_desk *desk, size_t first) {
+    size_t words = search->self_words, size = search->desc.rule->real_size;
+    const char *records =
+        search->mirrored ? search->seekers.records.items + first * words * size : NULL;
+    if (records && size == sizeof(float) && words == 4)
+        transpose(desk, records, 4, sizeof(float));
+    else if (records && size == sizeof(float))
+        transpose(desk, records, words, sizeof(float));
+    else if (records)
+        transpose(desk, records, words, sizeof(double));
+    else if (size == sizeof(float))
+        transfer(search, desk, (1u << words) - 1, sizeof(float), false);
+    else
+        transfer(search, desk, (1u << words) - 1, sizeof(double), false);
 }
 
 void sk_desk_load(const sk_search *search, sk_desk *desk, const sk_entry *entries, size_t count) {
@@ -70,7 +110,7 @@ void sk_desk_load(const sk_search *search, sk_desk *desk, const sk_entry *entrie
         desk->refs[i] = entries[i].ref;
         desk->own[i] = first + i; // or past all slots
     }
-    for (size_t i = 0; i < count; i++) desk->ids[i] = sk_roster_id(roster, desk->refs[i]);
+
     for (size_t i = 0; targets->mapped && i < count; i++) {
         skein_entity entity = sk_roster_entity(roster, desk->refs[i]);
         uint32_t slot = targets->slots.items[sk_index_of(entity)]; // stale if it is no target
@@ -78,11 +118,7 @@ void sk_desk_load(const sk_search *search, sk_desk *desk, const sk_entry *entrie
             sk_roster_entity(&seen->roster, seen->entries.items[slot].ref).bits == entity.bits)
             desk->own[i] = slot;
     }
-    uint32_t all = (1u << search->self_words) - 1;
-    if (search->desc.rule->real_size == sizeof(float))
-        transfer(search, desk, all, sizeof(float), false);
-    else
-        transfer(search, desk, all, sizeof(double), false);
+    load_self(search, desk, first);
 }
 
 void sk_desk_clear(const sk_search *search, sk_desk *desk) {

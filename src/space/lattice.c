@@ -5,27 +5,38 @@
 
 enum { MOST_SHARES = 512, SHARE_CELLS = 1 << 15 };
 
+#define ONES 0x0101010101010101u
+
+// 1 in each of the first `count` bytes, of eight, that equals `value`.
+static inline uint64_t equal_bytes(const uint8_t *bytes, size_t count, uint8_t value) {
+    const uint64_t low_bits = 0x7F * ONES;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    word ^= value * ONES;
+    return ~(((word & low_bits) + low_bits) | word) >> 7 & ONES >> (64 - 8 * count);
+}
+
+static inline uint32_t add_bytes(uint64_t word) {
+    return (uint32_t)(word * ONES >> 56);
+}
+
 // How many of the `count` bytes from `first` equal `value`. It looks at eight at a time, which may
 // go past them, but not past the field's `size`.
 static inline uint32_t count_run(const uint8_t *field, size_t size, size_t first, size_t count,
                                  uint8_t value) {
-    const uint64_t ones = 0x0101010101010101, low_bits = 0x7F * ones;
     uint32_t found = 0;
     for (size_t taken; count && first + 8 <= size; first += taken, count -= taken) {
-        uint64_t word;
-        memcpy(&word, field + first, sizeof word);
-        word ^= value * ones;
-        uint64_t equal =
-            ~(((word & low_bits) + low_bits) | word) >> 7 & ones; // 1 in each zero byte
         taken = SK_MIN(count, 8);
-        found += (uint32_t)((equal << (64 - 8 * taken)) * ones >> 56);
+        found += add_bytes(equal_bytes(field + first, taken, value));
     }
     for (size_t i = 0; i < count; i++) found += field[first + i] == value;
     return found;
 }
 
-uint32_t skein_count_around(skein_lattice lattice, const uint8_t *field, skein_cell cell,
-                            int32_t radius, skein_shape shape, uint8_t value) {
+__attribute__((noinline)) static uint32_t count_row_by_row(skein_lattice lattice,
+                                                           const uint8_t *field, skein_cell cell,
+                                                           int32_t radius, skein_shape shape,
+                                                           uint8_t value) {
     size_t size = skein_cell_count(lattice);
     skein_reach rows = skein_reach_along(cell.y, lattice.height, radius, lattice.periodic);
     uint32_t found = 0;
@@ -40,7 +51,28 @@ uint32_t skein_count_around(skein_lattice lattice, const uint8_t *field, skein_c
         if (before_seam < count)
             found += count_run(field, size, index - (size_t)first.x, count - before_seam, value);
     }
-    return found - (radius >= 0 && field[skein_cell_index(lattice, cell)] == value);
+    return found;
+}
+
+uint32_t skein_count_around(skein_lattice lattice, const uint8_t *field, skein_cell cell,
+                            int32_t radius, skein_shape shape, uint8_t value) {
+    if (radius < 1) return 0;
+    uint32_t own = field[skein_cell_index(lattice, cell)] == value;
+    // The usual case is a small square that meets no seam: a word for each row.
+    if (shape != SKEIN_MOORE || radius > 3)
+        return count_row_by_row(lattice, field, cell, radius, shape, value) - own;
+    skein_cell low = {SK_MAX(cell.x - radius, 0), SK_MAX(cell.y - radius, 0)};
+    skein_cell high = {SK_MIN(cell.x + radius, lattice.width - 1),
+                       SK_MIN(cell.y + radius, lattice.height - 1)};
+    size_t last = skein_cell_index(lattice, (skein_cell){low.x, high.y});
+    if (last + 8 > skein_cell_count(lattice) ||
+        (lattice.periodic && high.x - low.x + high.y - low.y < 4 * radius))
+        return count_row_by_row(lattice, field, cell, radius, shape, value) - own;
+    uint64_t found = 0;
+    for (size_t first = skein_cell_index(lattice, low); first <= last;
+         first += (size_t)lattice.width)
+        found += equal_bytes(field + first, (size_t)(high.x - low.x) + 1, value);
+    return add_bytes(found) - own;
 }
 
 typedef struct listing {

@@ -143,6 +143,9 @@ static skein_status make_queries(skein_world *world, sk_search *search) {
         SKEIN_TRY(sk_roster_query(world, terms + selves, others, desc->id, desc->among,
                                   &search->target_query));
     search->targets = desc->among ? &search->separate_targets : &search->seekers;
+    search->mirrored = !desc->among && !desc->sequential && selves == others;
+    for (size_t i = 0; i < selves; i++)
+        search->mirrored &= desc->self[i].component.id == desc->other[i].id;
     search->seekers.position = 1;
     search->targets->position = desc->among ? 1 : 1 + search->self_words;
     search->targets->carried = rule->other_size / rule->real_size;

@@ -9,7 +9,7 @@ typedef struct sk_desk {
     skein_batch batch;
     uint32_t refs[SKEIN_BATCH];
     _Alignas(SK_LINE) uint32_t neighbors[SKEIN_PITCH], own[SKEIN_PITCH];
-    _Alignas(SK_LINE) uint64_t ids[SKEIN_PITCH];
+
     double guess; // of the distance to the last of the nearest
     uint64_t pairs;
     uint32_t fewest, most;
@@ -21,6 +21,7 @@ typedef struct sk_search {
     const skein_view *view; // of the run under way
     uint64_t salt;
     size_t self_words;
+    bool mirrored;    // the seekers' own records hold all of `self`
     uint32_t written; // a bit for each of those
 
     // The seekers' roster starts with `self`. Unless `among` is given, it has `other` too, and the

@@ -6,7 +6,10 @@
 enum {
     GRAIN_ROWS = 8192,
     SHARES_PER_THREAD = 2,
-    CROWDED_BIN = 24,
+    CROWDED_BIN = 32,
+    MOST_BINS = (1 << 24) - 1,
+    BLOCK = 256,
+    PAIR_PASSES = 3,
     SHUFFLE_BUCKET = 2048,
     LOTTERY_PURPOSE = 65535
 };
@@ -113,35 +116,66 @@ static void merge_sort(const sk_sorter *sorter, sk_entry *entries, size_t count,
 static void find_range(sk_bucket *bucket, const sk_entry *dealt, size_t count) {
     // Four of each, as one would make every step wait for the last.
     float low[4], high[4];
-    for (size_t i = 0; i < 4; i++) low[i] = high[i] = dealt[count - 1 - i % count].key;
+    for (size_t i = 0; i < 4; i++) low[i] = high[i] = dealt[count - 1 - SK_MIN(i, count - 1)].key;
     for (size_t i = 0; i + 4 <= count; i += 4)
         for (size_t j = 0; j < 4; j++) {
             low[j] = SK_MIN(low[j], dealt[i + j].key);
             high[j] = SK_MAX(high[j], dealt[i + j].key);
         }
-    bucket->low = SK_MIN(SK_MIN(low[0], low[1]), SK_MIN(low[2], low[3]));
-    double width = SK_MAX(SK_MAX(high[0], high[1]), SK_MAX(high[2], high[3])) - bucket->low;
-    bucket->scale = width > 0 ? (double)count / width : 0;
+    bucket->low = SK_MIN(SK_MIN(low[0], low[1]), SK_MIN(low[2], low[3])) / 2;
+    float width = SK_MAX(SK_MAX(high[0], high[1]), SK_MAX(high[2], high[3])) / 2 - bucket->low;
+    bucket->last = (float)SK_MIN(count - 1, MOST_BINS);
+    bucket->scale = (bucket->last + 1) / SK_MAX(width, 1e-30f);
+}
+
+// A loop of its own, so that it vectorises.
+static inline size_t find_bins(sk_bucket bucket, const sk_entry *entries, size_t left,
+                               uint32_t *restrict bins) {
+    size_t count = SK_MIN(left, BLOCK);
+    for (size_t i = 0; i < count; i++) bins[i] = sk_bin_of(&bucket, entries[i].key);
+    return count;
+}
+
+// Orders every other pair of neighbours. Which of two in a bin comes first is a coin toss, so doing
+// most of that without branches leaves the insertion sort few surprises.
+static void order_pairs(sk_entry *entries, size_t count) {
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        uint64_t first, second;
+        memcpy(&first, &entries[i], sizeof first);
+        memcpy(&second, &entries[i + 1], sizeof second);
+        uint64_t change = (first ^ second) & -(uint64_t)(entries[i].key > entries[i + 1].key);
+        memcpy(&entries[i], &(uint64_t){first ^ change}, sizeof first);
+        memcpy(&entries[i + 1], &(uint64_t){second ^ change}, sizeof second);
+    }
 }
 
 static void sort_bucket(const sk_sorter *sorter, size_t index) {
     sk_bucket bucket = sorter->buckets.items[index];
     sk_entry *dealt = sorter->dealt.items + bucket.begin, *entries = sorter->entries.items;
-    uint32_t count = bucket.end - bucket.begin, *bins = sorter->bins.items + bucket.begin + index,
-             fullest = 0;
+    uint32_t count = bucket.end - bucket.begin, *bins = sorter->bins.items + bucket.begin + index;
     if (!count) return;
     find_range(&bucket, dealt, count);
     sorter->buckets.items[index] = bucket;
     memset(bins, 0, (count + 1) * sizeof *bins);
-    for (size_t i = 0; i < count; i++) bins[sk_bin_of(&bucket, dealt[i].key)]++;
+
+    uint32_t found[BLOCK], crowded = 0;
+    for (size_t first = 0; first < count; first += BLOCK)
+        for (size_t i = 0, end = find_bins(bucket, dealt + first, count - first, found); i < end;
+             i++)
+            bins[found[i]]++;
     for (uint32_t bin = 0, end = bucket.begin; bin <= count; bin++) {
-        fullest = SK_MAX(fullest, bins[bin]);
+        crowded |= bins[bin];
         bins[bin] = end += bins[bin];
     }
-    for (size_t i = count; i-- > 0;) entries[--bins[sk_bin_of(&bucket, dealt[i].key)]] = dealt[i];
-    for (size_t bin = 0; fullest > CROWDED_BIN && bin < count; bin++)
-        if (bins[bin + 1] - bins[bin] > CROWDED_BIN)
+    for (size_t first = 0; first < count; first += BLOCK)
+        for (size_t i = 0, end = find_bins(bucket, dealt + first, count - first, found); i < end;
+             i++)
+            entries[--bins[found[i]]] = dealt[first + i];
+    for (size_t bin = 0; crowded >= CROWDED_BIN && bin < count; bin++)
+        if (bins[bin + 1] - bins[bin] >= CROWDED_BIN)
             merge_sort(sorter, entries + bins[bin], bins[bin + 1] - bins[bin], dealt);
+    for (size_t pass = 0; pass < PAIR_PASSES; pass++)
+        order_pairs(entries + bucket.begin + pass % 2, count - pass % 2);
     insertion_sort(sorter, entries + bucket.begin, count); // which now only has to order each bin
 }
 

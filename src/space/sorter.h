@@ -15,8 +15,8 @@ typedef struct sk_entry {
 } sk_entry;
 
 typedef struct sk_bucket {
-    uint32_t begin, end; // in the sorter's entries
-    double low, scale;   // from a key to its bin
+    uint32_t begin, end;    // in the sorter's entries
+    float low, scale, last; // from a key to its bin
 } sk_bucket;
 
 // A keyed permutation of the ids: no two agents ever draw the same ticket.
@@ -61,10 +61,11 @@ bool sk_shuffle(sk_sorter *sorter, const skein_view *view, uint64_t salt);
 
 void sk_sorter_release(const skein_allocator *allocator, sk_sorter *sorter);
 
-static inline uint32_t sk_bin_of(const sk_bucket *bucket, double key) {
-    double bin = (key - bucket->low) * bucket->scale, last = bucket->end - bucket->begin - 1;
+// Halving first keeps the difference of two finite keys finite.
+static inline uint32_t sk_bin_of(const sk_bucket *bucket, float key) {
+    float bin = (key / 2 - bucket->low) * bucket->scale;
     bin = bin > 0 ? bin : 0;
-    return (uint32_t)(bin < last ? bin : last);
+    return (uint32_t)(int32_t)(bin < bucket->last ? bin : bucket->last);
 }
 
 #endif

@@ -122,7 +122,10 @@ SKEIN_INLINE void carry_as(const sk_strips *strips, size_t begin, size_t end, si
 }
 
 void sk_strips_carry(const sk_strips *strips, size_t begin, size_t end) {
-    if (strips->geometry.real_size == sizeof(float))
+    bool single = strips->geometry.real_size == sizeof(float);
+    if (single && strips->carried == 4)
+        carry_as(strips, begin, end, sizeof(float), 4); // a position and a velocity
+    else if (single)
         carry_as(strips, begin, end, sizeof(float), strips->carried);
     else
         carry_as(strips, begin, end, sizeof(double), strips->carried);
@@ -146,7 +149,8 @@ bool sk_strips_build(sk_strips *strips, const skein_world *world, sk_workers wor
     sorter->by_ticket = false;
     sorter->data = strips;
     return sk_reserve(allocator, strips->records,
-                      sorter->roster.count * strips->carried * strips->geometry.real_size + 1) &&
+                      (sorter->roster.count + 1) * strips->carried * strips->geometry.real_size +
+                          1) &&
            (!strips->mapped || sk_resize(allocator, strips->slots, world->store.records.count)) &&
            sk_sort(sorter, allocator, workers);
 }
@@ -175,7 +179,7 @@ void sk_strips_report(const sk_strips *strips, const skein_view *view) {
     sk_view_fail(view, SKEIN_FAILED, "%s", fault.message);
 }
 
-uint32_t sk_bin_search(const sk_entry *entries, uint32_t begin, uint32_t end, double key,
+uint32_t sk_bin_search(const sk_entry *entries, uint32_t begin, uint32_t end, float key,
                        bool inclusive) {
     while (begin < end) {
         uint32_t middle = begin + (end - begin) / 2;

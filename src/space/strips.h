@@ -78,17 +78,22 @@ static inline uint32_t sk_ring_at(sk_ring ring, uint32_t i) {
 }
 
 // The first slot of a bin whose key is above `key`, or, if `inclusive`, not below it.
-uint32_t sk_bin_search(const sk_entry *entries, uint32_t begin, uint32_t end, double key,
+uint32_t sk_bin_search(const sk_entry *entries, uint32_t begin, uint32_t end, float key,
                        bool inclusive);
 
 // A slot before which all keys are below `key` (`lower`), or from which on all are above it.
+static inline uint32_t sk_bound_in_bin(const sk_sorter *sorter, const uint32_t *bin, float key,
+                                       bool lower) {
+    return bin[1] - bin[0] > 8 ? sk_bin_search(sorter->entries.items, bin[0], bin[1], key, lower)
+                               : bin[!lower];
+}
+
 static inline uint32_t sk_strip_bound(const sk_sorter *sorter, size_t strip, double key,
                                       bool lower) {
     const sk_bucket *bucket = &sorter->buckets.items[strip];
-    const uint32_t *bin = sorter->bins.items + bucket->begin + strip + sk_bin_of(bucket, key);
-    if (bin[1] - bin[0] > 8)
-        return sk_bin_search(sorter->entries.items, bin[0], bin[1], key, lower);
-    return bin[!lower];
+    return sk_bound_in_bin(
+        sorter, sorter->bins.items + bucket->begin + strip + sk_bin_of(bucket, (float)key),
+        (float)key, lower);
 }
 
 // Adds up to two spans, by ascending slot, that hold all of a strip's agents with x in [low, high],

@@ -33,23 +33,75 @@ static size_t strip_of_slot(const sk_sorter *sorter, size_t slot) {
     return low;
 }
 
+// Cuts a span in three, so that only the agents' own slots are tested for being oneself.
+static skein_span *set_apart(skein_span *span, uint32_t begin, uint32_t end) {
+    span[2] = (skein_span){end, span->end, false};
+    span[1] = (skein_span){begin, end, true};
+    span[0] = (skein_span){span->begin, begin, false};
+    return span + 3;
+}
+
+// The stretches of x that the blocks of a run must see, and the candidates in them.
+typedef struct windows {
+    size_t count;
+    float edges[2 * SKEIN_BATCH];       // for each block, the low and the high
+    uint32_t slots[9][2 * SKEIN_BATCH]; // for each strip, what those lead to
+} windows;
+
+// All blocks at once, so that finding the bins vectorises and their loads overlap.
+static void look_up(const sk_sorter *targets, size_t strip, const float *edges, size_t count,
+                    uint32_t *restrict slots) {
+    const sk_bucket bucket = targets->buckets.items[strip];
+    const uint32_t *bins = targets->bins.items + bucket.begin + strip;
+    if (bucket.begin == bucket.end) {
+        memset(slots, 0, 2 * count * sizeof *slots);
+        return;
+    }
+    for (size_t i = 0; i < 2 * count; i++) slots[i] = sk_bin_of(&bucket, edges[i]);
+    for (size_t i = 0; i < 2 * count; i += 2) {
+        slots[i] = sk_bound_in_bin(targets, bins + slots[i], edges[i], true);
+        slots[i + 1] = sk_bound_in_bin(targets, bins + slots[i + 1], edges[i + 1], false);
+    }
+}
+
 // Slots [begin, end) lie in one strip, and stand on the desk from `first` on. Lanes past the end
 // hold the next agents, whose sums the next call overwrites.
 static void meet_run(const sk_search *search, sk_desk *desk, const skein_kernels *kernels,
                      const surroundings *around, size_t begin, size_t end, size_t first) {
     const sk_geometry *geometry = &search->seekers.geometry;
+    const sk_strips *targets = search->targets;
     const sk_entry *entries = search->seekers.sorter.entries.items;
-    double reach = sk_safe_reach(geometry, search->desc.radius);
-    bool periodic = geometry->box.boundary == SKEIN_PERIODIC;
-    for (size_t slot = begin; slot < end; slot += kernels->lanes) {
-        double low = entries[slot].key, high = entries[SK_MIN(slot + kernels->lanes, end) - 1].key;
-        low -= reach + sk_key_slack(geometry, low);
-        high += reach + sk_key_slack(geometry, high);
+    const size_t lanes = kernels->lanes;
+    // The slack covers the rounding of the keys, and of the sums below.
+    double slack =
+        sk_key_slack(geometry, fmaxf(fabsf(entries[begin].key), fabsf(entries[end - 1].key)));
+    const float reach = (float)(sk_safe_reach(geometry, search->desc.radius) + slack),
+                size = (float)geometry->box.size[0];
+    const bool periodic = geometry->box.boundary == SKEIN_PERIODIC,
+               own_targets = targets == &search->seekers;
+    windows windows;
+    windows.count = 0;
+    for (size_t slot = begin; slot < end; slot += lanes, windows.count++) {
+        windows.edges[2 * windows.count] = entries[slot].key - reach;
+        windows.edges[2 * windows.count + 1] = entries[SK_MIN(slot + lanes, end) - 1].key + reach;
+    }
+    for (size_t i = 0; i < around->count; i++)
+        look_up(&targets->sorter, around->strips[i], windows.edges, windows.count,
+                windows.slots[i]);
+    for (size_t slot = begin, edge = 0; slot < end; slot += lanes, edge += 2) {
+        float low = windows.edges[edge], high = windows.edges[edge + 1];
+        bool crosses = periodic && (low < 0 || high >= size),
+             wrap = crosses || (periodic && around->across_seam);
         skein_span spans[2 * SK_COUNT(around->strips)], *last = spans;
-        for (size_t i = 0; i < around->count; i++)
-            last = sk_strip_spans(search->targets, around->strips[i], low, high,
-                                  around->strips[i] == around->strip, last);
-        bool wrap = periodic && (around->across_seam || low < 0 || high >= geometry->box.size[0]);
+        for (size_t i = 0; i < around->count; i++) {
+            bool near = around->strips[i] == around->strip && (own_targets || targets->mapped);
+            if (crosses)
+                last = sk_strip_spans(targets, around->strips[i], low, high, near, last);
+            else
+                *last++ = (skein_span){windows.slots[i][edge], windows.slots[i][edge + 1], near};
+            if (near && own_targets && !wrap)
+                last = set_apart(last - 1, (uint32_t)slot, (uint32_t)SK_MIN(slot + lanes, end));
+        }
         kernels->meet(&desk->batch, first + slot - begin, spans, (size_t)(last - spans), wrap);
     }
 }
