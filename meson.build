@@ -25,6 +25,7 @@ if get_option('sim')
   subdir('tools')
 endif
 if not meson.is_subproject()
+  subdir('examples')
   subdir('tests')
   if get_option('bench')
     subdir('bench')

@@ -1,0 +1,176 @@
+// A chain of eight systems over position, velocity, acceleration and health, and what the scheduler
+// itself costs.
+#include "chain_loops.h"
+#include "race.h"
+
+#include <skein/skein.h>
+
+typedef struct {
+    float x, y, z;
+} Position, Velocity, Acceleration;
+
+typedef struct {
+    float points, regeneration;
+} Health;
+
+SKEIN_INLINE vectors term(const skein_view *view, size_t index) {
+    return (vectors){skein_column(view, index, 0), skein_column(view, index, 1),
+                     skein_column(view, index, 2)};
+}
+
+// clang-format off
+SKEIN_VECTORIZED(pull, view) { attract(term(view, 0), term(view, 1), view->count); }
+SKEIN_VECTORIZED(drag, view) { add_scaled(term(view, 0), term(view, 1), -0.01f, view->count); }
+SKEIN_VECTORIZED(integrate, view) { add_scaled(term(view, 0), term(view, 1), 0.01f, view->count); }
+SKEIN_VECTORIZED(limit_speed, view) { limit(term(view, 0), 10, view->count); }
+SKEIN_VECTORIZED(limit_place, view) { limit(term(view, 0), 100, view->count); }
+SKEIN_VECTORIZED(wear, view) { tire(skein_column(view, 0, 0), term(view, 1), view->count); }
+SKEIN_VECTORIZED(mend, view) { heal(skein_column(view, 0, 0), skein_column(view, 0, 1), view->count); }
+// clang-format on
+
+static void fill(const skein_view *view) {
+    for (size_t column = 0; column < 11; column++)
+        for (size_t row = 0; row < view->count; row++)
+            ((float *)view->columns[column])[row] = first_value(view->index + row);
+}
+
+typedef struct engine {
+    skein_pool *pool;
+    skein_world *world;
+    skein_schedule *schedule;
+    skein_component p, v, a, health;
+} engine;
+
+static engine *open_engine(size_t entities, int threads) {
+    engine *e = malloc(sizeof *e);
+    must(skein_pool_create(SKEIN_DESC(pool, .threads = (unsigned)threads), &e->pool, NULL));
+    must(skein_world_create(NULL, &e->world, NULL));
+    must(skein_schedule_create(e->world, SKEIN_DESC(schedule, .pool = e->pool), &e->schedule));
+    must(skein_component_register(e->world, SKEIN_COMPONENT(Position, x, y, z), &e->p));
+    must(skein_component_register(e->world, SKEIN_COMPONENT(Velocity, x, y, z), &e->v));
+    must(skein_component_register(e->world, SKEIN_COMPONENT(Acceleration, x, y, z), &e->a));
+    must(skein_component_register(e->world, SKEIN_COMPONENT(Health, points, regeneration),
+                                  &e->health));
+    must(skein_create_batch(e->world,
+                            SKEIN_DESC(batch, .count = entities,
+                                       .components = {e->p, e->v, e->a, e->health}, .fill = fill)));
+    return e;
+}
+
+static void add(const engine *e, size_t number, skein_view_fn *update, skein_component to,
+                skein_component from) {
+    char name[32];
+    snprintf(name, sizeof name, "system %zu", number);
+    must(skein_system_add(e->schedule, SKEIN_DESC(system, .name = name, .update = update,
+                                                  .terms = {{to, SKEIN_WRITE}, {from}})));
+}
+
+static void *open_chain(size_t entities, int threads) {
+    engine *e = open_engine(entities, threads);
+    const skein_component none = {0};
+    add(e, 1, pull, e->a, e->p);
+    add(e, 2, drag, e->a, e->v);
+    add(e, 3, integrate, e->v, e->a);
+    add(e, 4, limit_speed, e->v, none);
+    add(e, 5, integrate, e->p, e->v);
+    add(e, 6, limit_place, e->p, none);
+    add(e, 7, wear, e->health, e->v);
+    add(e, 8, mend, e->health, none);
+    return e;
+}
+
+static void *open_idle(size_t systems, int threads) {
+    engine *e = open_engine(0, threads);
+    for (size_t i = 0; i < systems; i++) add(e, i, limit_speed, e->v, (skein_component){0});
+    return e;
+}
+
+static void *open_small(size_t systems, int threads) {
+    engine *e = open_engine(100, threads);
+    for (size_t i = 0; i < systems; i++)
+        add(e, i, limit_speed, i % 2 ? e->v : e->p, (skein_component){0});
+    return e;
+}
+
+static void toil(const skein_view *view) {
+    float *x = skein_column(view, 0, 0);
+    for (size_t row = 0; row < view->count; row++) {
+        volatile float value = x[row]; // or the compiler would vectorise over the rows
+        for (int i = 0; i < 200000; i++) value = value * 0.5f + 1;
+        x[row] = value;
+    }
+}
+
+static void *open_heavy(size_t entities, int threads) {
+    engine *e = open_engine(entities, threads);
+    add(e, 1, toil, e->p, (skein_component){0});
+    return e;
+}
+
+static void step(void *e) {
+    must(skein_step(((engine *)e)->schedule, 0));
+}
+
+static void close_engine(void *data) {
+    engine *e = data;
+    skein_schedule_destroy(e->schedule);
+    skein_world_destroy(e->world);
+    skein_pool_destroy(e->pool);
+    free(e);
+}
+
+typedef struct entry {
+    peer peer;
+    size_t size, steps;
+    int threads;
+} entry;
+
+// Each run has the machine to itself: no other contender's threads or memory exist meanwhile.
+static double run(void *data) {
+    const entry *entry = data;
+    void *state = entry->peer.open(entry->size, entry->threads);
+    for (size_t i = 0; i < entry->steps / 8 + 1; i++) entry->peer.step(state);
+    double began = now_ns();
+    for (size_t i = 0; i < entry->steps; i++) entry->peer.step(state);
+    double elapsed = now_ns() - began;
+    entry->peer.close(state);
+    nanosleep(&(struct timespec){.tv_nsec = 20000000},
+              NULL); // until OpenMP's threads stop spinning
+    return elapsed / (double)(entry->steps * entry->size);
+}
+
+static void race_chain(size_t entities, int threads) {
+    entry entries[8];
+    contender contenders[8];
+    for (size_t i = 0; i <= peer_count; i++) {
+        peer who = i ? peers[i - 1] : (peer){"Skein", open_chain, step, close_engine};
+        entries[i] = (entry){who, entities, entities < 10000 ? 2000 : 40000000 / entities, threads};
+        contenders[i] = (contender){who.name, run, &entries[i]};
+    }
+    char title[100];
+    snprintf(title, sizeof title, "chain, for each entity and step: %zu entities, %d thread(s)",
+             entities, threads);
+    race(title, contenders, peer_count + 1, entities > 1000000 ? 3 : 7);
+}
+
+static void race_threads(const char *title, void *open(size_t, int), size_t size, size_t steps,
+                         int few, int many) {
+    peer skein = {"", open, step, close_engine};
+    char names[2][32];
+    for (int i = 0; i < 2; i++) snprintf(names[i], sizeof *names, "%d thread(s)", i ? many : few);
+    const contender contenders[] = {{names[0], run, &(entry){skein, size, steps, few}},
+                                    {names[1], run, &(entry){skein, size, steps, many}}};
+    race(title, contenders, 2, size > 1000 ? 3 : 7);
+}
+
+int main(void) {
+    const size_t sizes[] = {1000, 100000, 8000000};
+    for (size_t i = 0; i < 3; i++)
+        for (int threads = 1; threads <= 2; threads++) race_chain(sizes[i], threads);
+    race_threads("chain, 1,000 entities, with a pool", open_chain, 1000, 5000, 1, 2);
+    race_threads("chain, 100,000 entities, with too many threads", open_chain, 100000, 1000, 2, 8);
+    race_threads("for each of 100 idle systems", open_idle, 100, 5000, 1, 2);
+    race_threads("for each of 6,000 idle systems", open_idle, 6000, 100, 1, 2);
+    race_threads("for each of 20 trivial systems on 100 entities", open_small, 20, 20000, 1, 2);
+    race_threads("for each of 64 heavy rows in one chunk", open_heavy, 64, 2, 1, 2);
+}

@@ -1,0 +1,40 @@
+# Skein is timed as it ships. Its peers are compiled for this machine, and only if they are installed.
+add_languages('cpp', native: false)
+cpp = meson.get_compiler('cpp')
+openmp = dependency('openmp')
+native = cc.get_supported_arguments('-march=native', '-ffp-contract=fast')
+
+found = []
+flecs = cc.find_library('flecs', has_headers: 'flecs.h', required: false)
+enkits = cpp.find_library('enkiTS', has_headers: 'enkiTS/TaskScheduler.h', required: false)
+tbb = dependency('tbb', required: false)
+has_entt = cpp.has_header('entt/entity/registry.hpp')
+foreach name, present : {'FLECS': flecs.found(), 'ENKITS': enkits.found(), 'TBB': tbb.found(),
+                         'ENTT': has_entt, 'TASKFLOW': cpp.has_header('taskflow/core/task_group.hpp')}
+  found += present ? ['-DHAVE_' + name] : []
+endforeach
+
+peer_sources = ['chain_peers.c']
+peer_sources += flecs.found() ? ['storage_flecs.c'] : []
+peer_sources += has_entt ? ['storage_entt.cpp'] : []
+peer_options = {
+  'c_args': [native, found, '-DNDEBUG', '-D_DEFAULT_SOURCE'], 'cpp_args': [native, found, '-DNDEBUG'],
+  'override_options': ['cpp_std=c++20', 'c_std=gnu11'],
+}
+peers = static_library('peers', peer_sources, dependencies: [skein_dep, openmp, flecs], kwargs: peer_options)
+
+foreach name : ['chain', 'storage']
+  benchmark(name, executable(name, name + '.c', c_args: found, link_with: peers, dependencies: [skein_dep, openmp, flecs]),
+            timeout: 0, verbose: true)
+endforeach
+benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openmp, tbb, enkits], kwargs: peer_options),
+          timeout: 0, verbose: true)
+
+if get_option('sim')
+  rivals = [
+    executable('boids-baseline', 'boids_baseline.c', dependencies: [openmp, math], kwargs: peer_options),
+    executable('plain-models', 'plain_models.c', dependencies: skein_dep, kwargs: peer_options),
+  ]
+  benchmark('models', find_program('python3'), args: [files('models.py'), meson.project_build_root()],
+            depends: [rivals, command, my_flock], timeout: 0, verbose: true)
+endif

@@ -1,0 +1,103 @@
+"""Times the models through the `skein` command, beside plain C programs of the same rules.
+
+usage: models.py BUILD_FOLDER [flocking] [memory] [public] [scaling]
+"""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+BUILD = sys.argv[1]
+
+
+@dataclass
+class Run:
+    """One run of a program that prints its result as JSON."""
+
+    seconds: float
+    rate: float
+    peak_bytes: int
+    remark: str
+
+
+def run(command: list[str]) -> Run:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        result = json.load(process.stdout)
+        peak = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
+    facts = {**result, **result.get("metrics", {})}
+    shown = ("hash", "agents", "mean_neighbors", "happy", "sheep", "metric")
+    remark = " ".join(f"{key}={facts[key]}" for key in shown if key in facts)
+    return Run(result["step_seconds"], result.get("updates_per_second", 0), peak, remark)
+
+
+def race(commands: list[list[str]], rounds: int) -> list[Run]:
+    """Runs the commands in turn, round after round, and keeps the best run of each."""
+    runs = [[run(command) for command in commands] for _ in range(rounds)]
+    return [min(each, key=lambda one: one.seconds) for each in zip(*runs)]
+
+
+def skein(model: str, steps: int, threads: int, **settings: object) -> list[str]:
+    command = [f"{BUILD}/tools/skein", "run", model, "--json", f"--steps={steps}", f"--threads={threads}"]
+    return command + [f"--set={key}={value}" for key, value in settings.items()]
+
+
+def flocking() -> None:
+    print("flocking, in million updates a second")
+    for agents, size, steps in [(80_000, 400, 100), (1_000_000, 1414, 20)]:
+        for threads in (1, 2, 8):
+            commands = [skein(model, steps, threads, agents=agents, size=size)
+                        for model in ("boids", f"{BUILD}/examples/my_flock.so")]
+            baseline = [f"{BUILD}/bench/boids-baseline", *map(str, (agents, size, steps, threads))]
+            ours, own, *base = race(commands + [baseline] * (threads <= 2), 3)
+            beside = f", baseline {base[0].rate / 1e6:.2f} ({ours.rate / base[0].rate:.1f} x)" if base else ""
+            print(f"  {agents:>9,} agents, {threads} thread(s): Skein {ours.rate / 1e6:.1f}{beside},"
+                  f" my_flock.c {own.rate / ours.rate:.0%}  {ours.remark}", flush=True)
+
+
+def memory() -> None:
+    small, large = race([skein("boids", 20, 2, agents=agents) for agents in (10**6, 10**7)], 2)
+    print(f"ten million boids: {large.peak_bytes / 10**7:.0f} bytes an agent at the peak, and"
+          f" {small.rate / large.rate:.2f} x the time for each agent at one million", flush=True)
+
+
+def public() -> None:
+    print("the public comparison's workloads, in milliseconds")
+    boids = {"precision": "double", "update": "sequential"}
+    for ours, plain in [
+        (skein("boids", 100, 1, agents=200, size=100, vision=5, **boids), "boids 200 100 5 100"),
+        (skein("boids", 100, 1, agents=400, size=150, vision=15, **boids), "boids 400 150 15 100"),
+        (skein("schelling", 20, 1, agents=1000, size=40, radius=1, min_alike=3, update="sequential"),
+         "schelling 1000 40 1 3 20"),
+        (skein("schelling", 20, 1, update="sequential"), "schelling 8000 100 2 8 20"),
+        (skein("wolf-sheep", 100, 1), "wolf-sheep 100"),
+    ]:
+        first, second = race([ours, [f"{BUILD}/bench/plain-models", *plain.split()]], 15)
+        print(f"  {plain:<26} Skein {first.seconds * 1e3:6.2f}, plain C {second.seconds * 1e3:6.2f}"
+              f"  {first.remark} / {second.remark}", flush=True)
+
+
+def sized(model: str, agents: int, threads: int) -> list[str]:
+    """The model at the density of its defaults. Wolves and sheep start near their later numbers."""
+    if model == "wolf-sheep":
+        return skein(model, 20, threads, sheep=agents // 2, wolves=agents // 2, size=round(math.sqrt(2 * agents)))
+    if model == "schelling":
+        return skein(model, 20, threads, agents=agents, size=round(math.sqrt(agents / 0.8)))
+    return skein(model, 20, threads, agents=agents, **({"infected": agents // 1000} if model == "sir" else {}))
+
+
+def scaling() -> None:
+    print("a million agents, in million updates a second")
+    for model in ("vicsek", "schelling", "wolf-sheep", "sir"):
+        one, two, tenth = race([sized(model, 10**6, 1), sized(model, 10**6, 2), sized(model, 10**5, 1)], 5)
+        print(f"  {model:<11} 1 thread {one.rate / 1e6:5.1f}, 2 threads {two.rate / 1e6:5.1f}"
+              f" ({two.rate / one.rate:.2f} x); {one.seconds / tenth.seconds:.1f} x the time of 100,000"
+              f"  {two.remark}", flush=True)
+
+
+for part in (flocking, memory, public, scaling):
+    if len(sys.argv) == 2 or part.__name__ in sys.argv:
+        part()
