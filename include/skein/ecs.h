@@ -334,7 +334,7 @@ SKEIN_API skein_status skein_query_each(skein_query *query, skein_view_fn *visit
 SKEIN_API size_t skein_query_count(skein_query *query);
 
 // These do to every match what skein_set (with NULL), skein_remove and skein_destroy do, by whole
-// chunks where they can.
+// chunks where they can. If memory runs out, no entity changes.
 SKEIN_API skein_status skein_query_add(skein_query *query, skein_component component);
 SKEIN_API skein_status skein_query_remove(skein_query *query, skein_component component);
 SKEIN_API skein_status skein_query_destroy_all(skein_query *query);

@@ -56,10 +56,34 @@ static skein_status list_matches(bulk *bulk, skein_query *query) {
     return SKEIN_OK;
 }
 
-static skein_status move_whole(skein_world *world, sk_table *from, uint32_t id) {
+static bool moves(const bulk *bulk, const sk_table *table) {
+    return sk_mask_has(&table->components, bulk->component->id) != (bulk->action == ADD);
+}
+
+static bool make_room_for(const bulk *bulk, const sk_table *from) {
+    if (!moves(bulk, from)) return true;
+    sk_table *to = sk_table_toggled(bulk->world, from, bulk->component->id);
+    return to && sk_table_reserve(&bulk->world->allocator, to, to->count + from->count);
+}
+
+// All the memory comes first, so that either every match changes or none.
+static bool make_room(const bulk *bulk) {
+    skein_world *world = bulk->world;
+    if (bulk->action == DESTROY) return true;
+    if (bulk->component->desc.sparse)
+        return bulk->action == REMOVE ||
+               sk_sparse_grow(world, bulk->component, world->store.records.count,
+                              bulk->singles.count);
+    SK_EACH (sk_table *, table, bulk->wholes)
+        if (!make_room_for(bulk, *table)) return false;
+    SK_EACH (const skein_entity, entity, bulk->singles)
+        if (!make_room_for(bulk, sk_table_at(world, sk_record_of(world, *entity)->table)))
+            return false;
+    return true;
+}
+
+static void move_whole(skein_world *world, sk_table *from, uint32_t id) {
     sk_table *to = sk_table_toggled(world, from, id);
-    if (!to || !sk_table_reserve(&world->allocator, to, to->count + from->count))
-        return sk_world_no_memory(world, "an archetype");
     size_t first = sk_rows_add(world, to, from->count);
     for (size_t row = 0, count; row < from->count; row += count) {
         count = SK_MIN(sk_chunk_end(from, row, from->count) - row,
@@ -67,28 +91,26 @@ static skein_status move_whole(skein_world *world, sk_table *from, uint32_t id) 
         sk_table_copy(to, first + row, from, row, count, world->store.tick);
     }
     sk_rows_record(world, to, first, to->count);
-    return SKEIN_OK;
 }
 
-static skein_status change_whole(const bulk *bulk, sk_table *table) {
+static void change_whole(const bulk *bulk, sk_table *table) {
     skein_world *world = bulk->world;
     if (bulk->action == DESTROY) {
         for (size_t row = table->count; row-- > 0;)
             sk_handle_release(world, sk_index_of(*sk_entity_at(table, row)));
     } else {
-        if (sk_mask_has(&table->components, bulk->component->id) == (bulk->action == ADD))
-            return SKEIN_OK;
-        SKEIN_TRY(move_whole(world, table, bulk->component->id));
+        if (!moves(bulk, table)) return;
+        move_whole(world, table, bulk->component->id);
     }
     table->count = 0;
     world->occupancy++;
     world->version++;
-    return SKEIN_OK;
 }
 
 static skein_status change_matches(const bulk *bulk) {
     skein_world *world = bulk->world;
-    SK_EACH (sk_table *, table, bulk->wholes) SKEIN_TRY(change_whole(bulk, *table));
+    if (!make_room(bulk)) return sk_world_no_memory(world, "the entities of a query");
+    SK_EACH (sk_table *, table, bulk->wholes) change_whole(bulk, *table);
     SK_EACH (const skein_entity, entity, bulk->singles) {
         if (bulk->action == ADD)
             SKEIN_TRY(sk_entity_set(world, *entity, bulk->component, NULL));
