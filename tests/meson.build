@@ -1,0 +1,51 @@
+# Test programs link the static libraries, so that they can reach what the shared ones hide.
+if get_option('tests').disabled()
+  subdir_done()
+endif
+
+inside = declare_dependency(
+  link_with: core.get_static_lib(), dependencies: core_dependencies,
+  include_directories: [public_headers, private_headers, include_directories('.')],
+  compile_args: ['-DHAS_LINUX=@0@'.format(linux.to_int()), '-DHAS_HWLOC=@0@'.format(hwloc.found().to_int()),
+                 '-DTESTS_FOLDER="@0@"'.format(meson.current_source_dir())])
+variants = {
+  '2d-single': [], '2d-double': ['-DSKEIN_DOUBLE'],
+  '3d-single': ['-DSKEIN_DIM=3'], '3d-double': ['-DSKEIN_DIM=3', '-DSKEIN_DOUBLE'],
+}
+
+# These need nothing but the core, so they also run under ThreadSanitizer and in a cross build.
+plain = {'stress': ['jobs/stress.c', []], 'random-schedules': ['sched/random_schedules.c', []]}
+foreach name, flags : variants
+  plain += {'same-bits-' + name: ['same_bits.c', flags]}
+endforeach
+foreach name, how : plain
+  test(name, executable(name, how[0], c_args: how[1], dependencies: inside), suite: 'plain', timeout: 300)
+endforeach
+
+criterion = dependency('criterion', required: get_option('tests'))
+if not criterion.found()
+  subdir_done()
+endif
+fixture = declare_dependency(sources: 'support/fixture.c', dependencies: [inside, criterion])
+units = {
+  'base': {'sources': ['base/numbers.c'], 'dependencies': dependency('libxxhash', required: get_option('tests'), disabler: true)},
+  'jobs': {'sources': ['jobs/pool.c', 'jobs/topology.c'], 'link_args': '-Wl,--wrap=pthread_create'},
+  'ecs': {'sources': ['ecs/commands.c', 'ecs/model.c', 'ecs/relations.c', 'ecs/snapshot.c', 'ecs/storage.c']},
+  'sched': {'sources': ['sched/systems.c']},
+  'scene': {'sources': ['scene/transform.c']},
+  'lattice': {'sources': ['space/lattice.c']},
+}
+foreach name, flags : variants
+  units += {'search-' + name: {'sources': ['space/search.c'], 'c_args': flags}}
+endforeach
+foreach name, unit : units
+  test(name, executable('test-' + name, unit['sources'], c_args: unit.get('c_args', []), link_args: unit.get('link_args', []),
+                        dependencies: [fixture, unit.get('dependencies', [])]),
+       suite: 'unit', timeout: 300)
+endforeach
+
+if find_program('spin', required: false).found()
+  foreach name : ['deque', 'sleep']
+    test(name, find_program('jobs/model_check'), args: files('jobs/@0@.pml'.format(name)), suite: 'spin', timeout: 300)
+  endforeach
+endif

@@ -1,0 +1,123 @@
+// Snapshots and clones.
+#include "support/fixture.h"
+#include "support/sample_world.h"
+
+#include <stdlib.h>
+
+static char bytes[1 << 16];
+static size_t size;
+
+static uint64_t save_sample(void) {
+    OK(register_sample(world));
+    OK(fill_sample(world));
+    OK(skein_snapshot_save(world, bytes, sizeof bytes, &size));
+    return skein_world_hash(world);
+}
+
+TEST(snapshot, the_continuation_has_the_same_handles) {
+    uint64_t hash = save_sample();
+    skein_world *clone;
+    skein_entity next[3];
+    OK(skein_world_clone(world, &clone));
+    CHECK(skein_world_hash(clone) == hash);
+    OK(skein_create(clone, NULL, 0, &next[0]));
+    OK(skein_create(world, NULL, 0, &next[1]));
+    CHECK(skein_world_hash(world) != hash);
+    OK(skein_snapshot_load(world, bytes, size));
+    CHECK(skein_world_hash(world) == hash && !skein_alive(world, next[1]));
+    OK(skein_create(world, NULL, 0, &next[2]));
+    CHECK(next[0].bits == next[1].bits && next[1].bits == next[2].bits);
+    skein_world_destroy(clone);
+}
+
+TEST(snapshot, any_cut_or_flipped_byte_is_refused_and_changes_nothing) {
+    save_sample();
+    OK(skein_create(world, NULL, 0, NULL));
+    uint64_t hash = skein_world_hash(world);
+    for (size_t i = 0; i < size; i++) {
+        CHECK(skein_snapshot_load(world, bytes, i) == SKEIN_DAMAGED);
+        bytes[i] ^= 0x10;
+        CHECK(skein_snapshot_load(world, bytes, size) == SKEIN_DAMAGED &&
+              skein_world_hash(world) == hash);
+        bytes[i] ^= 0x10;
+    }
+}
+
+TEST(snapshot, components_and_fields_go_by_name) {
+    save_sample();
+    start_over();
+    typedef struct {
+        skein_entity friend;
+        int32_t added, count;
+        float mass;
+    } Body;
+    component(SKEIN_TAG("Asleep"));
+    skein_component body =
+        component(SKEIN_DESC(component, SKEIN_STRUCT(Body, friend, added, count, mass),
+                             .defaults = &(Body){.added = 9}));
+    REFUSED(skein_snapshot_load(world, bytes, size), SKEIN_INVALID, "Burning");
+    component(SKEIN_DESC(component, SKEIN_STRUCT(Burning, heat), .sparse = true));
+    OK(skein_snapshot_load(world, bytes, size));
+    Body hand;
+    CHECK(skein_get(world, skein_find(world, (skein_entity){0}, "arm/hand"), body, &hand));
+    CHECK(hand.mass == 1 && hand.count == 2 && hand.added == 9 &&
+          strcmp(skein_name(world, hand.friend), "arm") == 0);
+    start_over();
+    component(SKEIN_DESC(component, .name = "Body", .value_size = 8, .alignment = 8,
+                         .fields = &(skein_field){"mass", SKEIN_F64, 0, 8}, .field_count = 1));
+    REFUSED(skein_snapshot_load(world, bytes, size), SKEIN_INVALID, "Body");
+}
+
+TEST(snapshot, version_1_still_opens) {
+    uint64_t hash = save_sample();
+    FILE *file = fopen(TESTS_FOLDER "/ecs/version-1.snapshot", "rb");
+    CHECK(file && (size = fread(bytes, 1, sizeof bytes, file)) && fclose(file) == 0);
+    OK(skein_world_reset(world));
+    OK(skein_snapshot_load(world, bytes, size));
+    CHECK(skein_world_hash(world) == hash && skein_world_describe(world).time == 1.5);
+}
+
+static int strings;
+
+static void free_string(void *value, void *data) {
+    (void)data;
+    strings -= *(char **)value != NULL;
+    free(*(char **)value);
+}
+
+static bool copy_string(void *to, const void *from, void *data) {
+    (void)data;
+    strings++;
+    return (*(char **)to = strdup(*(char *const *)from));
+}
+
+static bool save_string(const void *value, skein_stream out, void *data) {
+    (void)data;
+    return out.transfer(*(char *const *)value, 6, out.data);
+}
+
+static bool load_string(void *value, skein_stream in, void *data) {
+    char word[6];
+    return in.transfer(word, 6, in.data) && copy_string(value, &(char *){word}, data);
+}
+
+TEST(snapshot, values_that_own_memory_are_copied_and_freed_once) {
+    skein_component label = component(SKEIN_DESC(
+        component, .name = "Label", .value_size = sizeof(char *), .alignment = _Alignof(char *),
+        .destroy = free_string, .copy = copy_string, .save = save_string, .load = load_string));
+    char *word;
+    skein_entity first;
+    skein_world *clone;
+    CHECK(copy_string(&word, &(const char *){"geese"}, NULL));
+    OK(skein_create(world, SKEIN_VALUES({label, &word}), &first));
+    OK(skein_create_batch(world, SKEIN_DESC(batch, .count = 9, .prototype = first)));
+    OK(skein_world_clone(world, &clone));
+    CHECK(strings == 20);
+    OK(skein_snapshot_save(world, bytes, sizeof bytes, &size));
+    OK(skein_snapshot_load(clone, bytes, size));
+    CHECK(strings == 20 && skein_get(clone, first, label, &word) && strcmp(word, "geese") == 0);
+    skein_world_destroy(clone);
+    OK(skein_remove(world, first, label));
+    OK(skein_query_destroy_all(query_for("Label")));
+    CHECK(strings == 0);
+}

@@ -1,0 +1,100 @@
+/* src/jobs/sleep.c: a host that spawns jobs and waits for them without helping, two workers, and the
+ * end of the pool. A lost wake-up is a state in which someone is blocked for good. Each WITHOUT_
+ * macro removes one step. */
+#define WORKERS 2
+#define HOST WORKERS
+#define ROUNDS 2
+#define AWAKE 0
+#define IDLE 1
+#define WAITING 2
+
+byte rest[WORKERS + 1], sleepers, queued, unfinished;
+bool signalled[WORKERS + 1], has_waiter, stopping;
+
+inline claim(seat, from) {
+    atomic { won = rest[seat] == from; rest[seat] = (won -> AWAKE : rest[seat]) };
+    sleepers = sleepers - won
+}
+
+inline wake(seat, from) {
+    claim(seat, from);
+    if
+    :: won -> d_step { assert(!signalled[seat]); signalled[seat] = true }
+    :: else
+    fi
+}
+
+inline announce(seat, how) {
+#ifndef WITHOUT_COUNTING
+    sleepers++;
+#endif
+    rest[seat] = how
+}
+
+/* `reason` is what the last look found. */
+inline block_unless(seat, how) {
+    won = false;
+    if
+    :: reason -> claim(seat, how)
+    :: else
+    fi;
+    if
+    :: !won -> atomic { signalled[seat] -> signalled[seat] = false }
+#ifdef WITHOUT_TAKING_THE_SIGNAL
+    :: !won && reason
+#endif
+    :: else
+    fi
+}
+
+active [WORKERS] proctype worker() {
+    bool won, reason, last;
+    do
+    :: stopping -> break
+    :: atomic { queued -> queued-- };
+        atomic { unfinished--; last = !unfinished && has_waiter };
+        if
+        :: last -> wake(HOST, WAITING)
+        :: else
+        fi
+    :: !queued ->
+        announce(_pid, IDLE);
+        reason = stopping;
+#ifndef WITHOUT_LAST_LOOK
+        reason = reason || queued;
+#endif
+        block_unless(_pid, IDLE)
+    od
+}
+
+active proctype host() {
+    bool won, reason;
+    byte round, i;
+    for (round : 1 .. ROUNDS) {
+        unfinished++;
+        queued++;
+        if
+        :: sleepers ->
+            wake(0, IDLE);
+            if
+            :: !won -> wake(1, IDLE)
+            :: else
+            fi
+        :: else
+        fi;
+        do
+        :: !unfinished -> break
+        :: else ->
+            announce(HOST, WAITING);
+#ifdef WITHOUT_WAITERS_LOOK
+            has_waiter = true; reason = false;
+#else
+            atomic { has_waiter = true; reason = !unfinished };
+#endif
+            block_unless(HOST, WAITING);
+            has_waiter = false
+        od
+    }
+    stopping = true;
+    for (i : 0 .. WORKERS - 1) { wake(i, IDLE) }
+}

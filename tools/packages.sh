@@ -1,0 +1,33 @@
+# shellcheck shell=sh
+# Sourced by the scripts beside it, which then call `need` with the Debian packages that they use.
+
+build_packages="gcc libc6-dev meson ninja-build pkg-config libhwloc-dev libpng-dev libcjson-dev
+    libcsv-dev libinih-dev libzstd-dev"
+
+# Installs those that are missing. Where there is no apt, it only lists them.
+need() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        [ -d "$root/build" ] || echo "Skein needs what Debian calls:" "$@" >&2
+        return
+    fi
+    missing=
+    for package; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+            missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    echo "Installing:$missing" >&2
+    as_root=
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null || { echo "As root, run: apt-get install$missing" >&2; exit 1; }
+        as_root=sudo
+    fi
+    $as_root apt-get update -qq </dev/null >&2
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        $missing </dev/null >&2
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    output=$("$@" 2>&1 </dev/null) || { echo "$output" >&2; exit 1; }
+}
