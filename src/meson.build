@@ -5,11 +5,11 @@ linux = get_option('platform') == 'auto' and host_machine.system() == 'linux'
 
 # Both libraries use these, and neither exports them.
 support_sources = files(
-  'base/arena.c', 'base/error.c', 'base/hash.c', 'base/memory.c', 'base/radix.c', 'base/spelling.c',
+  'base/arena.c', 'base/error.c', 'base/hash.c', 'base/memory.c', 'base/radix.c', 'base/ranks.c', 'base/spelling.c',
   linux ? 'base/platform_linux.c' : 'base/platform_posix.c',
 )
 core_sources = files(
-  'base/allocator.c', 'base/map.c', 'base/simd.c', 'base/tally.c', 'base/version.c',
+  'base/alarm.c', 'base/allocator.c', 'base/map.c', 'base/simd.c', 'base/tally.c', 'base/version.c',
 
   'jobs/graph.c', 'jobs/loop.c', 'jobs/pool.c', 'jobs/seat.c', 'jobs/sleep.c', 'jobs/steal.c',
   'jobs/topology.c', hwloc.found() ? 'jobs/topology_hwloc.c' : 'jobs/topology_flat.c',
@@ -25,7 +25,7 @@ core_sources = files(
 
   'scene/transform.c',
 
-  'space/contest.c', 'space/desk.c', 'space/lattice.c', 'space/resort.c', 'space/roster.c',
+  'space/contest.c', 'space/desk.c', 'space/halo.c', 'space/lattice.c', 'space/resort.c', 'space/roster.c',
   'space/search.c', 'space/single.c', 'space/sorter.c', 'space/strips.c', 'space/sweep.c',
   'space/turns.c',
 )
@@ -55,15 +55,19 @@ endif
 subdir('io/player')
 sim_sources = files(
   'io/cells.c', 'io/csv.c', 'io/file.c', 'io/frame.c', 'io/html.c', 'io/layout.c', 'io/number.c',
-  'io/png.c', 'io/pvd.c', 'io/scenario.c', 'io/table.c', 'io/text.c', 'io/tracks.c', 'io/xyz.c',
+  'io/plots.c', 'io/png.c', 'io/pvd.c', 'io/scenario.c', 'io/table.c', 'io/text.c',
+  'io/tracks.c', 'io/xyz.c',
 
   'sim/births.c', 'sim/capture.c', 'sim/catalog.c', 'sim/checkpoint.c', 'sim/fingerprint.c',
-  'sim/import.c', 'sim/measure.c', 'sim/populate.c', 'sim/recorder.c', 'sim/run.c',
-  'sim/settings.c', 'sim/setup.c', 'sim/sim.c',
+  'sim/import.c', 'sim/keys.c', 'sim/luggage.c', 'sim/measure.c', 'sim/pages.c', 'sim/populate.c',
+  'sim/recorder.c', 'sim/run.c', 'sim/settings.c', 'sim/setup.c', 'sim/sim.c', 'sim/slabs.c',
+
+  'sweep/design.c', 'sweep/factors.c', 'sweep/journal.c', 'sweep/report.c', 'sweep/row.c',
+  'sweep/sweep.c',
 )
 cjson = dependency('libcjson')
 sim_dependencies = [
-  math, cjson, dependency('libpng'), dependency('libzstd'), dependency('inih'),
+  math, threads, cjson, dependency('libpng'), dependency('libzstd'), dependency('inih'),
   cc.find_library('csv'), cc.find_library('dl', required: false),
 ]
 sim = both_libraries('skein-sim', sim_sources, player_sources,
@@ -76,3 +80,9 @@ skein_sim_dep = declare_dependency(link_with: sim, compile_args: same_bits_flags
 meson.override_dependency('skein-sim', skein_sim_dep)
 pkgconfig.generate(sim, description: 'Agent-based models on Skein', requires: 'skein',
                    extra_cflags: same_bits_flags)
+
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+if mpi.found()
+  transport = static_library('transport', 'mpi/transport.c', dependencies: mpi, kwargs: library_options)
+  transport_dep = declare_dependency(link_with: transport, include_directories: 'mpi')
+endif

@@ -1,7 +1,16 @@
-command_sources = files(
-  'command/describe.c', 'command/errors.c', 'command/main.c', 'command/options.c', 'command/progress.c',
-  'command/run.c', 'command/scenario.c', 'command/summary.c',
-)
-# The path is relative, so that an installed tree still runs after it is moved.
-command = executable('skein', command_sources, dependencies: [skein_sim_dep, cjson], install: true,
-                     install_rpath: '$ORIGIN/..' / get_option('libdir') + ':' + library_folder)
+command_parts = static_library('command', files(
+  'command/describe.c', 'command/dispatch.c', 'command/errors.c', 'command/options.c',
+  'command/progress.c', 'command/run.c', 'command/scenario.c', 'command/summary.c', 'command/sweep.c',
+), dependencies: [skein_sim_dep, cjson])
+
+command_options = {
+  'link_with': command_parts,
+  'install': true,
+  # The first is relative, so that an installed tree still runs after it is moved.
+  'install_rpath': '$ORIGIN/..' / get_option('libdir') + ':' + library_folder,
+}
+command = executable('skein', 'command/main.c', dependencies: skein_sim_dep, kwargs: command_options)
+if mpi.found()
+  mpi_command = executable('skein-mpi', 'command/main_mpi.c', dependencies: [skein_sim_dep, transport_dep],
+                           kwargs: command_options)
+endif

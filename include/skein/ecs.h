@@ -393,7 +393,13 @@ SKEIN_API skein_status skein_snapshot_write(skein_world *world, skein_stream out
 // components come back with no object. Observers are not called.
 SKEIN_API skein_status skein_snapshot_read(skein_world *world, skein_stream in);
 
-// The same in memory. skein_snapshot_save sets *size to the snapshot's size, and fails with
+// Keeps one of `shares` about equal shares of the entities, counted from 0, and takes no memory for
+// the rest. With more than one share, entities get new handles, so a hierarchy and fields that
+// refer to entities are refused.
+SKEIN_API skein_status skein_snapshot_read_share(skein_world *world, skein_stream in,
+                                                 unsigned share, unsigned shares);
+
+// Snapshots in memory. skein_snapshot_save sets *size to the snapshot's size, and fails with
 // SKEIN_LIMIT if that exceeds `capacity`; with NULL for `bytes` it only measures.
 SKEIN_API skein_status skein_snapshot_save(skein_world *world, void *bytes, size_t capacity,
                                            size_t *size);

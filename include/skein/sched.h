@@ -7,6 +7,7 @@
 
 #include "ecs.h"
 #include "jobs.h"
+#include "ranks.h"
 
 typedef struct skein_schedule skein_schedule;
 
@@ -16,10 +17,12 @@ typedef struct skein_schedule_desc {
     double dt;        // the length of a step; default 1
     bool checked;     // run the systems one by one, and fail on any access that was not declared
     bool timed;       // time each system, and keep a timeline
-    // Called on the stepping thread each time that commands have been applied; may change the
-    // world.
+    // Called on the stepping thread after commands have been applied; may change the world.
     skein_status (*settled)(skein_world *world, void *data);
     void *data;
+    // If not NULL, the world is one rank's part of a larger one. Searches and reductions then span
+    // all parts, and systems that reach beyond their own rows in any other way are refused.
+    skein_ranks *ranks;
 } skein_schedule_desc;
 
 // `desc` may be NULL. The world and the pool must outlive the schedule.

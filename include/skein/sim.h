@@ -58,6 +58,7 @@ typedef struct skein_sim_desc {
     bool checked, timed;                             // as in skein_schedule_desc
     void (*notify)(const char *message, void *data); // gets remarks and warnings about the input
     void *data;
+    skein_ranks *ranks; // if not NULL, they share the agents, and the first writes the files
 } skein_sim_desc;
 
 SKEIN_API skein_status skein_sim_create(const skein_sim_desc *desc, skein_sim **sim,

@@ -8,6 +8,7 @@
 #include "lattice.h"
 #include "math.h"
 #include "random.h"
+#include "ranks.h"
 #include "rule.h"
 #include "scene.h"
 #include "sched.h"

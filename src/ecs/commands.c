@@ -26,6 +26,12 @@ static bool out_of_memory(const skein_view *view) {
     return false;
 }
 
+static bool stays_in_row(const skein_view *view, size_t row, sk_command command) {
+    skein_entity target = command.verb == SK_CLONE ? command.other : command.entity;
+    return row < view->count && command.verb != SK_SET_PARENT &&
+           (target.bits == view->entities[row].bits || sk_generation_of(target) >= SK_STAND_IN);
+}
+
 // False if the command cannot be recorded, which fails the iteration.
 static bool record(const skein_view *view, size_t row, sk_command command) {
     const sk_context *context = view->context;
@@ -34,6 +40,12 @@ static bool record(const skein_view *view, size_t row, sk_command command) {
     if (!context->in_sequence && row >= view->count) {
         sk_view_fail(view, SKEIN_INVALID, "a command names row %zu of a view of %zu", row,
                      view->count);
+        return false;
+    }
+    if (context->own_rows_only && !stays_in_row(view, row, command)) {
+        sk_view_fail(
+            view, SKEIN_INVALID,
+            "among ranks, a command can be aimed only at the agent that gives it, or at its young");
         return false;
     }
     uint32_t index = context->in_sequence ? 0 : (uint32_t)view->index;

@@ -39,8 +39,9 @@ typedef struct sk_commands {
 typedef struct sk_context {
     sk_commands *commands; // NULL where there is no order to give them
     uint32_t system;
-    bool in_system;   // the view is a system's own
-    bool in_sequence; // one thread makes all the calls, so their order is the order
+    bool in_system;     // the view is a system's own
+    bool own_rows_only; // other entities may be on other ranks
+    bool in_sequence;   // one thread makes all the calls, so their order is the order
     sk_arena scratch;
     uint64_t failed_at; // system and row, so that the first failure in serial order is told
     skein_error error;

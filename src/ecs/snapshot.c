@@ -28,7 +28,19 @@ skein_status skein_snapshot_write(skein_world *world, skein_stream out) {
 }
 
 skein_status skein_snapshot_read(skein_world *world, skein_stream in) {
-    return sk_snapshot_read(world, in, false);
+    return sk_snapshot_read(world, in, false, 0, 1);
+}
+
+skein_status skein_snapshot_read_share(skein_world *world, skein_stream in, unsigned share,
+                                       unsigned shares) {
+    if (share >= shares)
+        return sk_world_fail(world, SKEIN_INVALID, "there is no share %u of %u", share, shares);
+    for (uint32_t id = 1; shares > 1 && id < world->components.count; id++)
+        if (sk_component_at(world, id)->has_entity_fields)
+            return sk_world_fail(world, SKEIN_INVALID,
+                                 "'%s' refers to entities, so a snapshot cannot be shared out",
+                                 sk_name_of(world, id));
+    return sk_snapshot_read(world, in, false, share, shares);
 }
 
 skein_status skein_snapshot_save(skein_world *world, void *bytes, size_t capacity, size_t *size) {
@@ -61,7 +73,7 @@ static skein_status fill_clone(skein_world *clone, const skein_world *world, spa
         sk_component_at(clone, id)->watched = sk_component_at(world, id)->watched;
     }
     snapshot->used = 0;
-    return sk_snapshot_read(clone, (skein_stream){read_span, snapshot}, true);
+    return sk_snapshot_read(clone, (skein_stream){read_span, snapshot}, true, 0, 1);
 }
 
 skein_status skein_world_clone(skein_world *world, skein_world **made) {

@@ -18,6 +18,7 @@ static inline uint32_t sk_storage_flags(const skein_component_desc *desc) {
 
 // For a clone, values with hooks travel as their addresses, and the reader calls `copy` on those.
 skein_status sk_snapshot_write(skein_world *world, skein_stream out, bool cloning);
-skein_status sk_snapshot_read(skein_world *world, skein_stream in, bool cloning);
+skein_status sk_snapshot_read(skein_world *world, skein_stream in, bool cloning, unsigned share,
+                              unsigned shares);
 
 #endif

@@ -1,5 +1,6 @@
 // Reading snapshots. Checksums stop accidents, but anyone can compute one, so all is checked again.
 // Memory is taken as the data arrives, never for a count that the snapshot merely claims.
+#include "base/hash.h"
 #include "ecs/snapshot.h"
 
 // One of the snapshot's components, and how it maps onto the world's.
@@ -15,6 +16,10 @@ typedef struct reader {
     bool cloning;
     SK_ARRAY(schema) schemas;
     SK_ARRAY(const schema *) members; // of the table that is being read
+    // For reading a share: blocks of rows are dealt in turn, and those of others erased once read.
+    size_t share, shares, blocks;
+    sk_map renumbered; // the kept entities, by their index in the snapshot
+    SK_ARRAY(skein_entity) strangers;
     char text[UINT16_MAX + 1];
     sk_frames frames;
 } reader;
@@ -119,6 +124,10 @@ static skein_status get_header(reader *reader) {
 static skein_status get_handles(reader *reader) {
     skein_world *world = reader->world;
     sk_store *store = &world->store;
+    for (int list = 0; reader->shares > 1 && list < 2; list++)
+        for (size_t count = get_number(reader); count && !reader->frames.status; count--)
+            get_number(reader);
+    if (reader->shares > 1) return SKEIN_OK;
     for (size_t count = get_number(reader); store->records.count < count;) {
         uint32_t generation = get_number(reader);
         SKEIN_TRY(require(reader, generation && generation <= SK_STAND_IN,
@@ -177,9 +186,33 @@ static skein_status get_values(reader *reader, const skein_component_desc *desc,
     return require(reader, true, "");
 }
 
+// Replaces an index in the snapshot with one in the world, as if the snapshot had listed that.
+static skein_status renumber(reader *reader, bool sparse, uint32_t *index) {
+    skein_world *world = reader->world;
+    uint64_t key = sk_mix(*index),
+             known = sparse ? sk_map_next(&reader->renumbered, key, &(size_t){0}) : 0;
+    *index = (uint32_t)known - 1;
+    if (known) return SKEIN_OK;
+    skein_entity entity = {0};
+    SKEIN_TRY(sparse ? sk_entity_create(world, NULL, 0, &entity) : sk_handles_reserve(world, 1));
+    if (!sparse) {
+        entity = sk_handle_take(world);
+        world->store.alive--; // until it has a row
+        world->store.records.items[sk_index_of(entity)].row = 0;
+    }
+    *index = sk_index_of(entity);
+    bool kept = !sparse && reader->blocks % reader->shares == reader->share;
+    if (kept ? !sk_map_reserve(&world->allocator, &reader->renumbered, 1)
+             : !sk_push(&world->allocator, reader->strangers, entity))
+        return sk_world_no_memory(world, "entities");
+    if (kept && world->sparse_ids.count) sk_map_put(&reader->renumbered, key, (uint64_t)*index + 1);
+    return SKEIN_OK;
+}
+
 static skein_status get_entity(reader *reader, sk_table *table, const sk_component *sparse) {
     skein_world *world = reader->world;
     uint32_t index = get_number(reader);
+    if (reader->shares > 1) SKEIN_TRY(renumber(reader, sparse, &index));
     SKEIN_TRY(require(reader, index < world->store.records.count, "a row has no handle"));
     sk_record *record = &world->store.records.items[index];
     bool placed = record->table != SK_NO_TABLE;
@@ -233,6 +266,10 @@ static skein_status get_rows(reader *reader, sk_table *table, const sk_component
         while (table->count < first + count) SKEIN_TRY(get_entity(reader, table, sparse));
         SK_EACH (const schema *, member, reader->members)
             SKEIN_TRY(get_block_of(reader, table, first, *member));
+        while (reader->strangers.count)
+            sk_entity_erase(reader->world, reader->strangers.items[--reader->strangers.count],
+                            false);
+        reader->blocks++;
     }
     return SKEIN_OK;
 }
@@ -311,6 +348,9 @@ static skein_status get_resources(reader *reader) {
 static skein_status get_hierarchy(reader *reader) {
     skein_world *world = reader->world;
     for (uint32_t link; (link = get_number(reader));) {
+        if (reader->shares > 1)
+            return sk_world_fail(world, SKEIN_INVALID,
+                                 "a snapshot with parents or names cannot be shared out");
         uint32_t parent = get_number(reader);
         SKEIN_TRY(get_text(reader));
         SKEIN_TRY(require(reader, SK_MAX(link, parent) <= world->store.records.count,
@@ -345,15 +385,20 @@ static skein_status get_world(skein_world *world, void *data) {
     return require(reader, sk_frames_get_end(&reader->frames), "");
 }
 
-skein_status sk_snapshot_read(skein_world *world, skein_stream in, bool cloning) {
+skein_status sk_snapshot_read(skein_world *world, skein_stream in, bool cloning, unsigned share,
+                              unsigned shares) {
     reader *reader = sk_new(&world->allocator, sizeof *reader);
     if (!reader) return sk_world_no_memory(world, "a snapshot");
     reader->world = world;
     reader->cloning = cloning;
+    reader->share = share;
+    reader->shares = shares;
     reader->frames.stream = in;
     skein_status status = sk_world_replace(world, get_world, reader);
     sk_release(&world->allocator, reader->schemas);
     sk_release(&world->allocator, reader->members);
+    sk_release(&world->allocator, reader->strangers);
+    sk_map_release(&world->allocator, &reader->renumbered);
     sk_delete(&world->allocator, reader, sizeof *reader);
     return status;
 }

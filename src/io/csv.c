@@ -4,7 +4,7 @@
 #include <csv.h>
 
 // A spreadsheet would run a name that starts like a formula, so an apostrophe goes before it.
-static void put_name(FILE *stream, const char *name, bool first) {
+void sk_put_csv_text(FILE *stream, const char *name, bool first) {
     char guarded[600];
     snprintf(guarded, sizeof guarded, "%s%s", *name && strchr("=+-@", *name) ? "'" : "", name);
     if (!first) fputc(',', stream);
@@ -16,7 +16,7 @@ static void put_name(FILE *stream, const char *name, bool first) {
 
 static void put_header(FILE *stream, const sk_frame *frame) {
     for (size_t i = 0; i < frame->series_count; i++)
-        put_name(stream, frame->series[i].name, i == 0);
+        sk_put_csv_text(stream, frame->series[i].name, i == 0);
     fputs(frame->species ? ",species\n" : "\n", stream);
 }
 
@@ -26,8 +26,9 @@ static void put_rows(FILE *stream, const sk_frame *frame, bool with_step) {
         start = sk_put_whole(line, frame->step);
         *start++ = ',';
     }
-    for (size_t place = 0; place < frame->count && !ferror(stream); place++) {
-        size_t agent = frame->order[place].index;
+    SK_EACH_AGENT (at, frame) {
+        if (ferror(stream)) return;
+        size_t agent = at.agent;
         char *end = start;
         for (size_t i = 0; i < frame->series_count; i++) {
             if (i) *end++ = ',';
@@ -35,7 +36,8 @@ static void put_rows(FILE *stream, const sk_frame *frame, bool with_step) {
                 end = sk_put_value(end, frame->series[i].type, sk_frame_cell(frame, i, agent));
         }
         fwrite(line, 1, (size_t)(end - line), stream);
-        if (frame->species) put_name(stream, frame->species_names[frame->species[agent]], false);
+        if (frame->species)
+            sk_put_csv_text(stream, frame->species_names[frame->species[agent]], false);
         fputc('\n', stream);
     }
 }
@@ -65,7 +67,7 @@ static skein_status add_metrics(const sk_recording *recording, const sk_frame *f
     if (recording->fresh) {
         fputs("step", stream);
         for (size_t i = 0; i < frame->metric_count; i++)
-            put_name(stream, frame->metric_names[i], false);
+            sk_put_csv_text(stream, frame->metric_names[i], false);
         fputc('\n', stream);
     }
     char line[(SK_MAX_METRICS + 1) * SK_NUMBER_SIZE], *end = sk_put_whole(line, frame->step);

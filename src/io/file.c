@@ -99,6 +99,15 @@ skein_stream sk_stream_to(FILE *stream) {
     return (skein_stream){write_bytes, stream};
 }
 
+void sk_put_markup(FILE *stream, const char *text) {
+    for (; *text; text++) {
+        if (strchr("<>&\"'\t\r\n", *text))
+            fprintf(stream, "&#%d;", *text);
+        else
+            fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
+    }
+}
+
 static uint64_t hash_before(const char *path, uint64_t end) {
     char bytes[MARKED_BYTES];
     size_t size = SK_MIN(end, sizeof bytes);

@@ -26,6 +26,9 @@ skein_status sk_file_check(const char *path, skein_error *error);
 
 skein_stream sk_stream_to(FILE *stream);
 
+// Writes text so that it stays text in XML and HTML.
+void sk_put_markup(FILE *stream, const char *text);
+
 // How far a growing file had come, and a hash of its last bytes by which to know it again.
 typedef struct sk_mark {
     uint64_t size, hash;

@@ -9,8 +9,8 @@ sk_bounds sk_frame_bounds(const sk_frame *frame) {
     double middle[3] = {0}, side = 0;
     for (size_t axis = 0; axis < frame->dim; axis++) {
         double low = HUGE_VAL, high = -HUGE_VAL;
-        for (size_t i = 0; i < frame->count; i++) {
-            double x = sk_frame_position(frame, i, axis);
+        SK_EACH_AGENT (at, frame) {
+            double x = sk_frame_position(frame, at.agent, axis);
             low = isfinite(x) && x < low ? x : low;
             high = isfinite(x) && x > high ? x : high;
         }

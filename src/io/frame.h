@@ -30,6 +30,10 @@ typedef struct sk_frame {
     size_t series_count, first_own;
     const uint64_t *has;   // if there are any of those, a bit for each series that an agent has
     const sk_keyed *order; // the agents by ascending id
+    // If not NULL, the frame holds a page of its agents at a time. This gets the next, and its
+    // length.
+    size_t (*turn_page)(void *pager, bool first);
+    void *pager;
 
     const uint8_t *species; // NULL if there is only one
     const char *const *species_names;
@@ -39,6 +43,28 @@ typedef struct sk_frame {
     double metrics[SK_MAX_METRICS];
     size_t metric_count;
 } sk_frame;
+
+typedef struct sk_cursor {
+    size_t agent, passed; // its row in the series; and how many have come so far, with it
+    uint64_t id;
+    size_t next, rows; // on the page
+} sk_cursor;
+
+static inline bool sk_frame_next(const sk_frame *frame, sk_cursor *at) {
+    if (at->passed == frame->count) return false;
+    if (at->next == at->rows) {
+        at->rows = frame->turn_page ? frame->turn_page(frame->pager, !at->passed) : frame->count;
+        at->next = 0;
+        if (!at->rows) return false;
+    }
+    at->agent = frame->order[at->next].index;
+    at->id = frame->order[at->next++].key;
+    at->passed++;
+    return true;
+}
+
+// Goes through the agents by ascending id.
+#define SK_EACH_AGENT(at, frame) for (sk_cursor at = {0}; sk_frame_next(frame, &(at));)
 
 static inline const void *sk_frame_cell(const sk_frame *frame, size_t series, size_t agent) {
     return frame->series[series].values + agent * sk_size_of(frame->series[series].type);
@@ -89,6 +115,9 @@ typedef struct sk_format {
     skein_status (*add)(const sk_recording *recording, const sk_frame *frame, skein_error *error);
     const char *trailer; // what closes the file
 } sk_format;
+
+// csv.c: a cell of text, after a comma unless it is the first.
+void sk_put_csv_text(FILE *stream, const char *name, bool first);
 
 // Each is in the file of its name.
 extern const sk_format sk_csv_format, sk_xyz_format, sk_pvd_format, sk_html_format,

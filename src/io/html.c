@@ -58,9 +58,10 @@ static void put_base64(FILE *stream, const uint8_t *bytes, size_t size) {
 static size_t pack_agents(const sk_frame *frame, sk_bounds bounds, size_t most, uint8_t *bytes) {
     double share = frame->count > most ? 0.97 * (double)most / (double)frame->count : 1;
     uint8_t *next = bytes;
-    for (size_t place = 0, shown = 0; place < frame->count && shown < most; place++) {
-        size_t agent = frame->order[place].index;
-        if ((double)(sk_mix(frame->order[place].key + 1) >> 11) >= share * 0x1p53) continue;
+    size_t shown = 0;
+    SK_EACH_AGENT (at, frame) {
+        size_t agent = at.agent;
+        if (shown == most || (double)(sk_mix(at.id + 1) >> 11) >= share * 0x1p53) continue;
         double speed = 0;
         for (size_t i = 0; i < frame->dim; i++)
             speed = hypot(speed, sk_frame_velocity(frame, agent, i));

@@ -105,8 +105,8 @@ static void draw_agents(const canvas *canvas, const sk_frame *frame) {
         fmin(0.8 * sqrt((double)(canvas->width * canvas->height) / (double)(frame->count + 1)),
              LONGEST_DART);
     if (frame->dim == 3) draw_edges(canvas);
-    for (size_t place = 0; place < frame->count; place++) {
-        size_t agent = frame->order[place].index;
+    SK_EACH_AGENT (at, frame) {
+        size_t agent = at.agent;
         double position[3], velocity[3], x, y;
         for (size_t i = 0; i < 3; i++) {
             position[i] = sk_frame_position(frame, agent, i);

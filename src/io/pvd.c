@@ -14,15 +14,6 @@ typedef struct array {
     size_t series, width;
 } array;
 
-static void put_escaped(FILE *stream, const char *text) {
-    for (; *text; text++) {
-        if (strchr("<>&\"'\t\r\n", *text))
-            fprintf(stream, "&#%d;", *text);
-        else
-            fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
-    }
-}
-
 static size_t list_arrays(const sk_frame *frame, array *arrays) {
     skein_type real = frame->series[SK_FIRST_AXIS].type == SKEIN_F64 ? SKEIN_F64 : SKEIN_F32;
     size_t count = 0;
@@ -41,8 +32,8 @@ static void put_values(FILE *stream, const sk_frame *frame, const array *array) 
     size_t size = sk_size_of(array->type), used = 0;
     _Alignas(double) char buffer[8192];
     fwrite(&(uint64_t){frame->count * array->width * size}, sizeof(uint64_t), 1, stream);
-    for (size_t place = 0; place < frame->count; place++)
-        for (size_t axis = 0, agent = frame->order[place].index; axis < array->width; axis++) {
+    SK_EACH_AGENT (at, frame)
+        for (size_t axis = 0, agent = at.agent; axis < array->width; axis++) {
             char *value = buffer + used;
             if (array->content == SERIES)
                 sk_copy(value, sk_frame_cell(frame, array->series, agent), size);
@@ -53,7 +44,7 @@ static void put_values(FILE *stream, const sk_frame *frame, const array *array) 
             else
                 *(int32_t *)value = array->content == SPECIES
                                         ? frame->species[agent]
-                                        : (int32_t)(place + (array->content == VERTEX_ENDS));
+                                        : (int32_t)(at.passed - (array->content == VERTICES));
             used += size;
             if (used < sizeof buffer) continue;
             fwrite(buffer, 1, used, stream);
@@ -77,7 +68,7 @@ static skein_status write_vtp(FILE *stream, void *data, skein_error *error) {
             frame->count, frame->count);
     for (const array *array = arrays; array < arrays + count; array++) {
         fprintf(stream, "%s<DataArray Name=\"", array->section);
-        put_escaped(stream, array->name);
+        sk_put_markup(stream, array->name);
         fprintf(stream,
                 "\" type=\"%s\" NumberOfComponents=\"%zu\" format=\"appended\" offset=\"%zu\"/>\n",
                 types[array->type], array->width, offset);
@@ -104,7 +95,7 @@ static skein_status add(const sk_recording *recording, const sk_frame *frame, sk
     const char *slash = strrchr(recording->path, '/');
     fprintf(recording->stream, "<DataSet timestep=\"%llu\" file=\"",
             (unsigned long long)frame->step);
-    put_escaped(recording->stream, path + (slash ? slash + 1 - recording->path : 0));
+    sk_put_markup(recording->stream, path + (slash ? slash + 1 - recording->path : 0));
     fputs("\"/>\n", recording->stream);
     return SKEIN_OK;
 }

@@ -1,5 +1,6 @@
 // Reading a table's rows, and keeping those of one frame and its two neighbours.
 #include "io/table.h"
+#include "base/hash.h"
 #include "base/spelling.h"
 #include "io/number.h"
 
@@ -27,7 +28,7 @@ void sk_remark(const sk_table_request *request, const char *format, ...) {
     va_start(arguments, format);
     sk_error_vset(&remark, SKEIN_OK, format, arguments);
     va_end(arguments);
-    if (request->notify) request->notify(remark.message, request->data);
+    if (request->notify && sk_leads(request->ranks)) request->notify(remark.message, request->data);
 }
 
 static skein_status at_cell(const reader *reader, size_t role, skein_error *error) {
@@ -128,7 +129,9 @@ static sk_agents *shelf_for(reader *reader, double frame) {
     double distance = fabs(frame - tracks->frame),
            nearest = fabs(tracks->beside_frame[side] - tracks->frame);
     if (!tracks->derives || distance > nearest) return NULL;
-    if (distance < nearest) tracks->beside[side].count = tracks->beside[side].rows.count = 0;
+    if (distance < nearest)
+        tracks->beside[side].count = tracks->beside[side].total = tracks->beside[side].rows.count =
+            0;
     tracks->beside_frame[side] = frame;
     return &tracks->beside[side];
 }
@@ -166,8 +169,14 @@ static skein_status read_row(reader *reader, skein_error *error) {
             role > SK_Z || !layout->sources[role].column || !isnan(row[shelf->places[role]]);
     }
     tracks->skipped += !complete && shelf == tracks->agents;
-    shelf->count += complete;
-    shelf->rows.count += complete * shelf->width;
+    if (!complete) return SKEIN_OK;
+    double *id = &row[shelf->places[SK_ID]];
+    if (isnan(*id)) *id = (double)shelf->total; // the table has no ids
+    shelf->total++;
+    const skein_ranks *ranks = tracks->request->ranks;
+    if (ranks && sk_mix((uint64_t)*id) % ranks->count != ranks->rank) return SKEIN_OK;
+    shelf->count++;
+    shelf->rows.count += shelf->width;
     return SKEIN_OK;
 }
 
@@ -204,7 +213,7 @@ static skein_status read_rows(reader *reader, skein_error *error) {
 
 static skein_status check_frame(const reader *reader, skein_error *error) {
     const skein_table_desc *desc = &reader->tracks.request->desc;
-    if (desc->has_frame ? reader->tracks.agents->count + reader->tracks.skipped
+    if (desc->has_frame ? reader->tracks.agents->total + reader->tracks.skipped
                         : reader->frame_count <= 1)
         return SKEIN_OK;
     char list[300] = "";
@@ -263,6 +272,8 @@ static skein_status choose_roles(sk_tracks *tracks, skein_error *error) {
 static skein_status read_table(reader *reader, const skein_allocator *allocator,
                                skein_error *error) {
     sk_tracks *tracks = &reader->tracks;
+    if (tracks->request->ranks && strcmp(tracks->request->desc.path, "-") == 0)
+        return sk_fail(error, SKEIN_INVALID, "ranks cannot share standard input: name a file");
     SKEIN_TRY(sk_text_open(&reader->text, allocator, tracks->request->desc.path, error));
     tracks->agents->name = reader->text.name;
     SKEIN_TRY(sk_find_layout(&tracks->layout, &reader->text, &reader->cells,

@@ -2,6 +2,7 @@
 #ifndef SK_IO_TABLE_H
 #define SK_IO_TABLE_H
 
+#include "base/ranks.h"
 #include "io/layout.h"
 
 #include <skein/sim.h>
@@ -18,6 +19,7 @@ typedef struct sk_table_request {
     size_t own_count, species_count;
     void (*notify)(const char *message, void *data);
     void *data;
+    skein_ranks *ranks; // if not NULL, each keeps the agents whose ids fall to it
 } sk_table_request;
 
 // A row is its line's number, and then a number for each role that is there; NaN where it is
@@ -25,7 +27,7 @@ typedef struct sk_table_request {
 typedef struct sk_agents {
     const skein_allocator *allocator;
     const char *name;
-    size_t count, width;
+    size_t count, total, width;   // `total` counts those of other ranks too
     size_t places[SK_MOST_ROLES]; // in a row; 0 if the role is not there
     sk_numbers rows;
     SK_ARRAY(uint32_t) order; // by ascending id

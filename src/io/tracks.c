@@ -9,11 +9,9 @@ static skein_status order_by_id(sk_agents *agents, skein_error *error) {
                          ? sk_new(agents->allocator, size)
                          : NULL;
     if (!keys) return sk_no_memory(error, "the table's agents");
-    for (size_t i = 0; i < count; i++) {
-        double *id = &agents->rows.items[i * agents->width + agents->places[SK_ID]];
-        if (isnan(*id)) *id = (double)i; // the table has no ids
-        keys[i] = (sk_keyed){(uint64_t)*id, {i}};
-    }
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (sk_keyed){
+            (uint64_t)agents->rows.items[i * agents->width + agents->places[SK_ID]], {i}};
     const sk_keyed *sorted = sk_radix_sort(keys, keys + count, count);
     skein_status status = SKEIN_OK;
     for (size_t i = 0; i < count && status == SKEIN_OK; i++) {
@@ -52,6 +50,7 @@ static bool convert_headings(const sk_tracks *tracks) {
     bool degrees = strncmp(unit, "deg", 3) == 0 || strcmp(unit, "°") == 0;
     for (size_t i = 0; strncmp(unit, "rad", 3) != 0 && i < agents->count; i++)
         degrees |= fabs(sk_agent_row(agents, i)[agents->places[SK_HEADING]]) > 2 * SKEIN_PI + 0.01;
+    degrees = sk_sum_over(tracks->request->ranks, degrees);
     for (size_t i = 0; i < agents->count; i++) {
         double *row = sk_agent_row(agents, i), heading = row[agents->places[SK_HEADING]];
         double angle =
@@ -91,7 +90,7 @@ static void describe(const sk_tracks *tracks, const char *velocities) {
     if (layout->sources[SK_FRAME].column)
         snprintf(frame, sizeof frame, " of frame %.15g", tracks->frame);
     sk_remark(tracks->request, "%s: %zu agent%s%s, from the columns %s%s%s", tracks->agents->name,
-              tracks->agents->count, tracks->agents->count == 1 ? "" : "s", frame, columns,
+              tracks->agents->total, tracks->agents->total == 1 ? "" : "s", frame, columns,
               layout->sources[SK_ID].column ? "" : "; ids count the rows from 0", velocities);
 }
 
@@ -110,6 +109,7 @@ static void warn(const sk_tracks *tracks) {
                 values[0] = isnan(values[j]) ? (double)NAN : values[0];
             missing += isnan(values[0]);
         }
+        missing = sk_sum_over(tracks->request->ranks, missing);
         if (missing)
             sk_remark(tracks->request, "warning: %s: %zu agent(s) have no %s; each gets %s",
                       agents->name, missing,
@@ -120,7 +120,7 @@ static void warn(const sk_tracks *tracks) {
 
 skein_status sk_tracks_finish(sk_tracks *tracks, skein_error *error) {
     sk_agents *agents = tracks->agents;
-    if (!agents->count)
+    if (!agents->total)
         return sk_fail(error, SKEIN_INVALID, "%s has no agents%s", agents->name,
                        tracks->skipped ? ": each row's id or position is empty or NaN" : "");
     SKEIN_TRY(order_by_id(agents, error));
@@ -128,7 +128,7 @@ skein_status sk_tracks_finish(sk_tracks *tracks, skein_error *error) {
     for (size_t side = 0; tracks->derives && side < 2; side++) {
         SKEIN_TRY(order_by_id(&tracks->beside[side], error));
         derive_velocities(tracks, side);
-        if (tracks->beside[side].count) velocities = "; velocities from the neighbouring frame";
+        if (tracks->beside[side].total) velocities = "; velocities from the neighbouring frame";
     }
     if (agents->places[SK_HEADING])
         velocities = convert_headings(tracks) ? "; headings in degrees" : "; headings in radians";

@@ -34,11 +34,10 @@ static skein_status add(const sk_recording *recording, const sk_frame *frame, sk
                                            "F", "Ne", "Na", "Mg", "Al", "Si", "P", "S"};
     (void)error;
     put_header(recording->stream, frame);
-    for (size_t place = 0; place < frame->count && !ferror(recording->stream); place++) {
-        size_t agent = frame->order[place].index,
-               species = frame->species ? frame->species[agent] : 0;
-        char line[(SK_MAX_SERIES + 2) * SK_NUMBER_SIZE],
-            *end = sk_put_whole(line, frame->order[place].key);
+    SK_EACH_AGENT (at, frame) {
+        if (ferror(recording->stream)) break;
+        size_t agent = at.agent, species = frame->species ? frame->species[agent] : 0;
+        char line[(SK_MAX_SERIES + 2) * SK_NUMBER_SIZE], *end = sk_put_whole(line, at.id);
         end = stpcpy(stpcpy(end, " "), elements[species]);
         for (size_t i = SK_FIRST_AXIS; i < frame->series_count; i++) {
             char *start = stpcpy(end, " ");

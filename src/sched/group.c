@@ -2,6 +2,7 @@
 //
 // Measured times decide how the rows are cut and who runs them. They never decide a result.
 #include "base/clock.h"
+#include "base/ranks.h"
 #include "sched/schedule.h"
 
 #include <stdlib.h>
@@ -181,6 +182,7 @@ static void publish_totals(const skein_schedule *schedule, const sk_system *syst
             skein_tally_merge(&all, part);
             if (part->count) *part = (skein_tally){0};
         }
+        sk_merge_over(schedule->desc.ranks, &all);
         *(skein_total *)skein_resource(schedule->world, system->desc.resources[i].component) =
             skein_tally_total(&all);
     }

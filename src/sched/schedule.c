@@ -25,6 +25,7 @@ skein_status skein_schedule_create(skein_world *world, const skein_schedule_desc
         lane->index = (unsigned)schedule->lane_count;
         lane->context.commands = &lane->commands;
         lane->context.in_system = true;
+        lane->context.own_rows_only = desc.ranks;
         if (!sk_commands_attach(world, &lane->commands)) break;
     }
     if (schedule->lane_count < count) {
@@ -166,12 +167,11 @@ static skein_status build_system(skein_schedule *schedule, sk_system *system) {
     return status;
 }
 
-skein_status skein_system_add(skein_schedule *schedule, const skein_system_desc *given) {
+skein_status sk_system_add(skein_schedule *schedule, const skein_system_desc *given) {
     skein_world *world = schedule->world;
     if (world->in_step) return sk_world_fail(world, SKEIN_BUSY, "a system cannot add systems");
     SKEIN_TRY(sk_check_unlocked(world));
-    skein_system_desc desc;
-    SKEIN_TRY(SK_DESC_READ(desc, given, &world->error));
+    const skein_system_desc desc = *given;
     if (!desc.name || !*desc.name)
         return sk_world_fail(world, SKEIN_INVALID, "a system needs a name");
     if (sk_system_find(schedule, desc.name))
@@ -190,6 +190,27 @@ skein_status skein_system_add(skein_schedule *schedule, const skein_system_desc 
     schedule->systems.items[schedule->systems.count++] = system;
     schedule->planned = false;
     return SKEIN_OK;
+}
+
+// Why ranks that each run the system on their own rows would not get one world's result; or NULL.
+static const char *why_indivisible(const skein_system_desc *desc) {
+    bool has_rows = desc->filter || desc->terms[0].component.id;
+    for (size_t i = 0; i < SKEIN_MAX_TERMS; i++)
+        if (desc->others[i].id || desc->queries[i % SKEIN_MAX_LINKS])
+            return "it reaches other agents, and not through a radius search";
+    for (size_t i = 0; i < SKEIN_MAX_TERMS; i++)
+        if (desc->resources[i].access & (has_rows ? SKEIN_WRITE | SKEIN_SHARED : SKEIN_REDUCE))
+            return "each rank would write a resource differently";
+    return desc->exclusive || (has_rows && desc->serial) ? "it is serial or exclusive" : NULL;
+}
+
+skein_status skein_system_add(skein_schedule *schedule, const skein_system_desc *given) {
+    skein_system_desc desc;
+    SKEIN_TRY(SK_DESC_READ(desc, given, &schedule->world->error));
+    const char *reason = schedule->desc.ranks && desc.name ? why_indivisible(&desc) : NULL;
+    return reason ? sk_world_fail(schedule->world, SKEIN_INVALID,
+                                  "system '%s' cannot be split among ranks: %s", desc.name, reason)
+                  : sk_system_add(schedule, &desc);
 }
 
 skein_status skein_system_enable(skein_schedule *schedule, const char *name, bool enabled) {

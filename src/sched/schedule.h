@@ -96,6 +96,9 @@ static inline bool sk_is_spread(const sk_system *system) {
     return system->query && !system->desc.serial;
 }
 
+// schedule.c: skein_system_add for the engine's own systems, which know of ranks.
+skein_status sk_system_add(skein_schedule *schedule, const skein_system_desc *desc);
+
 // order.c
 skein_status sk_order_systems(skein_schedule *schedule);
 bool sk_is_ordered(const sk_system *first, const sk_system *second); // by `before` or `after`

@@ -38,22 +38,24 @@ static void deal_ticks(const skein_schedule *schedule, const sk_stage *stage) {
     }
 }
 
-static void run_inline(const skein_schedule *schedule, const sk_stage *stage) {
+static void run_inline(const skein_schedule *schedule, const sk_stage *stage, bool spread) {
     sk_lane *lane = &schedule->lanes[skein_pool_threads(schedule->desc.pool) - 1]; // a guest's
     for (size_t i = stage->first_system; schedule->desc.checked && i < stage->end_system; i++)
         sk_system_run_checked(schedule->order.items[i], lane);
     for (size_t i = stage->first_group; !schedule->desc.checked && i < stage->end_group; i++)
-        sk_group_run(&schedule->groups.items[i], lane, false);
+        sk_group_run(&schedule->groups.items[i], lane, spread);
 }
 
 static void run_groups(const skein_schedule *schedule, sk_stage *stage, bool changed) {
-    if (!stage->graph || schedule->desc.checked ||
-        (stage->work_ns < TINY_NS && !changed &&
-         schedule->world->store.clock.step % TINY_TIMED_EVERY)) {
-        run_inline(schedule, stage);
+    if (schedule->desc.ranks) { // they must all come to their exchanges in one order
+        run_inline(schedule, stage, true);
+    } else if (!stage->graph || schedule->desc.checked ||
+               (stage->work_ns < TINY_NS && !changed &&
+                schedule->world->store.clock.step % TINY_TIMED_EVERY)) {
+        run_inline(schedule, stage, false);
     } else if (stage->work_ns < WORTH_THREADS_NS) {
         uint64_t began = sk_now_ns();
-        run_inline(schedule, stage);
+        run_inline(schedule, stage, false);
         stage->work_ns = sk_now_ns() - began;
         for (size_t i = stage->first_group;
              stage->work_ns >= WORTH_THREADS_NS && i < stage->end_group; i++)
@@ -115,12 +117,15 @@ static skein_status run_stage(skein_schedule *schedule, sk_stage *stage) {
     atomic_store_explicit(&world->has_commands, false, memory_order_relaxed); // the graph orders it
     world->stepping = !first->desc.exclusive || first->query;
     if (first->desc.exclusive)
-        run_inline(schedule, stage);
+        run_inline(schedule, stage, false);
     else
         run_groups(schedule, stage, changed);
     world->stepping = false;
     if (atomic_load(&schedule->first_failure) != UINT32_MAX) return report_failure(schedule);
-    return atomic_load(&world->has_commands) ? apply_commands(schedule, stage) : SKEIN_OK;
+    // Another rank may have commands, and its `settled` may need this one.
+    return atomic_load(&world->has_commands) || schedule->desc.ranks
+               ? apply_commands(schedule, stage)
+               : SKEIN_OK;
 }
 
 skein_status skein_step(skein_schedule *schedule, double dt) {

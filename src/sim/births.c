@@ -11,6 +11,9 @@ skein_entity skein_birth(const skein_view *view, size_t row, const skein_parts *
         skein_fail(view, "a birth needs a row of the view, and a sibling number below 1,024");
         return (skein_entity){0};
     }
+    // Relaxed: it is read once the systems are done. Reading first keeps the line shared.
+    if (!atomic_load_explicit(&sim->sim->has_newborn, memory_order_relaxed))
+        atomic_store_explicit(&sim->sim->has_newborn, true, memory_order_relaxed);
     skein_entity young = skein_defer_clone(view, row, view->entities[row]);
     skein_defer_set(view, row, young, sim->id,
                     &(uint64_t){NEWBORN | parent << SIBLING_BITS | sibling});
@@ -22,36 +25,37 @@ static void find_newborn(const skein_view *view) {
     uint64_t *ids = skein_column(view, 0, 0), any = 0;
     for (size_t row = 0; row < view->count; row++) any |= ids[row];
     if (!(any & NEWBORN)) return;
-    sk_keys found = sim->newborn[view->worker]; // a copy, as the workers' lie side by side
-    if (!sk_reserve(sk_allocator_of(sim), found, found.count + view->count)) {
-        skein_fail(view, "out of memory for the newborn");
-        return;
-    }
+    sk_keys *found = sk_keys_for(sim, view);
+    if (!found) return;
+    sk_keyed *next = found->items + found->count;
     for (size_t row = 0; row < view->count; row++) {
-        found.items[found.count] = (sk_keyed){.key = ids[row], .pointer = &ids[row]};
-        found.count += ids[row] >> 63;
+        *next = (sk_keyed){.key = ids[row], .pointer = &ids[row]};
+        next += ids[row] >> 63;
     }
-    sim->newborn[view->worker] = found;
+    found->count = (size_t)(next - found->items);
+}
+
+static skein_status number_among_ranks(skein_sim *sim, const sk_keyed *sorted, size_t count,
+                                       uint64_t first) {
+    if (!sk_reserve(sk_allocator_of(sim), sim->luggage, count * sizeof(uint64_t) + 1))
+        return sk_no_memory(&sim->refusal, "the newborn");
+    uint64_t *places = (uint64_t *)sim->luggage.items;
+    for (size_t i = 0; i < count; i++) places[i] = sorted[i].key ^ NEWBORN;
+    SKEIN_TRY(sk_keys_to_places(sim, places, count));
+    for (size_t i = 0; i < count; i++) *(uint64_t *)sorted[i].pointer = first + places[i];
+    return SKEIN_OK;
 }
 
 skein_status sk_name_newborn(skein_world *world, void *data) {
     skein_sim *sim = data;
-    skein_query *agents;
-    size_t seats = skein_pool_seats(sim->parts.pool), count = 0;
-    for (size_t i = 0; i < seats; i++) sim->newborn[i].count = 0;
-    SKEIN_TRY(sk_agents_query(sim, sim->parts.id, false, &agents));
-    SKEIN_TRY(skein_query_spread(agents, sim->parts.pool, find_newborn, sim));
-    for (size_t i = 0; i < seats; i++) count += sim->newborn[i].count;
-    if (!count) return SKEIN_OK;
-    if (!sk_reserve(sk_allocator_of(sim), sim->births, 2 * count))
-        return sk_no_memory(&sim->refusal, "the newborn");
-    for (size_t i = 0, used = 0; i < seats; used += sim->newborn[i++].count)
-        if (sim->newborn[i].count)
-            memcpy(sim->births.items + used, sim->newborn[i].items,
-                   sim->newborn[i].count * sizeof(sk_keyed));
-    const sk_keyed *sorted = sk_radix_sort(sim->births.items, sim->births.items + count, count);
+    const sk_keyed *sorted = NULL;
+    size_t count = 0;
+    if (atomic_exchange(&sim->has_newborn, false))
+        SKEIN_TRY(sk_keys_gather(sim, find_newborn, &sorted, &count));
     uint64_t *next = skein_resource(world, sim->next_id), first = *next;
-    if ((double)(first + count - 1) > SK_MOST_ID)
+    *next += sk_sum_over(sim->desc.ranks, count);
+    if (*next == first) return SKEIN_OK;
+    if ((double)(*next - 1) > SK_MOST_ID)
         return sk_fail(&sim->refusal, SKEIN_FAILED, "the ids of the newborn would pass 2^53");
     for (size_t i = 0; i < count; i++) {
         if (i && sorted[i].key == sorted[i - 1].key)
@@ -60,6 +64,5 @@ skein_status sk_name_newborn(skein_world *world, void *data) {
                            (unsigned long long)((sorted[i].key ^ NEWBORN) >> SIBLING_BITS));
         *(uint64_t *)sorted[i].pointer = first + i;
     }
-    *next = first + count;
-    return SKEIN_OK;
+    return sim->desc.ranks ? number_among_ranks(sim, sorted, count, first) : SKEIN_OK;
 }

@@ -55,7 +55,7 @@ static void describe_frame(skein_sim *sim, sk_frame *frame) {
     *frame = (sk_frame){.allocator = sk_allocator_of(sim),
                         .title = sim->model->name,
                         .step = skein_world_describe(parts->world).step,
-                        .count = skein_count(parts, parts->id),
+                        .count = sk_count_here(sim, parts->id),
                         .dim = sim->model->dim,
                         .box = parts->box,
                         .lattice = parts->lattice,
@@ -84,9 +84,8 @@ static void *carve(sk_bytes *memory, size_t size) {
 }
 
 // Deals out the capture's memory, and leaves in its count how much that takes.
-static void lay_out(const skein_sim *sim, sk_capture *capture, bool has_ground) {
+static void lay_out(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground) {
     sk_frame *frame = &capture->frame;
-    size_t rows = frame->count + 1;
     capture->memory.count = 0;
     for (size_t i = 0; i < frame->series_count; i++)
         frame->series[i].values = carve(&capture->memory, rows * sk_size_of(frame->series[i].type));
@@ -94,6 +93,15 @@ static void lay_out(const skein_sim *sim, sk_capture *capture, bool has_ground) 
     frame->species = carve(&capture->memory, sim->species_count > 1 ? rows : 0);
     frame->ground = carve(&capture->memory, has_ground ? skein_cell_count(frame->lattice) : 0);
     capture->keys = carve(&capture->memory, 2 * rows * sizeof *capture->keys);
+}
+
+bool sk_capture_reserve(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground) {
+    lay_out(sim, capture, rows + 1, has_ground);
+    size_t needed = capture->memory.count;
+    capture->memory.count = 0;
+    if (!sk_reserve(sk_allocator_of(sim), capture->memory, needed)) return false;
+    lay_out(sim, capture, rows + 1, has_ground);
+    return true;
 }
 
 static skein_status copy_agents(skein_sim *sim, sk_frame *frame) {
@@ -119,12 +127,8 @@ skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error 
     size_t cells = skein_cell_count(frame->lattice),
            size = ground && desc->field_count ? sk_size_of(desc->fields->type) : 0;
     bool has_ground = size && cells && desc->value_size == cells * size;
-    lay_out(sim, capture, has_ground);
-    size_t needed = capture->memory.count;
-    capture->memory.count = 0;
-    if (!sk_reserve(sk_allocator_of(sim), capture->memory, needed))
+    if (!sk_capture_reserve(sim, capture, frame->count, has_ground))
         return sk_no_memory(error, "a copy of the agents");
-    lay_out(sim, capture, has_ground);
     for (size_t i = 0; has_ground && i < cells; i++)
         ((uint8_t *)frame->ground)[i] = sk_number_load(desc->fields->type, ground + i * size) == 0;
     return sk_from_world(sim, copy_agents(sim, frame), error);
@@ -140,9 +144,9 @@ void sk_capture_metrics(skein_sim *sim, sk_frame *frame) {
     }
 }
 
-void sk_capture_order(sk_capture *capture) {
+void sk_capture_order(sk_capture *capture, size_t rows) {
     sk_frame *frame = &capture->frame;
-    for (size_t i = 0; i < frame->count; i++)
+    for (size_t i = 0; i < rows; i++)
         capture->keys[i] = (sk_keyed){((const uint64_t *)frame->series[0].values)[i], {i}};
-    frame->order = sk_radix_sort(capture->keys, capture->keys + frame->count, frame->count);
+    frame->order = sk_radix_sort(capture->keys, capture->keys + rows, rows);
 }

@@ -1,5 +1,5 @@
-// Checkpoints: a header that says how to set the model up, and its world's snapshot, compressed.
-// docs/formats.md describes them.
+// Checkpoints: a header that says how to set the model up, and a compressed snapshot from each
+// rank. docs/formats.md describes them.
 #include "base/hash.h"
 #include "sim/sim.h"
 
@@ -12,6 +12,7 @@ enum {
     VERSION = 1,
     MOST_HEADER = 1 << 16,
     BUFFER_SIZE = 1 << 15,
+    SLICE_SIZE = 1 << 20,
     LEVEL = 1,
     MOST_WINDOW_BITS = 24
 };
@@ -54,9 +55,11 @@ static bool pack(void *bytes, size_t size, void *packer) {
 
 static char *print_header(const skein_sim *sim) {
     cJSON *header = cJSON_CreateObject(), *settings = cJSON_AddArrayToObject(header, "settings");
-    bool ok = settings && cJSON_AddStringToObject(header, "model", sim->family.path) &&
-              cJSON_AddStringToObject(header, "skein", skein_version()) &&
-              cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table);
+    bool ok =
+        settings && cJSON_AddStringToObject(header, "model", sim->family.path) &&
+        cJSON_AddStringToObject(header, "skein", skein_version()) &&
+        cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table) &&
+        cJSON_AddNumberToObject(header, "snapshots", sim->desc.ranks ? sim->desc.ranks->count : 1);
     for (size_t i = 0; ok && i < sim->setting_count; i++) {
         skein_setting setting = skein_sim_setting(sim, i);
         char text[256];
@@ -68,21 +71,10 @@ static char *print_header(const skein_sim *sim) {
     return text;
 }
 
-static skein_status write_checkpoint(FILE *stream, void *data, skein_error *error) {
-    skein_sim *sim = data;
-    char *header = print_header(sim);
-    if (!header) return sk_no_memory(error, "a checkpoint");
-    preamble preamble = {.version = VERSION,
-                         .header_size = (uint32_t)strlen(header),
-                         .header_hash = sk_hash(header, strlen(header), VERSION)};
-    memcpy(preamble.magic, magic, sizeof preamble.magic);
-    fwrite(&preamble, sizeof preamble, 1, stream);
-    fputs(header, stream);
-    cJSON_free(header);
-
-    packer packer = {.stream = stream,
-                     .packing = ZSTD_createCCtx(),
-                     .hasher = sk_hasher_start(preamble.header_hash)};
+static skein_status write_snapshot(skein_sim *sim, FILE *stream, uint64_t seed,
+                                   skein_error *error) {
+    packer packer = {
+        .stream = stream, .packing = ZSTD_createCCtx(), .hasher = sk_hasher_start(seed)};
     if (!packer.packing) return sk_no_memory(error, "a checkpoint");
     ZSTD_CCtx_setParameter(packer.packing, ZSTD_c_compressionLevel, LEVEL);
     skein_status status = sk_from_world(
@@ -94,11 +86,59 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
     return status;
 }
 
+// One rank after another passes its bytes to the leader's stream, a slice at a time.
+static skein_status funnel(skein_ranks *ranks, const char *bytes, size_t size, FILE *stream,
+                           skein_error *error) {
+    for (unsigned from = 1; from < ranks->count; from++) {
+        size_t length = sk_sum_over(ranks, from == ranks->rank ? size : 0);
+        for (size_t at = 0; at < length; at += SLICE_SIZE) {
+            if (from == ranks->rank)
+                ranks->out[0] = (skein_parcel){bytes + at, SK_MIN(length - at, SLICE_SIZE), false};
+            if (sk_exchange(ranks) && stream)
+                fwrite(ranks->in[from].bytes, 1, ranks->in[from].size, stream);
+        }
+    }
+    return skein_ranks_agree(ranks, SKEIN_OK, error);
+}
+
+static skein_status send_snapshot(skein_sim *sim, skein_error *error) {
+    char *bytes = NULL;
+    size_t size = 0;
+    uint64_t seed = sk_sum_over(sim->desc.ranks, 0); // the leader's
+    FILE *stream = open_memstream(&bytes, &size);
+    if (!stream) return sk_no_memory(error, "a checkpoint");
+    skein_status status = write_snapshot(sim, stream, seed, error);
+    if (ferror(stream) | fclose(stream)) status = sk_no_memory(error, "a checkpoint");
+    if (status == SKEIN_OK) status = funnel(sim->desc.ranks, bytes, size, NULL, error);
+    free(bytes);
+    return status;
+}
+
+static skein_status write_checkpoint(FILE *stream, void *data, skein_error *error) {
+    skein_sim *sim = data;
+    skein_ranks *ranks = sim->desc.ranks;
+    char *header = print_header(sim);
+    if (!header) return sk_no_memory(error, "a checkpoint");
+    preamble preamble = {.version = VERSION,
+                         .header_size = (uint32_t)strlen(header),
+                         .header_hash = sk_hash(header, strlen(header), VERSION)};
+    memcpy(preamble.magic, magic, sizeof preamble.magic);
+    fwrite(&preamble, sizeof preamble, 1, stream);
+    fputs(header, stream);
+    cJSON_free(header);
+    SKEIN_TRY(write_snapshot(sim, stream, sk_sum_over(ranks, preamble.header_hash), error));
+    return ranks ? funnel(ranks, NULL, 0, stream, error) : SKEIN_OK;
+}
+
 skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error *error) {
     if (sim->failed)
         return sk_fail(error, SKEIN_FAILED,
                        "a step failed, so the state is not fit for a checkpoint");
-    return sk_file_replace(path, write_checkpoint, sim, error);
+    skein_ranks *ranks = sim->desc.ranks;
+    return skein_ranks_agree(ranks,
+                             sk_leads(ranks) ? sk_file_replace(path, write_checkpoint, sim, error)
+                                             : send_snapshot(sim, error),
+                             error);
 }
 
 static skein_status damaged(const sk_checkpoint *checkpoint, const char *how, skein_error *error) {
@@ -114,6 +154,8 @@ static skein_status read_header(sk_checkpoint *checkpoint, preamble preamble, sk
     checkpoint->header_hash = preamble.header_hash;
     checkpoint->model = cJSON_GetStringValue(cJSON_GetObjectItem(checkpoint->header, "model"));
     checkpoint->from_table = cJSON_IsTrue(cJSON_GetObjectItem(checkpoint->header, "from_table"));
+    double snapshots = cJSON_GetNumberValue(cJSON_GetObjectItem(checkpoint->header, "snapshots"));
+    checkpoint->snapshots = snapshots > 1 && snapshots < INT32_MAX ? (size_t)snapshots : 1;
     const cJSON *setting, *settings = cJSON_GetObjectItem(checkpoint->header, "settings");
     cJSON_ArrayForEach(setting, settings) {
         if (!cJSON_IsString(setting) || checkpoint->setting_count == SK_MAX_SETTINGS)
@@ -144,14 +186,20 @@ void sk_checkpoint_close(sk_checkpoint *checkpoint) {
     cJSON_Delete(checkpoint->header);
 }
 
+// False at the end of the file.
+static bool refill(packer *packer) {
+    if (packer->input.pos == packer->input.size)
+        packer->input = (ZSTD_inBuffer){
+            packer->buffer, fread(packer->buffer, 1, sizeof packer->buffer, packer->stream), 0};
+    return packer->input.size;
+}
+
 static bool unpack(void *bytes, size_t size, void *data) {
     packer *packer = data;
     ZSTD_inBuffer *input = &packer->input;
     for (ZSTD_outBuffer output = {bytes, size, 0}; output.pos < size;) {
         if (packer->ended) return false;
-        if (input->pos == input->size)
-            *input = (ZSTD_inBuffer){
-                packer->buffer, fread(packer->buffer, 1, sizeof packer->buffer, packer->stream), 0};
+        refill(packer);
         size_t read = input->pos, written = output.pos,
                left = ZSTD_decompressStream(packer->unpacking, &output, input);
         if (ZSTD_isError(left) || (input->pos == read && output.pos == written)) return false;
@@ -161,35 +209,55 @@ static bool unpack(void *bytes, size_t size, void *data) {
     return true;
 }
 
-static bool ends_well(packer *packer) {
-    char tail[sizeof(uint64_t) + 1];
+static bool ends_well(packer *packer, bool last) {
+    char tail[sizeof(uint64_t)];
     if (unpack(tail, 1, packer) || !packer->ended) return false;
-    size_t size = SK_MIN(packer->input.size - packer->input.pos, sizeof tail);
-    memcpy(tail, packer->buffer + packer->input.pos, size);
-    size += fread(tail + size, 1, sizeof tail - size, packer->stream);
-    return size == sizeof(uint64_t) &&
-           memcmp(tail, &(uint64_t){sk_hasher_finish(&packer->hasher)}, size) == 0;
+    for (size_t i = 0; i < sizeof tail; i++) {
+        if (!refill(packer)) return false;
+        tail[i] = packer->buffer[packer->input.pos++];
+    }
+    return memcmp(tail, &(uint64_t){sk_hasher_finish(&packer->hasher)}, sizeof tail) == 0 &&
+           !(last && refill(packer));
+}
+
+// Each rank takes its share of each snapshot. All but the first pass through a spare world.
+static skein_status read_snapshots(const sk_checkpoint *checkpoint, skein_sim *sim, packer *packer,
+                                   skein_world *spare, skein_error *error) {
+    const skein_ranks *ranks = sim->desc.ranks, alone = {.count = 1};
+    if (!ranks) ranks = &alone;
+    for (size_t i = 0; i < checkpoint->snapshots; i++) {
+        skein_world *world = i ? spare : sim->parts.world;
+        packer->hasher = sk_hasher_start(checkpoint->header_hash);
+        packer->ended = false;
+        skein_status status =
+            skein_snapshot_read_share(world, (skein_stream){unpack, packer},
+                                      (unsigned)((ranks->rank + i) % ranks->count), ranks->count);
+        if (status == SKEIN_OK && i) status = sk_take_agents(sim, spare);
+        if (status != SKEIN_OK)
+            return sk_fail(error, status, "the checkpoint %s %s: %s", checkpoint->path,
+                           status == SKEIN_DAMAGED ? "is damaged" : "cannot be loaded",
+                           skein_world_error(world)->message);
+        if (!ends_well(packer, i + 1 == checkpoint->snapshots))
+            return damaged(checkpoint, "its end is cut short or altered", error);
+    }
+    return SKEIN_OK;
 }
 
 skein_status sk_checkpoint_load(const sk_checkpoint *checkpoint, skein_sim *sim,
                                 skein_error *error) {
-    skein_world *world = sim->parts.world;
+    skein_world *world = sim->parts.world, *spare = NULL;
     bool had[SKEIN_MAX_COMPONENTS + 1];
     for (uint32_t id = 0; id < SK_COUNT(had); id++)
         had[id] = skein_resource(world, (skein_component){id});
-    packer packer = {.stream = checkpoint->stream,
-                     .unpacking = ZSTD_createDCtx(),
-                     .hasher = sk_hasher_start(checkpoint->header_hash)};
-    if (!packer.unpacking) return sk_no_memory(error, "a checkpoint");
-    ZSTD_DCtx_setParameter(packer.unpacking, ZSTD_d_windowLogMax, MOST_WINDOW_BITS);
-    skein_status status =
-        sk_from_world(sim, skein_snapshot_read(world, (skein_stream){unpack, &packer}), error);
-    if (status != SKEIN_OK)
-        sk_error_prefix(error, "the checkpoint %s %s: ", checkpoint->path,
-                        status == SKEIN_DAMAGED ? "is damaged" : "cannot be loaded");
-    else if (!ends_well(&packer))
-        status = damaged(checkpoint, "its end is cut short or altered", error);
+    if (checkpoint->snapshots > 1)
+        SKEIN_TRY(sk_from_world(sim, skein_world_clone(world, &spare), error));
+    packer packer = {.stream = checkpoint->stream, .unpacking = ZSTD_createDCtx()};
+    if (packer.unpacking)
+        ZSTD_DCtx_setParameter(packer.unpacking, ZSTD_d_windowLogMax, MOST_WINDOW_BITS);
+    skein_status status = packer.unpacking ? read_snapshots(checkpoint, sim, &packer, spare, error)
+                                           : sk_no_memory(error, "a checkpoint");
     ZSTD_freeDCtx(packer.unpacking);
+    skein_world_destroy(spare);
     // A resource that the model has gained since then starts from its default.
     for (uint32_t id = 0; status == SKEIN_OK && id < SK_COUNT(had); id++)
         if (had[id])

@@ -10,6 +10,7 @@ typedef struct hashing {
     const skein_component_desc *desc;
     uint64_t name;
     _Atomic uint64_t sum;
+    uint64_t resources;
 } hashing;
 
 // References count by the ids of the agents that they lead to.
@@ -67,15 +68,18 @@ static skein_status hash_all(hashing *hashing, skein_sim *sim) {
         SKEIN_TRY(skein_query_spread(query, sim->parts.pool, hash_rows, hashing));
         const char *resource = skein_resource(sim->parts.world, component);
         for (size_t i = 0; resource && i < visible_fields(desc); i++)
-            hashing->sum += hash_field(sim, &desc->fields[i], resource + desc->fields[i].offset,
-                                       hash_name(desc->fields[i].name, ~hashing->name));
+            hashing->resources +=
+                hash_field(sim, &desc->fields[i], resource + desc->fields[i].offset,
+                           hash_name(desc->fields[i].name, ~hashing->name));
     }
     return SKEIN_OK;
 }
 
 skein_status skein_sim_hash(skein_sim *sim, uint64_t *hash, skein_error *error) {
     hashing hashing = {.sim = sim};
-    SKEIN_TRY(sk_from_world(sim, hash_all(&hashing, sim), error));
-    *hash = sk_mix(hashing.sum);
-    return SKEIN_OK;
+    skein_ranks *ranks = sim->desc.ranks;
+    SKEIN_TRY(skein_ranks_agree(ranks, sk_from_world(sim, hash_all(&hashing, sim), error), error));
+    sk_check_shared(sim, "its resources", (double)hashing.resources);
+    *hash = sk_mix(sk_sum_over(ranks, hashing.sum) + hashing.resources);
+    return skein_ranks_agree(ranks, SKEIN_OK, error);
 }

@@ -25,11 +25,13 @@ static double narrowed(const import *import, double value) {
 }
 
 static void find_range(const import *import, size_t axis, double *low, double *high) {
-    *low = *high = *coordinate(import, 0, axis);
+    *low = HUGE_VAL;
+    *high = -HUGE_VAL;
     for (size_t i = 0; i < import->table->count; i++) {
         *low = fmin(*low, *coordinate(import, i, axis));
         *high = fmax(*high, *coordinate(import, i, axis));
     }
+    sk_widen_over(import->request.ranks, low, high);
 }
 
 // The agents keep the range that they had.
@@ -112,6 +114,7 @@ static skein_status confine(const import *import, skein_error *error) {
         }
         wrapped += outside;
     }
+    wrapped = sk_sum_over(import->request.ranks, wrapped);
     if (wrapped)
         sk_remark(&import->request,
                   "warning: wrapped %zu agent(s) from outside the periodic box into it", wrapped);
@@ -130,6 +133,7 @@ static void normalise(const import *import) {
             velocity[axis] = square > 0 ? velocity[axis] / sqrt(square) : (double)NAN;
         changed++;
     }
+    changed = sk_sum_over(import->request.ranks, changed);
     if (changed)
         sk_remark(&import->request,
                   "scaled %zu velocities to length 1, as %s takes headings; zero ones get a random "
@@ -158,11 +162,12 @@ static skein_status adapt(const import *import, skein_error *error) {
     skein_sim *sim = import->sim;
     const char *flips = import->request.desc.flip;
     sk_setting *agents = sim->model->agents ? sk_setting_named(sim, "agents") : NULL;
-    if (agents && agents->given && agents->value != (double)import->table->count)
+    size_t total = import->table->total;
+    if (agents && agents->given && agents->value != (double)total)
         return sk_fail(error, SKEIN_INVALID, "agents is %.0f, but %s has %zu: leave agents out",
-                       agents->value, import->table->name, import->table->count);
-    if (agents) agents->value = (double)import->table->count;
-    sim->parts.agents = import->table->count;
+                       agents->value, import->table->name, total);
+    if (agents) agents->value = (double)total;
+    sim->parts.agents = total;
     for (size_t axis = 0; flips && axis < sim->model->dim; axis++)
         if (strchr(flips, "xyz"[axis])) flip(import, axis);
     SKEIN_TRY(fit_box(import, error));
@@ -184,7 +189,7 @@ import import = {.sim = sim, .table = table };
             error, SKEIN_INVALID,
             "a table needs a path; its scale is above 0, and what it flips is x, y or z");
     sim->parts.from_table = true;
-    SKEIN_TRY(sk_set_up(sim, error));
+    SKEIN_TRY(sk_set_up(sim, NULL, error));
     import.request = (sk_table_request){*desc,
                                         sim->model->dim,
                                         !sim->model->lattice,
@@ -193,7 +198,8 @@ import import = {.sim = sim, .table = table };
                                         sim->own_count,
                                         sim->species_count,
                                         sim->desc.notify,
-                                        sim->desc.data};
+                                        sim->desc.data,
+                                        sim->desc.ranks};
     SKEIN_TRY(sk_read_agents(table, sk_allocator_of(sim), &import.request, error));
     SKEIN_TRY(adapt(&import, error));
     sk_tear_down(sim);

@@ -16,11 +16,38 @@ skein_status sk_agents_query(skein_sim *sim, skein_component component, bool opt
     return SKEIN_OK;
 }
 
-size_t skein_count(const skein_parts *parts, skein_component component) {
+size_t sk_count_here(skein_sim *sim, skein_component component) {
     skein_query *query;
-    return sk_agents_query(parts->sim, component, false, &query) == SKEIN_OK
-               ? skein_query_count(query)
-               : 0;
+    return sk_agents_query(sim, component, false, &query) == SKEIN_OK ? skein_query_count(query)
+                                                                      : 0;
+}
+
+// Systems run on any thread and in any order, so ranks cannot meet in them.
+static skein_ranks *ranks_to_ask(skein_sim *sim) {
+    if (!sim->desc.ranks || !sim->stepping) return sim->desc.ranks;
+    sim->counted_in_step = true;
+    return NULL;
+}
+
+size_t skein_count(const skein_parts *parts, skein_component component) {
+    return sk_sum_over(ranks_to_ask(parts->sim), sk_count_here(parts->sim, component));
+}
+
+double sk_check_shared(skein_sim *sim, const char *name, double value) {
+    skein_error error;
+    if (!sk_same_over(sim->desc.ranks, &value, sizeof value))
+        skein_ranks_agree(sim->desc.ranks,
+                          sk_fail(&error, SKEIN_INVALID,
+                                  "%s cannot be split among ranks, as they differ on '%s': it must "
+                                  "come from skein_sum, skein_count and resources",
+                                  sim->model->name, name),
+                          &error);
+    return value;
+}
+
+static double read_metric(skein_sim *sim, size_t index) {
+    const skein_metric *metric = &sim->model->metrics[index];
+    return sk_check_shared(sim, metric->name, metric->measure(&sim->parts));
 }
 
 typedef struct summing {
@@ -47,6 +74,7 @@ static void add_up(summing *summing, skein_component component, skein_view_fn *a
             skein_tally_merge(&all, part);
             if (part->count) *part = (skein_tally){0};
         }
+        sk_merge_over(ranks_to_ask(sim), &all);
         totals[i] = done ? skein_tally_total(&all) : (skein_total){NAN, NAN, NAN, 0};
     }
 }
@@ -118,7 +146,7 @@ double skein_mean_neighbors(const skein_parts *parts) {
 
 void sk_measure(skein_sim *sim) {
     for (size_t i = 0; !sim->measured && i < sim->model->metric_count; i++)
-        sim->readings[i] = sim->model->metrics[i].measure(&sim->parts);
+        sim->readings[i] = read_metric(sim, i);
     sim->measured = true;
 }
 
@@ -146,7 +174,7 @@ skein_reading skein_sim_metric(skein_sim *sim, size_t index) {
            variance = second - mean * mean;
     return (skein_reading){metric->name,
                            metric->meaning ? metric->meaning : "",
-                           metric->measure(&sim->parts),
+                           read_metric(sim, index),
                            moments->first.count,
                            mean,
                            variance < 0 ? 0 : variance,

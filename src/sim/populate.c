@@ -11,7 +11,7 @@ typedef struct crowd {
     skein_sim *sim;
     const sk_species *species;
     size_t position; // the term; the velocity's is the next
-    uint64_t first;  // the number of its first agent among all
+
     const sk_agents *table;
     size_t next; // in the table
 } crowd;
@@ -36,9 +36,10 @@ static void place_on_lattice(const crowd *crowd, const skein_view *view) {
     skein_lattice lattice = crowd->sim->parts.lattice;
     size_t cells = skein_cell_count(lattice);
     for (size_t row = 0; row < view->count; row++) {
-        size_t cell = crowd->sim->model->one_per_cell
-                          ? shuffled_cell(view->seed, crowd->first + view->index + row, cells)
-                          : skein_integer(skein_dice_of(view, 0, row), PLACE, (uint32_t)cells);
+        size_t cell =
+            crowd->sim->model->one_per_cell
+                ? shuffled_cell(view->seed, crowd->species->first + view->index + row, cells)
+                : skein_integer(skein_dice_of(view, 0, row), PLACE, (uint32_t)cells);
         skein_cell_put(view, crowd->position, row, skein_cell_at(lattice, cell));
     }
 }
@@ -80,7 +81,7 @@ static bool belongs(const crowd *crowd, size_t index) {
     size_t place = crowd->table->places[SK_SPECIES];
     return place ? sk_agent_row(crowd->table, index)[place] ==
                        (double)(crowd->species - crowd->sim->species)
-                 : index >= crowd->first;
+                 : index >= crowd->species->first;
 }
 
 static void store(const skein_view *view, const double *row, skein_type type, void *cell,
@@ -127,8 +128,8 @@ static void fill(const skein_view *view) {
     for (size_t row = 0; row < view->count; row++) {
         while (rows && !belongs(crowd, crowd->next)) crowd->next++;
         if (rows) rows[row] = sk_agent_row(table, crowd->next++);
-        ids[row] =
-            rows ? (uint64_t)rows[row][table->places[SK_ID]] : crowd->first + view->index + row;
+        ids[row] = rows ? (uint64_t)rows[row][table->places[SK_ID]]
+                        : crowd->species->first + crowd->species->skipped + view->index + row;
     }
     if (crowd->sim->model->lattice)
         place_on_lattice(crowd, view);
@@ -136,6 +137,7 @@ static void fill(const skein_view *view) {
         place_in_box(view);
     skein_view models = *view;
     models.data = crowd->sim->parts.data;
+    models.index += crowd->species->skipped;
     if (crowd->species->desc.fill) crowd->species->desc.fill(&models);
     for (size_t row = 0; rows && row < view->count; row++) copy_row(view, row, rows[row]);
 }
@@ -169,36 +171,79 @@ static skein_status check_memory(const skein_sim *sim, double agents, skein_erro
                    agents, needed / 1e9, present / 1e9);
 }
 
-static skein_status count_species(skein_sim *sim, const sk_agents *table, skein_error *error) {
-    size_t place = table ? table->places[SK_SPECIES] : 0, total = 0;
+static skein_status count_species(skein_sim *sim, const sk_agents *table, uint64_t *total,
+                                  skein_error *error) {
+    size_t place = table ? table->places[SK_SPECIES] : 0;
     for (size_t i = 0; place && i < sim->species_count; i++) sim->species[i].desc.count = 0;
     for (size_t i = 0; place && i < table->count; i++)
         sim->species[(size_t)sk_agent_row(table, i)[place]].desc.count++;
-    if (table && sim->species_count == 1) sim->species[0].desc.count = table->count;
-    for (size_t i = 0; i < sim->species_count; i++) total += sim->species[i].desc.count;
-    if (table && total != table->count)
+    if (table && sim->species_count == 1) sim->species[0].desc.count = table->total;
+    for (size_t i = 0; i < sim->species_count; i++) {
+        sim->species[i].first = *total;
+        *total += sim->species[i].desc.count;
+    }
+    if (table && !place && *total != table->total)
         return sk_fail(error, SKEIN_INVALID,
                        "%s needs a column 'species', with names such as %s and %s", table->name,
                        sim->species_names[0], sim->species_names[1]);
-    if (sim->model->one_per_cell && total > skein_cell_count(sim->parts.lattice))
+    if (sim->model->one_per_cell && *total > skein_cell_count(sim->parts.lattice))
         return sk_fail(
             error, SKEIN_INVALID,
-            "%zu agents do not fit on %zu cells, one to a cell: raise size, or lower agents", total,
-            skein_cell_count(sim->parts.lattice));
-    return check_memory(sim, (double)total, error);
+            "%zu agents do not fit on %zu cells, one to a cell: raise size, or lower agents",
+            (size_t)*total, skein_cell_count(sim->parts.lattice));
+    return SKEIN_OK;
+}
+
+// A table that names no species fills one after another, by ascending id. This rank has some ids.
+static skein_status share_table(skein_sim *sim, const sk_agents *table) {
+    if (!sk_reserve(sk_allocator_of(sim), sim->luggage, table->count * sizeof(uint64_t) + 1))
+        return sk_no_memory(&sim->refusal, "the table's agents");
+    uint64_t *places = (uint64_t *)sim->luggage.items;
+    for (size_t i = 0; i < table->count; i++)
+        places[i] = (uint64_t)sk_agent_row(table, i)[table->places[SK_ID]];
+    SKEIN_TRY(sk_keys_to_places(sim, places, table->count));
+    size_t next = 0;
+    for (sk_species *species = sim->species; species < sim->species + sim->species_count;
+         species++) {
+        uint64_t end = species->first + species->desc.count;
+        for (species->first = next; next < table->count && places[next] < end;) next++;
+        species->desc.count = next - species->first;
+    }
+    return SKEIN_OK;
+}
+
+// Leaves each species with this rank's share. The first step sends them to where they belong.
+static skein_status share_out(skein_sim *sim, const sk_agents *table) {
+    const skein_ranks *ranks = sim->desc.ranks;
+    if (table) return table->places[SK_SPECIES] ? SKEIN_OK : share_table(sim, table);
+    for (sk_species *species = sim->species; species < sim->species + sim->species_count;
+         species++) {
+        species->skipped = sk_share_start(species->desc.count, ranks->rank, ranks->count);
+        species->desc.count =
+            sk_share_start(species->desc.count, ranks->rank + 1, ranks->count) - species->skipped;
+    }
+    return SKEIN_OK;
 }
 
 skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *error) {
-    SKEIN_TRY(count_species(sim, table, error));
-    uint64_t first = 0;
-    for (size_t i = 0; i < sim->species_count; first += sim->species[i++].desc.count) {
-        skein_status status = sk_from_world(
-            sim, create_crowd(&(crowd){sim, &sim->species[i], 0, first, table, 0}), error);
+    uint64_t total = 0;
+    double here = 0, unused = 0;
+    SKEIN_TRY(count_species(sim, table, &total, error));
+    if (sim->desc.ranks) SKEIN_TRY(sk_from_world(sim, share_out(sim, table), error));
+    for (size_t i = 0; i < sim->species_count; i++) here += (double)sim->species[i].desc.count;
+    SKEIN_TRY(check_memory(sim, here, error));
+    for (size_t i = 0; i < sim->species_count; i++) {
+        skein_status status =
+            sk_from_world(sim, create_crowd(&(crowd){sim, &sim->species[i], 0, table, 0}), error);
         if (status == SKEIN_FAILED && table) status = SKEIN_INVALID; // a value in the table
         if (error && status != SKEIN_OK) error->status = status;
         SKEIN_TRY(status);
     }
-    *(uint64_t *)skein_resource(sim->parts.world, sim->next_id) =
-        table ? (uint64_t)sk_agent_row(table, table->count - 1)[table->places[SK_ID]] + 1 : first;
+    double next_id = !table ? (double)total
+                     : table->count
+                         ? sk_agent_row(table, table->count - 1)[table->places[SK_ID]] + 1
+                         : 0;
+    sk_widen_over(sim->desc.ranks, &unused, &next_id);
+    *(uint64_t *)skein_resource(sim->parts.world, sim->next_id) = (uint64_t)next_id;
     return SKEIN_OK;
 }

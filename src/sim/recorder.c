@@ -38,6 +38,7 @@ skein_status sk_recorder_plan(sk_recorder *recorder, skein_sim *sim, const skein
         if (!recording->path) continue;
         recording->every = i == METRICS ? 1 : SK_MAX(run->record_every, 1);
         recording->frames = SK_MIN(run->last_step / recording->every, UINT64_MAX - 1) + 1;
+        if (!sk_leads(sim->desc.ranks)) continue;
         SKEIN_TRY(sk_file_check(recording->path, error));
         recording->fresh = !sk_file_has_mark(recording->path, mark);
         if (recording->fresh && mark.size && has_content(recording->path))
@@ -64,13 +65,17 @@ static bool is_due(const sk_recording *recording, uint64_t step) {
            (recording->fresh || (step % recording->every == 0 && step > recording->first_step));
 }
 
+static skein_status write_frames(const sk_frame *frame, void *data, skein_error *error) {
+    sk_recorder *recorder = data;
+    for (size_t i = METRICS + 1; i < SK_FORMATS; i++)
+        if (is_due(&recorder->recordings[i], frame->step))
+            SKEIN_TRY(write_frame(&recorder->recordings[i], formats[i], frame, error));
+    return SKEIN_OK;
+}
+
 static void write_trajectories(const skein_job *job) {
     sk_recorder *recorder = job->data;
-    const sk_frame *frame = &recorder->capture.frame;
-    sk_capture_order(&recorder->capture);
-    for (size_t i = METRICS + 1; i < SK_FORMATS && !recorder->error.status; i++)
-        if (is_due(&recorder->recordings[i], frame->step))
-            write_frame(&recorder->recordings[i], formats[i], frame, &recorder->error);
+    sk_with_frame(recorder->sim, &recorder->capture, write_frames, recorder, &recorder->error);
 }
 
 static skein_status finish_writing(sk_recorder *recorder, skein_error *error) {
@@ -83,14 +88,17 @@ static skein_status add_trajectories(sk_recorder *recorder, skein_error *error) 
     SKEIN_TRY(finish_writing(recorder, error));
     SKEIN_TRY(sk_capture_agents(recorder->sim, &recorder->capture, error));
     if (recorder->wants_metrics) sk_capture_metrics(recorder->sim, &recorder->capture.frame);
+    if (recorder->sim->desc.ranks) // they exchange nothing while a step does
+        return sk_with_frame(recorder->sim, &recorder->capture, write_frames, recorder, error);
     skein_spawn(recorder->sim->parts.pool, &recorder->writing, write_trajectories, recorder);
     return SKEIN_OK;
 }
 
 static skein_status add_metrics(sk_recorder *recorder, uint64_t step, skein_error *error) {
-    if (!is_due(&recorder->recordings[METRICS], step)) return SKEIN_OK;
+    if (!recorder->recordings[METRICS].path) return SKEIN_OK;
     sk_frame frame;
     sk_capture_metrics(recorder->sim, &frame);
+    if (!is_due(&recorder->recordings[METRICS], step)) return SKEIN_OK;
     return write_frame(&recorder->recordings[METRICS], formats[METRICS], &frame, error);
 }
 
@@ -100,9 +108,11 @@ skein_status sk_recorder_open(sk_recorder *recorder, skein_error *error) {
         sk_recording *recording = &recorder->recordings[i];
         if (!recording->path) continue;
         recording->first_step = step;
-        SKEIN_TRY(sk_file_continue(
-            recording->path, recording->fresh ? 0 : sk_progress_of(recorder->sim)->marks[i].size,
-            &recording->stream, error));
+        if (sk_leads(recorder->sim->desc.ranks))
+            SKEIN_TRY(sk_file_continue(
+                recording->path,
+                recording->fresh ? 0 : sk_progress_of(recorder->sim)->marks[i].size,
+                &recording->stream, error));
         if (i != METRICS) recorder->every = recording->every;
         recorder->wants_metrics |= formats[i] == &sk_html_format;
     }

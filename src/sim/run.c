@@ -15,17 +15,21 @@ static skein_status writer_for(const char *path, sk_write_fn **write, skein_erro
                    "cannot write the agents to %s: the name must end in .csv or .png", path);
 }
 
-skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error) {
+static skein_status replace_file(const sk_frame *frame, void *path, skein_error *error) {
     sk_write_fn *write;
     SKEIN_TRY(writer_for(path, &write, error));
+    locale_t locale = sk_locale_enter();
+    skein_status status = sk_file_replace(path, write, (void *)frame, error);
+    sk_locale_leave(locale);
+    return status;
+}
+
+skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error) {
     sk_capture capture = {0};
-    skein_status status = sk_capture_agents(sim, &capture, error);
-    if (status == SKEIN_OK) {
-        sk_capture_order(&capture);
-        locale_t locale = sk_locale_enter();
-        status = sk_file_replace(path, write, &capture.frame, error);
-        sk_locale_leave(locale);
-    }
+    skein_status status =
+        skein_ranks_agree(sim->desc.ranks, sk_capture_agents(sim, &capture, error), error);
+    if (status == SKEIN_OK)
+        status = sk_with_frame(sim, &capture, replace_file, (void *)path, error);
     sk_release(sk_allocator_of(sim), capture.memory);
     return status;
 }
@@ -58,7 +62,7 @@ static skein_status check_files(const skein_sim *sim, const skein_run_desc *run,
     if (run->checkpoint_every && !run->checkpoint)
         return sk_fail(error, SKEIN_INVALID,
                        "checkpoints every so many steps need a checkpoint file");
-    for (size_t i = 0; i < SK_COUNT(paths); i++) {
+    for (size_t i = 0; sk_leads(sim->desc.ranks) && i < SK_COUNT(paths); i++) {
         for (size_t j = 0; paths[i] && j < i; j++)
             if (paths[j] && place_of(paths[i]) == place_of(paths[j]))
                 return sk_fail(error, SKEIN_INVALID, "%s is named for two outputs", paths[i]);
@@ -78,7 +82,8 @@ static skein_status take_steps(sk_recorder *recorder, const skein_run_desc *run,
     uint64_t began = sk_now_ns();
     for (skein_sim_info now = skein_sim_describe(sim); now.step < run->last_step && !now.done;
          now = skein_sim_describe(sim)) {
-        result->interrupted = run->go_on && !run->go_on(now.step, now.agents, run->data);
+        result->interrupted = sk_sum_over(
+            sim->desc.ranks, run->go_on && !run->go_on(now.step, now.agents, run->data));
         if (result->interrupted) break;
         if (result->steps && run->checkpoint_every && now.step % run->checkpoint_every == 0)
             SKEIN_TRY(save(recorder, run->checkpoint, error));
@@ -94,7 +99,7 @@ static skein_status take_steps(sk_recorder *recorder, const skein_run_desc *run,
 static skein_status run_recorded(skein_sim *sim, sk_recorder *recorder, const skein_run_desc *run,
                                  skein_run_result *result, skein_error *error) {
     SKEIN_TRY(sk_recorder_plan(recorder, sim, run, error));
-    SKEIN_TRY(check_files(sim, run, error));
+    SKEIN_TRY(skein_ranks_agree(sim->desc.ranks, check_files(sim, run, error), error));
     SKEIN_TRY(sk_recorder_open(recorder, error));
     sk_progress_of(sim)->last_step = run->last_step;
     SKEIN_TRY(take_steps(recorder, run, result, error));
@@ -107,9 +112,12 @@ skein_status skein_sim_run(skein_sim *sim, const skein_run_desc *given, skein_ru
     skein_run_desc run;
     SKEIN_TRY(SK_DESC_READ(run, given, error));
     sk_recorder recorder = {0};
-    SKEIN_TRY(
-        sk_recorder_close(&recorder, run_recorded(sim, &recorder, &run, result, error), error));
+    skein_status status =
+        sk_recorder_close(&recorder, run_recorded(sim, &recorder, &run, result, error), error);
+    SKEIN_TRY(skein_ranks_agree(sim->desc.ranks, status, error));
     for (size_t i = 0; !result->interrupted && i < SKEIN_MAX_FILES && run.out[i]; i++)
         SKEIN_TRY(skein_sim_write(sim, run.out[i], error));
-    return run.trace ? sk_file_replace(run.trace, write_trace, sim, error) : SKEIN_OK;
+    if (run.trace && sk_leads(sim->desc.ranks))
+        status = sk_file_replace(run.trace, write_trace, sim, error);
+    return skein_ranks_agree(sim->desc.ranks, status, error);
 }

@@ -98,6 +98,27 @@ static skein_status read_number(sk_setting *setting, const char *text, skein_err
                    parameter->max);
 }
 
+skein_status sk_setting_read(sk_setting *setting, const char *text, skein_error *error) {
+    setting->given = true;
+    return setting->parameter.choices ? read_choice(setting, text, error)
+                                      : read_number(setting, text, error);
+}
+
+skein_status sk_setting_find(skein_sim *sim, const char *name, sk_setting **setting,
+                             skein_error *error) {
+    *setting = sk_setting_named(sim, name);
+    if (*setting) return SKEIN_OK;
+    sk_guess guess = {.typed = name};
+    char all[300] = "";
+    for (size_t i = 0; i < sim->setting_count; i++) {
+        sk_guess_offer(&guess, sim->settings[i].parameter.field.name);
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", i ? ", " : "",
+                 sim->settings[i].parameter.field.name);
+    }
+    return sk_fail(error, SKEIN_INVALID, "%s has no parameter '%.60s' (it has %s)%s",
+                   sim->model->name, name, all, sk_guess_hint(&guess));
+}
+
 // With `only_variant`, it reads `dim` and `precision` and passes over the rest.
 static skein_status read_setting(skein_sim *sim, const char *text, bool only_variant,
                                  skein_error *error) {
@@ -107,24 +128,12 @@ static skein_status read_setting(skein_sim *sim, const char *text, bool only_var
     if (!value || strlen(text) >= sizeof copy)
         return sk_fail(error, SKEIN_INVALID, "the setting '%.60s' should be like KEY=VALUE", text);
     *value++ = 0;
-    sk_guess guess = {.typed = sk_trim(copy)};
-    if (only_variant && strcasecmp(guess.typed, "dim") != 0 &&
-        strcasecmp(guess.typed, "precision") != 0)
+    const char *name = sk_trim(copy);
+    if (only_variant && strcasecmp(name, "dim") != 0 && strcasecmp(name, "precision") != 0)
         return SKEIN_OK;
-    sk_setting *setting = sk_setting_named(sim, guess.typed);
-    if (setting) {
-        setting->given = true;
-        return setting->parameter.choices ? read_choice(setting, sk_trim(value), error)
-                                          : read_number(setting, sk_trim(value), error);
-    }
-    char all[300] = "";
-    for (size_t i = 0; i < sim->setting_count; i++) {
-        sk_guess_offer(&guess, sim->settings[i].parameter.field.name);
-        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", i ? ", " : "",
-                 sim->settings[i].parameter.field.name);
-    }
-    return sk_fail(error, SKEIN_INVALID, "%s has no parameter '%.60s' (it has %s)%s",
-                   sim->model->name, guess.typed, all, sk_guess_hint(&guess));
+    sk_setting *setting;
+    SKEIN_TRY(sk_setting_find(sim, name, &setting, error));
+    return sk_setting_read(setting, sk_trim(value), error);
 }
 
 static skein_status choose_variant(skein_sim *sim, skein_error *error) {

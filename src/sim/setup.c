@@ -129,22 +129,27 @@ static skein_status list_own_fields(skein_sim *sim, skein_component first) {
     return SKEIN_OK;
 }
 
-static skein_status fill_world(skein_sim *sim) {
+static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
     skein_parts *parts = &sim->parts;
-    SKEIN_TRY(skein_schedule_create(
-        parts->world,
-        SKEIN_DESC(schedule, .pool = parts->pool, .checked = sim->desc.checked,
-                   .timed = sim->desc.timed, .settled = sk_name_newborn, .data = sim),
-        &parts->schedule));
+    if (ranks && sim->model->lattice)
+        return skein_refuse(
+            parts, "it cannot be split among ranks, as it is on a lattice; a sweep can use them");
+    SKEIN_TRY(
+        skein_schedule_create(parts->world,
+                              SKEIN_DESC(schedule, .pool = parts->pool,
+                                         .checked = sim->desc.checked, .timed = sim->desc.timed,
+                                         .settled = sk_name_newborn, .data = sim, .ranks = ranks),
+                              &parts->schedule));
     SKEIN_TRY(add_standard_components(sim));
     skein_component first_own = {(uint32_t)skein_world_describe(parts->world).components + 1};
     SKEIN_TRY(sim->model->setup(parts));
     if (!sim->species_count)
         SKEIN_TRY(skein_species_add(parts, SKEIN_DESC(species, .count = parts->agents), NULL));
+    if (ranks) SKEIN_TRY(sk_check_divisible(sim));
     return list_own_fields(sim, first_own);
 }
 
-skein_status sk_set_up(skein_sim *sim, skein_error *error) {
+skein_status sk_set_up(skein_sim *sim, skein_ranks *ranks, skein_error *error) {
     skein_parts *parts = &sim->parts;
     bool ok = true;
     parts->data =
@@ -154,7 +159,7 @@ skein_status sk_set_up(skein_sim *sim, skein_error *error) {
     SKEIN_TRY(skein_world_create(SKEIN_DESC(world, .allocator = sim->desc.allocator,
                                             .seed = sim->desc.seed, .simd = sim->desc.simd),
                                  &parts->world, error));
-    skein_status status = sk_from_world(sim, fill_world(sim), error);
+    skein_status status = sk_from_world(sim, fill_world(sim, ranks), error);
     if (status != SKEIN_OK) sk_error_prefix(error, "%s: ", sim->model->name);
     return status;
 }

@@ -26,7 +26,7 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
                              desc->own_model, error));
     SKEIN_TRY(sk_settings_read(sim, checkpoint->settings, checkpoint->setting_count, error));
     sim->parts.from_table = checkpoint->from_table;
-    SKEIN_TRY(sk_set_up(sim, error));
+    SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
     return sk_checkpoint_load(checkpoint, sim, error);
 }
 
@@ -35,7 +35,7 @@ static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) 
     SKEIN_TRY(sk_family_open(&sim->family, desc->model, desc->own_model, error));
     SKEIN_TRY(sk_settings_read(sim, desc->settings, desc->setting_count, error));
     if (desc->init) SKEIN_TRY(sk_import(sim, table, error));
-    SKEIN_TRY(sk_set_up(sim, error));
+    SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
     if (desc->empty) return SKEIN_OK;
     SKEIN_TRY(sk_populate(sim, desc->init ? table : NULL, error));
     return sim->model->start ? sk_from_world(sim, sim->model->start(&sim->parts), error) : SKEIN_OK;
@@ -44,8 +44,8 @@ static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) 
 static skein_status build(skein_sim *sim, skein_error *error) {
     size_t seats = skein_pool_seats(sim->parts.pool);
     sim->tallies = sk_new(sk_allocator_of(sim), seats * SK_TALLIES * sizeof *sim->tallies);
-    sim->newborn = sk_new(sk_allocator_of(sim), seats * sizeof *sim->newborn);
-    if (!sim->tallies || !sim->newborn) return sk_no_memory(error, "a simulation");
+    sim->finders = sk_new(sk_allocator_of(sim), seats * sizeof *sim->finders);
+    if (!sim->tallies || !sim->finders) return sk_no_memory(error, "a simulation");
     sk_checkpoint checkpoint = {0};
     sk_agents table = {.allocator = sk_allocator_of(sim)};
     locale_t locale = sk_locale_enter();
@@ -62,11 +62,12 @@ skein_status skein_sim_create(const skein_sim_desc *given, skein_sim **made, ske
     skein_sim_desc desc;
     SKEIN_TRY(SK_DESC_READ(desc, given, error));
     if (!desc.allocator.allocate) desc.allocator = skein_pool_allocator(desc.pool);
+    if (desc.ranks && desc.ranks->count == 1) desc.ranks = NULL;
     skein_sim *sim = sk_new(&desc.allocator, sizeof *sim);
-    if (!sim) return sk_no_memory(error, "a simulation");
+    if (!sim) return skein_ranks_agree(desc.ranks, sk_no_memory(error, "a simulation"), error);
     sim->desc = desc;
     sim->parts = (skein_parts){.sim = sim, .pool = desc.pool};
-    skein_status status = build(sim, error);
+    skein_status status = skein_ranks_agree(desc.ranks, build(sim, error), error);
     if (status == SKEIN_OK)
         *made = sim;
     else
@@ -80,9 +81,10 @@ void skein_sim_destroy(skein_sim *sim) {
     size_t seats = skein_pool_seats(sim->parts.pool);
     sk_tear_down(sim);
     sk_family_close(&sim->family);
-    for (size_t i = 0; sim->newborn && i < seats; i++) sk_release(&allocator, sim->newborn[i]);
-    sk_release(&allocator, sim->births);
-    sk_delete(&allocator, sim->newborn, seats * sizeof *sim->newborn);
+    sk_keys_release(sim);
+    sk_release(&allocator, sim->borders);
+    sk_release(&allocator, sim->luggage);
+    sk_delete(&allocator, sim->finders, seats * sizeof *sim->finders);
     sk_delete(&allocator, sim->tallies, seats * SK_TALLIES * sizeof *sim->tallies);
     sk_delete(&allocator, sim, sizeof *sim);
 }
@@ -95,13 +97,19 @@ skein_status skein_sim_step(skein_sim *sim, skein_error *error) {
     if (sim->failed)
         return sk_fail(error, SKEIN_FAILED,
                        "an earlier step failed, so the simulation cannot go on");
-    skein_status status = sk_from_world(sim, skein_step(sim->parts.schedule, 0), error);
-    uint64_t step = skein_world_describe(sim->parts.world).step;
+    uint64_t step = skein_world_describe(sim->parts.world).step + 1;
+    skein_status status = sk_migrate(sim);
+    sim->stepping = true;
+    if (status == SKEIN_OK) status = skein_step(sim->parts.schedule, 0);
+    sim->stepping = sim->measured = false;
+    if (sim->counted_in_step)
+        status = skein_refuse(&sim->parts, "a system that calls skein_count or skein_sum cannot be "
+                                           "split among ranks: use SKEIN_REDUCE");
+    if (sk_from_world(sim, status, error) != SKEIN_OK)
+        sk_error_prefix(error, "in step %llu, ", (unsigned long long)step);
+    status = skein_ranks_agree(sim->desc.ranks, status, error);
     sim->failed = status != SKEIN_OK;
-    sim->measured = false;
-    if (sim->failed)
-        sk_error_prefix(error, "in step %llu, ", (unsigned long long)step + 1);
-    else if (sk_progress_of(sim)->averaged && step > sk_progress_of(sim)->burn_in)
+    if (!sim->failed && sk_progress_of(sim)->averaged && step > sk_progress_of(sim)->burn_in)
         sk_average(sim);
     return status;
 }
@@ -115,6 +123,7 @@ skein_sim_info skein_sim_describe(skein_sim *sim) {
                             world.seed,
                             world.step,
                             sk_progress_of(sim)->last_step,
-                            model->done && model->done(&sim->parts),
+                            model->done &&
+                                sk_check_shared(sim, "done", model->done(&sim->parts)) != 0,
                             sk_progress_of(sim)->averaged};
 }

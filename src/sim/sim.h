@@ -8,6 +8,8 @@
 
 #include <skein/model.h>
 
+#include <stdatomic.h>
+
 enum { SK_MAX_SETTINGS = 128, SK_VARIANTS = 4, SK_FORMATS = 5 };
 
 // A model, built for each dimension and precision that it supports. The first is its default.
@@ -26,6 +28,7 @@ typedef struct sk_setting {
 typedef struct sk_species {
     skein_species_desc desc;
     skein_component tag;
+    uint64_t first, skipped; // the agents of earlier species, and of this one on earlier ranks
 } sk_species;
 
 // One of the model's own columns in files.
@@ -47,6 +50,10 @@ typedef struct sk_moments {
 
 typedef SK_ARRAY(sk_keyed) sk_keys;
 
+typedef struct sk_finder {
+    _Alignas(SK_LINE) sk_keys found;
+} sk_finder;
+
 struct skein_sim {
     skein_parts parts;
     skein_sim_desc desc; // its strings are the caller's, and last only while it is being made
@@ -56,7 +63,8 @@ struct skein_sim {
     size_t setting_count;
     sk_arena memory;
     skein_error refusal;
-    bool failed;
+    bool stepping, failed;
+    atomic_bool has_newborn, counted_in_step;
     bool measured; // since the last step
     double readings[SK_MAX_METRICS];
 
@@ -70,8 +78,11 @@ struct skein_sim {
     skein_component next_id, progress, moments[SK_MAX_METRICS];
     SK_ARRAY(skein_query *) queries; // two for each component; see sk_agents_query
     skein_tally *tallies;            // SK_TALLIES for each worker
-    sk_keys *newborn;                // for each worker
-    sk_keys births;
+    sk_finder *finders;              // for each worker
+    sk_keys keys;
+
+    SK_ARRAY(double) borders; // rank r holds the slab from border r to the next
+    sk_bytes luggage;
 };
 
 enum { SK_TALLIES = 3 };
@@ -96,10 +107,13 @@ void sk_family_close(sk_family *family);
 skein_status sk_settings_read(skein_sim *sim, const char *const *texts, size_t count,
                               skein_error *error);
 sk_setting *sk_setting_named(skein_sim *sim, const char *name);
+skein_status sk_setting_find(skein_sim *sim, const char *name, sk_setting **setting,
+                             skein_error *error);
+skein_status sk_setting_read(sk_setting *setting, const char *text, skein_error *error);
 void sk_settings_apply(skein_sim *sim);
 
 // setup.c: makes the world and has the model set it up; and undoes that.
-skein_status sk_set_up(skein_sim *sim, skein_error *error);
+skein_status sk_set_up(skein_sim *sim, skein_ranks *ranks, skein_error *error);
 void sk_tear_down(skein_sim *sim);
 
 // populate.c
@@ -110,12 +124,38 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
 skein_status sk_agents_query(skein_sim *sim, skein_component component, bool optional,
                              skein_query **query);
 
+// Passes on a value that the model computed, and fails all ranks if they differ on it.
+double sk_check_shared(skein_sim *sim, const char *name, double value);
+
+// Counts on this rank alone.
+size_t sk_count_here(skein_sim *sim, skein_component component);
+
 static inline size_t sk_component_term(const skein_sim *sim) {
     return sim->parts.velocity.id ? 3 : 2;
 }
 
 // import.c: reads the table, and fits the settings to it or it to them.
 skein_status sk_import(skein_sim *sim, sk_agents *table, skein_error *error);
+
+// keys.c. `find` gets all agents, with the simulation as its data, and adds those that it picks to
+// sk_keys_for, which has room for its rows or is NULL. The result lasts until the next gathering.
+skein_status sk_keys_gather(skein_sim *sim, skein_view_fn *find, const sk_keyed **sorted,
+                            size_t *count);
+sk_keys *sk_keys_for(skein_sim *sim, const skein_view *view);
+void sk_keys_release(skein_sim *sim);
+
+// Replaces ascending keys with their places among those of all ranks.
+skein_status sk_keys_to_places(skein_sim *sim, uint64_t *keys, size_t count);
+
+// luggage.c: packing adds to sim->luggage; the others add agents to the simulation's world. Taking
+// leaves its error in `from`.
+skein_status sk_pack_agent(skein_sim *sim, const skein_world *from, skein_entity agent);
+skein_status sk_unpack_agents(skein_sim *sim, const char *bytes, size_t size);
+skein_status sk_take_agents(skein_sim *sim, skein_world *from);
+
+// slabs.c
+skein_status sk_check_divisible(skein_sim *sim);
+skein_status sk_migrate(skein_sim *sim);
 
 // births.c
 skein_status sk_name_newborn(skein_world *world, void *sim);
@@ -133,12 +173,18 @@ typedef struct sk_capture {
 
 skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error *error);
 void sk_capture_metrics(skein_sim *sim, sk_frame *frame);
-void sk_capture_order(sk_capture *capture);
+bool sk_capture_reserve(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground);
+void sk_capture_order(sk_capture *capture, size_t rows);
+
+// pages.c: calls `use` with the captured agents of all ranks, on the leader alone.
+typedef skein_status sk_frame_fn(const sk_frame *frame, void *data, skein_error *error);
+skein_status sk_with_frame(skein_sim *sim, sk_capture *capture, sk_frame_fn *use, void *data,
+                           skein_error *error);
 
 // checkpoint.c: opening reads the header, and fills in the model and the settings.
 typedef struct sk_checkpoint {
     const char *path, *model, *settings[SK_MAX_SETTINGS];
-    size_t setting_count;
+    size_t setting_count, snapshots;
     bool from_table;
     FILE *stream;
     struct cJSON *header;

@@ -136,10 +136,12 @@ void sk_desk_finish(const sk_search *search, sk_desk *desk, const skein_kernels 
         transfer(search, desk, search->written, sizeof(double), true);
     uint64_t pairs = 0;
     int32_t fewest = INT32_MAX, most = 0;
-    for (size_t i = 0; i < desk->batch.count; i++) {
-        pairs += desk->neighbors[i];
-        fewest = SK_MIN(fewest, (int32_t)desk->neighbors[i]);
-        most = SK_MAX(most, (int32_t)desk->neighbors[i]);
+    const uint32_t last_own = (uint32_t)(search->own_sheets << SK_CHUNK_BITS) - 1;
+    for (size_t i = 0, count = search->own_sheets ? desk->batch.count : 0; i < count; i++) {
+        uint32_t ghost = -(uint32_t)(desk->refs[i] > last_own), met = desk->neighbors[i] & ~ghost;
+        pairs += met;
+        fewest = SK_MIN(fewest, (int32_t)(met | ghost >> 1));
+        most = SK_MAX(most, (int32_t)met);
     }
     desk->pairs += pairs;
     desk->fewest = SK_MIN(desk->fewest, (uint32_t)fewest);
@@ -147,7 +149,7 @@ void sk_desk_finish(const sk_search *search, sk_desk *desk, const skein_kernels 
 }
 
 skein_total sk_desks_total(const sk_search *search) {
-    skein_total total = {0, HUGE_VAL, -HUGE_VAL, search->seekers.sorter.roster.count};
+    skein_total total = {0, HUGE_VAL, -HUGE_VAL, search->own_seekers};
     uint64_t pairs = 0;
     for (size_t i = 0; total.count && i < search->desk_count; i++) {
         const sk_desk *desk = (const sk_desk *)(search->desks + i * search->desk_size);

@@ -45,8 +45,11 @@ static void update(const skein_view *view) {
     if (!sk_roster_fill(&seekers->sorter.roster, search->seeker_query)) return;
     if (search->target_query && !sk_roster_fill(&targets->sorter.roster, search->target_query))
         return;
-    sk_geometry geometry = sk_search_geometry(
-        search, SK_MAX(seekers->sorter.roster.count, targets->sorter.roster.count));
+    size_t agents = SK_MAX(seekers->sorter.roster.count, targets->sorter.roster.count);
+    search->own_sheets = seekers->sorter.roster.sheets.count;
+    search->own_seekers = seekers->sorter.roster.count;
+    if (search->ranks && !sk_halo_add(search, &agents)) return;
+    sk_geometry geometry = sk_search_geometry(search, agents);
     if (!build(seekers, geometry, view) || (targets != seekers && !build(targets, geometry, view)))
         return;
     if (!sk_desks_prepare(search, view) || (search->desc.sequential && !sk_take_turns(search))) {
@@ -56,9 +59,9 @@ static void update(const skein_view *view) {
     if (!search->desc.sequential)
         sk_loop(sk_workers_of(view), "meet", seekers->sorter.entries.count, SKEIN_BATCH,
                 search->desc.nearest ? sk_sweep_nearest : sk_sweep, search);
-    if (search->desc.neighbors.id)
-        *(skein_total *)skein_resource(view->world, search->desc.neighbors) =
-            sk_desks_total(search);
+    skein_total *total = skein_resource(view->world, search->desc.neighbors);
+    if (total) *total = sk_desks_total(search);
+    if (total && search->ranks) sk_halo_total(search->ranks, total);
 }
 
 static void release(skein_world *world, sk_search *search) {
@@ -68,6 +71,9 @@ static void release(skein_world *world, sk_search *search) {
     sk_strips_release(&world->allocator, &search->seekers);
     sk_strips_release(&world->allocator, &search->separate_targets);
     sk_sorter_release(&world->allocator, &search->turns);
+    sk_release(&world->allocator, search->stretches);
+    sk_release(&world->allocator, search->ghosts);
+    sk_release(&world->allocator, search->outgoing);
     sk_delete(&world->allocator, search->desks, search->desk_count * search->desk_size);
     sk_delete(&world->allocator, search, sizeof *search);
 }
@@ -157,9 +163,24 @@ static skein_status make_queries(skein_world *world, sk_search *search) {
     return sk_roster_query(world, terms, count, desc->id, desc->filter, &search->sort_query);
 }
 
+static skein_status check_divisible(skein_world *world, const skein_search_desc *desc,
+                                    unsigned ranks) {
+    double side = desc->box.size[sk_split_axis(desc->box, desc->rule->dim)];
+    if (desc->nearest || desc->sequential)
+        return sk_world_fail(world, SKEIN_INVALID, "it cannot be split among ranks, as %s",
+                             desc->nearest ? "the nearest may be at any distance"
+                                           : "its agents take turns");
+    if (side > 0 && side / ranks >= desc->radius) return SKEIN_OK;
+    return sk_world_fail(world, SKEIN_INVALID,
+                         "the box's longest side, %g, divided by %u ranks is below the radius, %g: "
+                         "use fewer ranks or a larger size",
+                         side, ranks, desc->radius);
+}
+
 static skein_status prepare(skein_world *world, sk_search *search) {
     const char *fault = fault_in(&search->desc);
     if (fault) return sk_world_fail(world, SKEIN_INVALID, "%s", fault);
+    if (search->ranks) SKEIN_TRY(check_divisible(world, &search->desc, search->ranks->count));
     const skein_component_desc *total = skein_component_describe(world, search->desc.neighbors);
     if (total && total->value_size != sizeof(skein_total))
         return sk_world_fail(world, SKEIN_INVALID, "'%s' is no SKEIN_TOTAL", total->name);
@@ -174,10 +195,11 @@ skein_status skein_search_add(skein_schedule *schedule, const skein_search_desc 
     sk_search *search = sk_new(&world->allocator, sizeof *search);
     if (!search) return sk_world_no_memory(world, "a search");
     search->desc = desc;
+    search->ranks = schedule->desc.ranks;
     search->salt = sk_hash(desc.name, strlen(desc.name), 0);
     skein_status status = prepare(world, search);
     if (status == SKEIN_OK)
-        status = skein_system_add(
+        status = sk_system_add(
             schedule,
             SKEIN_DESC(
                 system, .name = desc.name, .update = update, .finalize = finalize, .data = search,
@@ -192,7 +214,7 @@ skein_status skein_search_add(skein_schedule *schedule, const skein_search_desc 
     char name[300];
     snprintf(name, sizeof name, "%s.sort", desc.name);
     // Before all phases, where its being exclusive cuts no stage of the user's in two.
-    return skein_system_add(schedule, SKEIN_DESC(system, .name = name, .update = sk_resort,
-                                                 .data = search, .phase = INT32_MIN,
-                                                 .exclusive = true, .every = RESORT_EVERY));
+    return sk_system_add(schedule,
+                         SKEIN_DESC(system, .name = name, .update = sk_resort, .data = search,
+                                    .phase = INT32_MIN, .exclusive = true, .every = RESORT_EVERY));
 }

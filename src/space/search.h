@@ -16,6 +16,10 @@ typedef struct sk_desk {
     _Alignas(SK_LINE) char columns[]; // `self`, and then `sums`
 } sk_desk;
 
+struct sk_stretch {
+    int64_t first, last; // bins
+};
+
 typedef struct sk_search {
     skein_search_desc desc;
     const skein_view *view; // of the run under way
@@ -33,6 +37,13 @@ typedef struct sk_search {
 
     char *desks;
     size_t desk_count, desk_size;
+
+    // Among ranks.
+    skein_ranks *ranks;
+    size_t own_sheets, own_seekers;        // of the seekers' roster; ghosts follow
+    SK_ARRAY(struct sk_stretch) stretches; // of the seekers' sheets, and then of separate targets'
+    SK_ARRAY(uint64_t) ghosts;
+    sk_bytes outgoing;
 } sk_search;
 
 // desk.c
@@ -49,6 +60,10 @@ skein_job_fn sk_sweep;
 // single.c: the same for the nearest, and the whole of a sequential update.
 skein_job_fn sk_sweep_nearest;
 bool sk_take_turns(sk_search *search);
+
+// halo.c. Adding the ghosts counts the agents of all ranks; a failure fails the system.
+bool sk_halo_add(sk_search *search, size_t *agents);
+void sk_halo_total(skein_ranks *ranks, skein_total *total);
 
 // resort.c: the system that sorts the seekers' rows.
 skein_view_fn sk_resort;

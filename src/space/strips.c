@@ -135,9 +135,10 @@ static void fill_strip(const sk_sorter *sorter, size_t strip) {
     const sk_strips *strips = sorter->data;
     sk_bucket bucket = sorter->buckets.items[strip];
     if (strips->carried) sk_strips_carry(strips, bucket.begin, bucket.end);
-    for (uint32_t slot = bucket.begin; strips->mapped && slot < bucket.end; slot++)
-        strips->slots.items[sk_index_of(
-            sk_roster_entity(&sorter->roster, sorter->entries.items[slot].ref))] = slot;
+    for (uint32_t slot = bucket.begin; strips->mapped && slot < bucket.end; slot++) {
+        skein_entity entity = sk_roster_entity(&sorter->roster, sorter->entries.items[slot].ref);
+        if (entity.bits) strips->slots.items[sk_index_of(entity)] = slot; // or it is a ghost
+    }
 }
 
 bool sk_strips_build(sk_strips *strips, const skein_world *world, sk_workers workers) {

@@ -7,9 +7,8 @@
 #ifndef SK_STRIPS_H
 #define SK_STRIPS_H
 
+#include "space/coordinates.h"
 #include "space/sorter.h"
-
-#include <skein/space.h>
 
 typedef struct sk_axis {
     double per_length;    // strips in a unit of length
@@ -48,11 +47,6 @@ bool sk_strips_build(sk_strips *strips, const skein_world *world, sk_workers wor
 void sk_strips_report(const sk_strips *strips, const skein_view *view);
 
 void sk_strips_release(const skein_allocator *allocator, sk_strips *strips);
-
-static inline double sk_real_at(const void *reals, size_t real_size, size_t index) {
-    return real_size == sizeof(float) ? ((const float *)reals)[index]
-                                      : ((const double *)reals)[index];
-}
 
 static inline uint32_t sk_strip_along(sk_axis axis, double coordinate) {
     double place = coordinate * axis.per_length;

@@ -2,16 +2,24 @@
 #ifndef COMMAND_H
 #define COMMAND_H
 
-#include <skein/sim.h>
+#include <skein/sweep.h>
 
 #include <stdio.h>
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_STOPPED = 75 };
 
 // The subcommands, as bits.
-enum { RUN = 1, RESUME = 2, MODELS = 4, GRAPH = 8, TOPOLOGY = 16 };
+enum { RUN = 1, RESUME = 2, MODELS = 4, GRAPH = 8, TOPOLOGY = 16, SWEEP = 32, BENCH = 64 };
 
 enum { MAX_SETTINGS = 512 };
+
+// dispatch.c: the whole command. It gives the exit status.
+typedef struct launch {
+    skein_ranks *ranks; // NULL unless mpirun started it
+    unsigned threads;   // the default, if not 0
+} launch;
+
+int run_command(int count, char **arguments, launch launch);
 
 // What the command line and a scenario file ask for.
 typedef struct request {
@@ -21,12 +29,21 @@ typedef struct request {
     skein_sim_desc sim;
     skein_table_desc table;
     skein_run_desc run;
+    skein_sweep_desc sweep;
     const char *settings[MAX_SETTINGS];
     bool has_steps, json, dot, help;
     struct text *texts; // the strings that it owns
 } request;
 
-// errors.c: fills `error` and gives SKEIN_INVALID.
+// Of several ranks, only the first speaks.
+static inline bool speaks(const request *request) {
+    return !request->sim.ranks || request->sim.ranks->rank == 0;
+}
+
+// errors.c: writes a line to standard error.
+SKEIN_PRINTF(2, 3) void say(const request *request, const char *format, ...);
+
+// These fill `error` and give SKEIN_INVALID.
 SKEIN_PRINTF(2, 3) skein_status refuse(skein_error *error, const char *format, ...);
 skein_status refuse_name(skein_error *error, const char *kind, const char *typed,
                          const char *const *names, size_t count);
@@ -41,7 +58,7 @@ typedef struct option {
 extern const option options[];
 extern const size_t option_count;
 
-void request_start(request *request, unsigned command);
+void request_start(request *request, unsigned command, launch launch);
 void request_release(request *request);
 skein_status set_option(request *request, const option *option, const char *value,
                         skein_error *error);
@@ -57,22 +74,30 @@ skein_status read_scenario(request *request, const char *path, skein_error *erro
 // progress.c
 typedef struct progress {
     bool shown, on_terminal;
-    uint64_t first_step, last_step;
+    const char *unit;
+    uint64_t first, last;
     double began, drawn, updates;
 } progress;
 
-progress progress_start(uint64_t first_step, uint64_t last_step);
-void progress_show(progress *progress, uint64_t step, size_t agents);
+double seconds_now(void);
+bool shows_progress(const request *request);
+progress progress_start(uint64_t first, uint64_t last, const char *unit, bool on_terminal);
+void progress_show(progress *progress, uint64_t done, size_t agents);
 void progress_end(const progress *progress);
+
+// run.c. Preparing checks the request and makes its pool.
+skein_status prepare_run(request *request, skein_error *error);
+void catch_signals(void);
+int caught_signal(void);
 
 // summary.c
 struct cJSON;
 skein_status print_json(struct cJSON *object, skein_error *error); // and deletes it
-skein_status print_summary(skein_sim *sim, const skein_run_result *result, bool json,
+skein_status print_summary(const request *request, skein_sim *sim, const skein_run_result *result,
                            skein_error *error);
 
-// The subcommands, in run.c and describe.c. `exit_status` is for when they succeed.
+// The subcommands, in run.c, sweep.c and describe.c. `exit_status` is for when they succeed.
 typedef skein_status command_fn(request *request, int *exit_status, skein_error *error);
-command_fn run_model, show_models, show_topology;
+command_fn run_model, sweep_model, show_models, show_topology;
 
 #endif

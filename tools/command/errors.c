@@ -1,7 +1,16 @@
-// Messages about bad usage.
+// Messages and warnings.
 #include "command.h"
 
 #include <stdarg.h>
+
+void say(const request *request, const char *format, ...) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (speaks(request)) fprintf(stderr, "skein: %s\n", text);
+}
 
 skein_status refuse(skein_error *error, const char *format, ...) {
     va_list arguments;

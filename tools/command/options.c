@@ -6,14 +6,26 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { START = RUN | GRAPH, GO = RUN | RESUME, ALL = GO | MODELS | GRAPH | TOPOLOGY };
+enum {
+    START = RUN | GRAPH | SWEEP,
+    GO = RUN | RESUME,
+    POOL = GO | GRAPH | SWEEP,
+    ALL = POOL | MODELS | TOPOLOGY | BENCH
+};
 
 const option options[] = {
-    {"--steps", "N", GO | GRAPH,
+    {"--steps", "N", POOL,
      "run until step N (default 100, or on resume as before); 0 only loads and writes"},
     {"--seed", "S", START, "the seed of all random numbers (default 1)"},
     {"--set", "KEY=VALUE", START | MODELS, "a parameter of the model; may be repeated"},
     {"--agents", "N", START | MODELS, "short for --set agents=N"},
+    {"--vary", "KEY=VALUES", SWEEP, "a list A,B,C or a range FROM:TO:STEP; may be repeated"},
+    {"--design", "FILE", SWEEP,
+     "a table with a column for each parameter and a row for each point"},
+    {"--design-columns", "A,B", SWEEP, "its parameters, if it has no header"},
+    {"--replicates", "N", SWEEP, "runs at each point, with different seeds (default 1)"},
+    {"--shard", "I/N", SWEEP, "do the Ith of N parts, counted from 0 or from 1"},
+    {"--dry-run", NULL, SWEEP, "only check and count the runs"},
     {"--init", "FILE", START, "start from a table of agents; - is standard input"},
     {"--columns", "MAP", START, "its columns, by name or from 1: id=track,x=3,y=4"},
     {"--frame", "N", START, "the frame to take from a file of tracks"},
@@ -21,21 +33,22 @@ const option options[] = {
     {"--flip", "AXES", START, "mirror it along x, y or z"},
     {"--decimal", "MARK", START, "its decimal mark, point or comma, where that is in doubt"},
     {"--out", "FILE", GO, "the final state, as .csv or .png; may be repeated"},
+    {"--out", "FILE", SWEEP, "the table, a .csv; the same command again goes on with it"},
+    {"--report", "FILE", SWEEP | BENCH, "a page of plots, as .html"},
     {"--record", "FILE", GO, "a trajectory, as .csv, .xyz, .pvd or .html; may be repeated"},
     {"--every", "N", GO, "record every Nth step (default 1)"},
     {"--metrics", "FILE", GO, "the metrics as CSV, a row for each step"},
-    {"--burn-in", "N", GO, "report each metric's mean over the steps after N"},
+    {"--burn-in", "N", GO | SWEEP, "report each metric's mean over the steps after N"},
     {"--checkpoint", "FILE", GO, "written at the end, and on SIGINT and SIGTERM"},
     {"--checkpoint-every", "N", GO, "and every Nth step"},
     {"--model", "FILE", RESUME, "the model's library, if it has moved"},
     {"--trace", "FILE", GO, "a timeline of each thread, for Perfetto"},
     {"--checked", NULL, GO, "fail if a system touches what it did not declare (slow)"},
-    {"--threads", "T", GO | GRAPH | TOPOLOGY,
-     "default: what the affinity mask and the CPU quota allow"},
-    {"--pin", NULL, GO | GRAPH, "bind each worker thread to a CPU"},
-    {"--fast-cores", NULL, GO | GRAPH | TOPOLOGY, "use only the fastest kind of core"},
+    {"--threads", "T", POOL | TOPOLOGY, "default: what the affinity mask and the CPU quota allow"},
+    {"--pin", NULL, POOL, "bind each worker thread to a CPU"},
+    {"--fast-cores", NULL, POOL | TOPOLOGY, "use only the fastest kind of core"},
     {"--dot", NULL, GRAPH, "print the graph for Graphviz"},
-    {"--json", NULL, GO | TOPOLOGY, "print one JSON object, and nothing else"},
+    {"--json", NULL, GO | TOPOLOGY | SWEEP | BENCH, "print one JSON object, and nothing else"},
     {"--help", NULL, ALL, "show this"},
 };
 const size_t option_count = sizeof options / sizeof *options;
@@ -60,12 +73,14 @@ const char *keep_text(request *request, const char *format, ...) {
     return text->letters;
 }
 
-void request_start(request *request, unsigned command) {
-    *request = (struct request){.command = command,
-                                .pool = {.size = sizeof request->pool},
-                                .table = {.size = sizeof request->table},
-                                .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings),
-                                .run = *SKEIN_DESC(run, .last_step = 100)};
+void request_start(request *request, unsigned command, launch launch) {
+    *request = (struct request){
+        .command = command,
+        .pool = {.size = sizeof request->pool, .threads = launch.threads},
+        .sweep = {.size = sizeof request->sweep},
+        .table = {.size = sizeof request->table},
+        .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings, .ranks = launch.ranks),
+        .run = *SKEIN_DESC(run, .last_step = 100)};
 }
 
 void request_release(request *request) {
@@ -119,6 +134,15 @@ static bool is(const option *option, const char *name) {
     return strcmp(option->name, name) == 0;
 }
 
+static skein_status read_shard(request *request, const option *option, const char *value,
+                               skein_error *error) {
+    const char *slash = strchr(value, '/'),
+               *first = slash ? keep_text(request, "%.*s", (int)(slash - value), value) : NULL;
+    if (!first) return refuse(error, "--shard is '%.60s', but must be like 3/10", value);
+    SKEIN_TRY(read_whole(option, slash + 1, 1, SKEIN_MAX_RUNS, &request->sweep.shards, error));
+    return read_whole(option, first, 0, request->sweep.shards, &request->sweep.shard, error);
+}
+
 static skein_status set_number(request *request, const option *option, const char *value,
                                skein_error *error) {
     request->has_steps |= is(option, "--steps");
@@ -134,6 +158,9 @@ static skein_status set_number(request *request, const option *option, const cha
         return read_whole(option, value, 1, INT64_MAX, &request->run.record_every, error);
     if (is(option, "--checkpoint-every"))
         return read_whole(option, value, 1, INT64_MAX, &request->run.checkpoint_every, error);
+    if (is(option, "--replicates"))
+        return read_whole(option, value, 1, SKEIN_MAX_RUNS, &request->sweep.replicates, error);
+    if (is(option, "--shard")) return read_shard(request, option, value, error);
     if (is(option, "--frame")) return read_real(option, value, false, &request->table.frame, error);
     if (is(option, "--scale")) return read_real(option, value, true, &request->table.scale, error);
     uint64_t threads = 0;
@@ -158,35 +185,37 @@ skein_status set_option(request *request, const option *option, const char *valu
                    ? SKEIN_OK
                    : refuse(error, "--decimal is '%.60s', but must be point or comma", value);
     }
-    if (is(option, "--init"))
-        request->table.path = value;
-    else if (is(option, "--columns"))
-        request->table.columns = value;
-    else if (is(option, "--flip"))
-        request->table.flip = value;
-    else if (is(option, "--metrics"))
-        request->run.metrics = value;
-    else if (is(option, "--checkpoint"))
-        request->run.checkpoint = value;
-    else if (is(option, "--model"))
-        request->sim.model = value;
-    else if (is(option, "--trace"))
-        request->run.trace = value;
-    else if (is(option, "--checked"))
-        request->sim.checked = true;
-    else if (is(option, "--pin"))
-        request->pool.pin = true;
-    else if (is(option, "--fast-cores"))
-        request->pool.fast_cores = true;
-    else if (is(option, "--dot"))
-        request->dot = true;
-    else if (is(option, "--json"))
-        request->json = true;
-    else if (is(option, "--help"))
-        request->help = true;
-    else
-        return set_number(request, option, value, error);
-    return SKEIN_OK;
+    if (is(option, "--vary"))
+        return add_to(request->sweep.vary, SKEIN_MAX_VARIED, option, value, error);
+    const struct {
+        const char *name, **text;
+        bool *flag;
+    } places[] = {
+        {"--init", &request->table.path},
+        {"--columns", &request->table.columns},
+        {"--flip", &request->table.flip},
+        {"--metrics", &request->run.metrics},
+        {"--checkpoint", &request->run.checkpoint},
+        {"--model", &request->sim.model},
+        {"--trace", &request->run.trace},
+        {"--design", &request->sweep.design},
+        {"--design-columns", &request->sweep.design_columns},
+        {"--report", &request->sweep.report},
+        {"--dry-run", .flag = &request->sweep.dry_run},
+        {"--checked", .flag = &request->sim.checked},
+        {"--pin", .flag = &request->pool.pin},
+        {"--fast-cores", .flag = &request->pool.fast_cores},
+        {"--dot", .flag = &request->dot},
+        {"--json", .flag = &request->json},
+        {"--help", .flag = &request->help},
+    };
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        if (!is(option, places[i].name)) continue;
+        if (places[i].text) *places[i].text = value;
+        if (places[i].flag) *places[i].flag = true;
+        return SKEIN_OK;
+    }
+    return set_number(request, option, value, error);
 }
 
 static skein_status find_option(const request *request, const char *argument, const option **found,
@@ -195,24 +224,24 @@ static skein_status find_option(const request *request, const char *argument, co
     char name[128];
     size_t count = 0;
     snprintf(name, sizeof name, "%.*s", (int)strcspn(argument, "="), argument);
+    bool elsewhere = false;
     for (*found = options; *found < options + option_count; ++*found) {
-        bool allowed = (*found)->commands & request->command;
-        if (is(*found, strcmp(name, "-h") == 0 ? "--help" : name))
-            return allowed ? SKEIN_OK
-                           : refuse(error, "%s does not go with this command%s", name,
-                                    request->command == RESUME
-                                        ? ": the checkpoint holds the model's settings"
-                                        : "");
+        bool allowed = (*found)->commands & request->command,
+             named = is(*found, strcmp(name, "-h") == 0 ? "--help" : name);
+        if (allowed && named) return SKEIN_OK;
         if (allowed) names[count++] = (*found)->name;
+        elsewhere |= named;
     }
-    return refuse_name(error, "option", name, names, count);
+    if (!elsewhere) return refuse_name(error, "option", name, names, count);
+    return refuse(error, "%s does not go with this command%s", name,
+                  request->command == RESUME ? ": the checkpoint holds the model's settings" : "");
 }
 
 skein_status read_arguments(request *request, int count, char **arguments, skein_error *error) {
     for (int i = 0; i < count; i++) {
         const char *argument = arguments[i], *equals = strchr(argument, '=');
         if (argument[0] != '-') {
-            if (request->subject || request->command == TOPOLOGY)
+            if (request->subject || request->command & (TOPOLOGY | BENCH))
                 return refuse(error, "unexpected '%.100s'%s", argument,
                               equals ? "; a parameter goes after --set" : "");
             request->subject = argument;

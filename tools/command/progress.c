@@ -6,31 +6,36 @@
 
 enum { WIDTH = 20 };
 
-static double now(void) {
+double seconds_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-progress progress_start(uint64_t first_step, uint64_t last_step) {
-    return (progress){.on_terminal = isatty(STDERR_FILENO),
-                      .first_step = first_step,
-                      .last_step = last_step,
-                      .began = now(),
-                      .drawn = now()};
+bool shows_progress(const request *request) {
+    return speaks(request) && isatty(STDERR_FILENO);
 }
 
-void progress_show(progress *progress, uint64_t step, size_t agents) {
-    double time = progress->on_terminal ? now() : 0, updates = progress->updates;
+progress progress_start(uint64_t first, uint64_t last, const char *unit, bool on_terminal) {
+    return (progress){.on_terminal = on_terminal,
+                      .unit = unit,
+                      .first = first,
+                      .last = last,
+                      .began = seconds_now(),
+                      .drawn = seconds_now()};
+}
+
+void progress_show(progress *progress, uint64_t done, size_t agents) {
+    double time = progress->on_terminal ? seconds_now() : 0, updates = progress->updates;
     progress->updates += (double)agents;
-    if (time < progress->drawn + 0.1 || step == progress->first_step) return;
-    double share = (double)(step - progress->first_step) /
-                   (double)(progress->last_step - progress->first_step);
+    if (time < progress->drawn + 0.1 || done == progress->first) return;
+    double share = (double)(done - progress->first) / (double)(progress->last - progress->first);
     double elapsed = time - progress->began, left = ceil(elapsed / share - elapsed);
-    fprintf(stderr, "\r[%-*.*s] step %llu/%llu  %.3g M updates/s  %.0f:%02.0f left\033[K", WIDTH,
-            (int)(share * WIDTH), "####################", (unsigned long long)step,
-            (unsigned long long)progress->last_step, updates / elapsed / 1e6, floor(left / 60),
-            fmod(left, 60));
+    fprintf(stderr, "\r[%-*.*s] %s %llu/%llu  ", WIDTH, (int)(share * WIDTH),
+            "####################", progress->unit, (unsigned long long)done,
+            (unsigned long long)progress->last);
+    if (agents) fprintf(stderr, "%.3g M updates/s  ", updates / elapsed / 1e6);
+    fprintf(stderr, "%.0f:%02.0f left\033[K", floor(left / 60), fmod(left, 60));
     progress->drawn = time;
     progress->shown = true;
 }

@@ -13,10 +13,14 @@ static void note_signal(int number) {
 }
 
 // With no checkpoint to write, the signal is raised again once the files are closed.
-static void catch_signals(void) {
+void catch_signals(void) {
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+int caught_signal(void) {
+    return signalled;
 }
 
 static bool go_on(uint64_t step, size_t agents, void *progress) {
@@ -24,9 +28,8 @@ static bool go_on(uint64_t step, size_t agents, void *progress) {
     return !signalled;
 }
 
-static void notify(const char *message, void *data) {
-    (void)data;
-    fprintf(stderr, "skein: %s\n", message);
+static void notify(const char *message, void *request) {
+    say(request, "%s", message);
 }
 
 static bool is_same_file(const char *a, const char *b) {
@@ -35,7 +38,7 @@ static bool is_same_file(const char *a, const char *b) {
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-static skein_status complete(request *request, skein_error *error) {
+skein_status prepare_run(request *request, skein_error *error) {
     const skein_table_desc *table = &request->table;
     const char *input = request->command == RESUME ? request->subject : table->path;
     if (!request->subject)
@@ -61,6 +64,11 @@ static skein_status complete(request *request, skein_error *error) {
     request->sim.init = table->path ? table : NULL;
     request->sim.timed = request->run.trace || request->command == GRAPH;
     request->sim.notify = notify;
+    request->sim.data = request;
+    SKEIN_TRY(skein_pool_create(&request->pool, &request->sim.pool, error));
+    unsigned threads = skein_pool_threads(request->sim.pool);
+    if (threads < request->pool.threads)
+        say(request, "warning: the system allowed only %u threads", threads);
     return SKEIN_OK;
 }
 
@@ -69,19 +77,16 @@ static void tell_how_it_ended(const request *request, skein_sim_info info,
     const skein_run_desc *run = &request->run;
     unsigned long long step = info.step;
     if (result->interrupted && run->checkpoint)
-        fprintf(stderr, "skein: stopped at step %llu; go on with `skein resume %s`%s\n", step,
-                run->checkpoint,
-                run->metrics || run->record[0] || run->out[0] ? " and the same output options"
-                                                              : "");
+        say(request, "stopped at step %llu; go on with `skein resume %s`%s", step, run->checkpoint,
+            run->metrics || run->record[0] || run->out[0] ? " and the same output options" : "");
     else if (result->interrupted)
-        fprintf(stderr, "skein: stopped at step %llu; with --checkpoint, a run can be resumed\n",
-                step);
+        say(request, "stopped at step %llu; with --checkpoint, a run can be resumed", step);
     else if (info.step < run->last_step)
-        fprintf(stderr, "skein: %s came to its end at step %llu\n", info.model, step);
+        say(request, "%s came to its end at step %llu", info.model, step);
     else if (info.step > run->last_step)
-        fprintf(stderr, "skein: warning: the checkpoint is at step %llu, past --steps\n", step);
+        say(request, "warning: the checkpoint is at step %llu, past --steps", step);
     if (request->sim.averaged && info.step <= request->sim.burn_in && !result->interrupted)
-        fputs("skein: warning: no step came after the burn-in, so there are no means\n", stderr);
+        say(request, "warning: no step came after the burn-in, so there are no means");
 }
 
 static skein_status run_steps(request *request, skein_sim *sim, int *exit_status,
@@ -89,7 +94,8 @@ static skein_status run_steps(request *request, skein_sim *sim, int *exit_status
     skein_sim_info info = skein_sim_describe(sim);
     if (request->command == RESUME && !request->has_steps && info.last_step)
         request->run.last_step = info.last_step;
-    progress progress = progress_start(info.step, request->run.last_step);
+    progress progress =
+        progress_start(info.step, request->run.last_step, "step", shows_progress(request));
     request->run.go_on = go_on;
     request->run.data = &progress;
     skein_run_result result;
@@ -98,12 +104,12 @@ static skein_status run_steps(request *request, skein_sim *sim, int *exit_status
     progress_end(&progress);
     SKEIN_TRY(status);
     tell_how_it_ended(request, skein_sim_describe(sim), &result);
-    if (result.interrupted && !request->run.checkpoint) {
+    if (result.interrupted && !request->run.checkpoint && signalled) {
         signal(signalled, SIG_DFL);
         raise(signalled);
     }
     *exit_status = result.interrupted ? EXIT_STOPPED : 0;
-    return print_summary(sim, &result, request->json, error);
+    return print_summary(request, sim, &result, error);
 }
 
 static bool print_bytes(void *bytes, size_t size, void *stream) {
@@ -124,17 +130,13 @@ static skein_status print_graph(const request *request, skein_sim *sim, skein_er
 }
 
 skein_status run_model(request *request, int *exit_status, skein_error *error) {
-    SKEIN_TRY(complete(request, error));
-    SKEIN_TRY(skein_pool_create(&request->pool, &request->sim.pool, error));
-    unsigned threads = skein_pool_threads(request->sim.pool);
-    if (threads < request->pool.threads)
-        fprintf(stderr, "skein: warning: the system allowed only %u threads\n", threads);
+    SKEIN_TRY(prepare_run(request, error));
     skein_sim *sim;
     skein_status status = skein_sim_create(&request->sim, &sim, error);
     if (status == SKEIN_OK)
         status = request->command == GRAPH ? print_graph(request, sim, error)
                                            : run_steps(request, sim, exit_status, error);
     skein_sim_destroy(sim);
-    skein_pool_destroy(request->sim.pool);
+
     return status;
 }

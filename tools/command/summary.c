@@ -23,7 +23,8 @@ static const char *simd_of(const skein_sim *sim) {
     return skein_simd_name(skein_world_describe(skein_sim_parts(sim)->world).simd);
 }
 
-static cJSON *summary_of(skein_sim *sim, const skein_run_result *result, const char *hash) {
+static cJSON *summary_of(skein_sim *sim, const skein_run_result *result, const char *hash,
+                         unsigned ranks) {
     skein_sim_info info = skein_sim_describe(sim);
     char seed[24];
     snprintf(seed, sizeof seed, "%" PRIu64, info.seed);
@@ -33,6 +34,7 @@ static cJSON *summary_of(skein_sim *sim, const skein_run_result *result, const c
     add_number(summary, "steps", (double)info.step);
     cJSON_AddRawToObject(summary, "seed", seed);
     add_number(summary, "threads", skein_pool_threads(skein_sim_parts(sim)->pool));
+    add_number(summary, "ranks", ranks);
     cJSON_AddStringToObject(summary, "simd", simd_of(sim));
     cJSON_AddStringToObject(summary, "hash", hash);
     add_number(summary, "step_seconds", round(result->seconds * 1e9) / 1e9);
@@ -74,18 +76,26 @@ static void print_reading(const char *before, double value) {
         printf(value == floor(value) && fabs(value) < 1e15 ? "%s%.0f" : "%s%.6g", before, value);
 }
 
-skein_status print_summary(skein_sim *sim, const skein_run_result *result, bool json,
+skein_status print_summary(const request *request, skein_sim *sim, const skein_run_result *result,
                            skein_error *error) {
     uint64_t bits;
     char hash[24];
     SKEIN_TRY(skein_sim_hash(sim, &bits, error));
     snprintf(hash, sizeof hash, "%016" PRIx64, bits);
-    if (json) return print_json(summary_of(sim, result, hash), error);
+    unsigned ranks = request->sim.ranks ? request->sim.ranks->count : 1;
+    if (request->json) {
+        cJSON *summary = summary_of(sim, result, hash, ranks);
+        skein_status status =
+            skein_ranks_agree(request->sim.ranks, SKEIN_OK, error); // on the metrics
+        if (status != SKEIN_OK) cJSON_Delete(summary);
+        return status == SKEIN_OK ? print_json(summary, error) : status;
+    }
     skein_sim_info info = skein_sim_describe(sim);
     printf("%s: %zu agents, %" PRIu64 " steps, seed %" PRIu64 "\n", info.model, info.agents,
            info.step, info.seed);
     printf("  %-16s %u, %s\n", "threads", skein_pool_threads(skein_sim_parts(sim)->pool),
            simd_of(sim));
+    if (ranks > 1) printf("  %-16s %u\n", "ranks", ranks);
     if (result->steps)
         printf("  %-16s %.3g s, %.3g million updates a second\n", "time", result->seconds,
                rate_of(result) / 1e6);

@@ -1,0 +1,66 @@
+// Parameter sweeps, and pages of plots. These are in libskein-sim. See docs/sweeps.md.
+#ifndef SKEIN_SWEEP_H
+#define SKEIN_SWEEP_H
+
+#include "sim.h"
+
+#define SKEIN_MAX_VARIED 64
+#define SKEIN_MAX_RUNS 10000000
+
+typedef struct skein_sweep_desc {
+    size_t size;
+    // What all runs share. Their seeds follow from its seed. They are spread over its pool, and
+    // dealt out to its ranks, for which the first rank starts one thread.
+    const skein_sim_desc *sim;
+    uint64_t last_step;
+    const char
+        *vary[SKEIN_MAX_VARIED]; // each "key=a,b,c" or "key=from:to:step"; the last varies fastest
+    const char *design;          // a table with a column for each parameter that it varies
+    const char *design_columns;  // their names, as "a,b", if it has no header
+    uint64_t replicates;         // default 1
+    uint64_t shard, shards;      // only the runs that equal `shard` modulo `shards`
+    const char *out;             // the table, a .csv; the folder OUT.runs keeps each finished run
+    const char *report;          // a page of plots
+    bool dry_run;                // only check and count
+    // Called now and then, on any thread but one at a time. Giving false interrupts the sweep.
+    bool (*go_on)(uint64_t done, uint64_t runs, void *data);
+    void *data;
+} skein_sweep_desc;
+
+typedef struct skein_sweep_result {
+    uint64_t runs;          // in this shard
+    uint64_t done, earlier; // of those, the ones in the table; and that an earlier call had done
+    uint64_t failed;        // among the done; a later call tries them again
+} skein_sweep_result;
+
+// Does the runs that are not done yet, and writes the table of all that are.
+SKEIN_API skein_status skein_sweep(const skein_sweep_desc *desc, skein_sweep_result *result,
+                                   skein_error *error);
+
+// ---- Plots ----
+
+typedef struct skein_point {
+    const char *series; // points that follow one another in a series are joined; may be NULL
+    const char *label;  // if not NULL, shown on the axis instead of x
+    double x, y, error; // a bar reaches `error` above and below
+} skein_point;
+
+typedef struct skein_plot {
+    const char *title, *x_name, *y_name;
+    const skein_point *points;
+    size_t count;
+    bool log_x, unjoined;
+} skein_plot;
+
+typedef struct skein_page_desc {
+    size_t size;
+    const char *title, *text; // each line of the text is a paragraph
+    const skein_plot *plots;
+    size_t plot_count;
+} skein_page_desc;
+
+// Replaces a file with one self-contained HTML page. With no plots, it only checks that it could.
+SKEIN_API skein_status skein_page_write(const char *path, const skein_page_desc *desc,
+                                        skein_error *error);
+
+#endif

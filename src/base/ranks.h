@@ -1,0 +1,36 @@
+// What all ranks do together. With NULL for the ranks, there is one process and nothing to do.
+//
+// All of it is made of one kind of exchange. A rank that fails leaves its work and raises an alarm
+// in one more exchange, which meets whichever one the others have come to. After that no rank
+// exchanges anything, so none can hang: these calls leave their values as they are, and
+// skein_ranks_agree tells why.
+#ifndef SK_RANKS_H
+#define SK_RANKS_H
+
+#include "base/error.h"
+
+#include <skein/ranks.h>
+
+// The leader is the one that writes files.
+static inline bool sk_leads(const skein_ranks *ranks) {
+    return !ranks || ranks->rank == 0;
+}
+
+// Exchanges ranks->out, and empties it. These two need ranks, and give false after an alarm.
+bool sk_exchange(skein_ranks *ranks);
+bool sk_tell_all(skein_ranks *ranks, const void *bytes, size_t size);
+
+// Points ranks->out, whose sizes are set, at `bytes`, one parcel after another.
+void sk_lay_parcels(skein_ranks *ranks, const void *bytes);
+
+uint64_t sk_sum_over(skein_ranks *ranks, uint64_t value);
+void sk_merge_over(skein_ranks *ranks, skein_tally *tally);
+void sk_widen_over(skein_ranks *ranks, double *low, double *high);
+bool sk_same_over(skein_ranks *ranks, const void *bytes, size_t size);
+
+// Where a rank's even share of `count` things starts; rank + 1 gives its end.
+static inline uint64_t sk_share_start(uint64_t count, unsigned rank, unsigned ranks) {
+    return count / ranks * rank + count % ranks * rank / ranks;
+}
+
+#endif

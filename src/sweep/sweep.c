@@ -1,0 +1,202 @@
+// Doing a sweep's runs. Each thread hands in a row and gets the number of its next run: on the
+// leader directly, and on other ranks by post.
+#include "sweep/sweep.h"
+#include "base/clock.h"
+
+#include <unistd.h>
+
+enum { LARGE_RUN = 200000, ASK_EVERY_NS = 50000000 };
+#define NO_RUN UINT64_MAX
+
+static void count_rows(sk_sweep *sweep) {
+    skein_sweep_result *result = &sweep->result;
+    *result = (skein_sweep_result){.earlier = result->earlier};
+    for (uint64_t run = 0; run < sweep->rows.count; run++) {
+        if (!sk_in_shard(sweep, run)) continue;
+        result->runs++;
+        result->done += sweep->rows.items[run] != NULL;
+        result->failed += sweep->rows.items[run] && !sk_row_is_good(sweep->rows.items[run]);
+    }
+}
+
+// These two need the lock.
+static bool goes_on(sk_sweep *sweep) {
+    const skein_sweep_desc *desc = &sweep->desc;
+    sweep->stopping |=
+        sweep->error.status ||
+        (desc->go_on && !desc->go_on(sweep->result.done, sweep->result.runs, desc->data));
+    return !sweep->stopping;
+}
+
+static uint64_t deal(sk_sweep *sweep, const char *row) {
+    if (*row && !sweep->error.status)
+        sweep->result.done += sk_journal_add(sweep, row, &sweep->error) == SKEIN_OK;
+    while (sweep->next < sweep->runs &&
+           (!sk_in_shard(sweep, sweep->next) || sk_row_is_good(sweep->rows.items[sweep->next])))
+        sweep->next++;
+    return goes_on(sweep) && sweep->next < sweep->runs ? sweep->next++ : NO_RUN;
+}
+
+// `row` is "" for a thread that has none to hand in.
+static uint64_t trade(sk_sweep *sweep, const char *row) {
+    skein_ranks *ranks = sweep->base.ranks;
+    pthread_mutex_lock(&sweep->lock);
+    if (!sk_leads(ranks)) ranks->post(ranks, 0, (skein_parcel){row, strlen(row) + 1, false});
+    uint64_t run = sk_leads(ranks) ? deal(sweep, row)
+                                   : *(const uint64_t *)ranks->take(ranks, &(unsigned){0}).bytes;
+    if (sweep->stopping) run = NO_RUN;
+    pthread_mutex_unlock(&sweep->lock);
+    return run;
+}
+
+// The leader's thread for the post. An empty parcel says that a rank has finished.
+static void *serve_ranks(void *data) {
+    sk_sweep *sweep = data;
+    skein_ranks *ranks = sweep->base.ranks;
+    for (unsigned working = ranks->count - 1, from; working;) {
+        skein_parcel parcel = ranks->take(ranks, &from);
+        if (parcel.size)
+            ranks->post(
+                ranks, from,
+                (skein_parcel){&(uint64_t){trade(sweep, parcel.bytes)}, sizeof(uint64_t), false});
+        else
+            working--;
+    }
+    return NULL;
+}
+
+typedef struct lane {
+    sk_sweep *sweep;
+    skein_pool *pool; // for its runs
+    uint64_t asked_at;
+} lane;
+
+static bool may_step(uint64_t step, size_t agents, void *data) {
+    (void)step, (void)agents;
+    lane *lane = data;
+    if (sk_now_ns() < lane->asked_at + ASK_EVERY_NS) return true;
+    lane->asked_at = sk_now_ns();
+    pthread_mutex_lock(&lane->sweep->lock);
+    bool may = goes_on(lane->sweep);
+    pthread_mutex_unlock(&lane->sweep->lock);
+    return may;
+}
+
+static void do_run(lane *lane, uint64_t run, char *row) {
+    sk_run_setup setup;
+    skein_sim *sim;
+    skein_error error = {0};
+    skein_run_result result = {0};
+    uint64_t hash = 0;
+    sk_run_describe(lane->sweep, run, &setup);
+    setup.desc.pool = lane->pool;
+    skein_status status = skein_sim_create(&setup.desc, &sim, &error);
+    if (status == SKEIN_OK)
+        status = skein_sim_run(sim,
+                               SKEIN_DESC(run, .last_step = lane->sweep->desc.last_step,
+                                          .go_on = may_step, .data = lane),
+                               &result, &error);
+    if (status == SKEIN_OK) status = skein_sim_hash(sim, &hash, &error);
+    *row = 0;
+    if (!result.interrupted)
+        sk_make_row(lane->sweep, run, status == SKEIN_OK ? sim : NULL, hash, &error, row);
+    skein_sim_destroy(sim);
+}
+
+static void work(const skein_job *job) {
+    lane own = *(const lane *)job->data;
+    char row[SK_ROW_SIZE] = "";
+    locale_t locale = sk_locale_enter();
+    for (uint64_t run; (run = trade(own.sweep, row)) != NO_RUN;) do_run(&own, run, row);
+    sk_locale_leave(locale);
+}
+
+// Small runs go one to a thread. Large ones, and those too few to go round, share the pool.
+static void work_in_lanes(sk_sweep *sweep) {
+    skein_pool *pool = sweep->base.pool;
+    size_t threads = skein_pool_threads(pool),
+           ranks = sweep->base.ranks ? sweep->base.ranks->count : 1;
+    size_t lanes =
+        sweep->most_agents >= LARGE_RUN
+            ? 1
+            : SK_MIN(threads, sk_divide_up(sweep->result.runs - sweep->result.done, ranks));
+    skein_parallel_for(pool, lanes, 1, work, &(lane){sweep, lanes < threads ? pool : NULL, 0});
+}
+
+static void share_result(sk_sweep *sweep) {
+    skein_ranks *ranks = sweep->base.ranks;
+    if (ranks && sk_tell_all(ranks, &sweep->result, sk_leads(ranks) ? sizeof sweep->result : 0))
+        memcpy(&sweep->result, ranks->in[0].bytes, sizeof sweep->result);
+}
+
+static skein_status prepare(sk_sweep *sweep, skein_error *error) {
+    const skein_sweep_desc *desc = &sweep->desc;
+    if (!sweep->probe) return sk_no_memory(error, "a sweep");
+    if (desc->shard > desc->shards)
+        return sk_fail(error, SKEIN_INVALID, "there is no shard %llu of %llu",
+                       (unsigned long long)desc->shard, (unsigned long long)desc->shards);
+    if (sweep->base.burn_in && sweep->base.burn_in >= desc->last_step)
+        return sk_fail(error, SKEIN_INVALID,
+                       "no step comes after the burn-in: raise the steps, or lower it");
+    SKEIN_TRY(sk_sweep_plan(sweep, error));
+    if (!desc->out && !desc->dry_run)
+        return sk_fail(error, SKEIN_INVALID,
+                       "a sweep needs a file for its table: give --out FILE.csv");
+    if (!sk_leads(sweep->base.ranks)) return SKEIN_OK;
+    if (!sk_resize(sweep->allocator, sweep->rows, sweep->runs))
+        return sk_no_memory(error, "a sweep's rows");
+    if (desc->report && desc->shards == 1)
+        SKEIN_TRY(skein_page_write(desc->report, NULL, error)); // shards would race for it
+    if (desc->out) SKEIN_TRY(sk_journal_open(sweep, error));
+    count_rows(sweep);
+    sweep->result.earlier = sweep->result.done -= sweep->result.failed;
+    sweep->result.failed = 0;
+    return SKEIN_OK;
+}
+
+static skein_status run_sweep(sk_sweep *sweep, skein_error *error) {
+    skein_ranks *ranks = sweep->base.ranks;
+    SKEIN_TRY(skein_ranks_agree(ranks, prepare(sweep, error), error));
+    share_result(sweep);
+    if (sweep->desc.dry_run) return SKEIN_OK;
+    pthread_t postman;
+    bool serves =
+        ranks && sk_leads(ranks) && pthread_create(&postman, NULL, serve_ranks, sweep) == 0;
+    if (ranks && sk_leads(ranks) && !serves)
+        serve_ranks(sweep); // with no thread to be had, it only deals
+    work_in_lanes(sweep);
+    if (serves) pthread_join(postman, NULL);
+    if (!sk_leads(ranks)) ranks->post(ranks, 0, (skein_parcel){0});
+    if (sk_leads(ranks) && !sweep->error.status) sk_journal_publish(sweep, &sweep->error);
+    count_rows(sweep);
+    share_result(sweep);
+    if (error && sweep->error.status) *error = sweep->error;
+    return skein_ranks_agree(ranks, sweep->error.status, error);
+}
+
+skein_status skein_sweep(const skein_sweep_desc *given, skein_sweep_result *result,
+                         skein_error *error) {
+    sk_sweep sweep = {
+        .lock = PTHREAD_MUTEX_INITIALIZER, .journal = -1, .allocator = &sweep.base.allocator};
+    *result = sweep.result;
+    SKEIN_TRY(SK_DESC_READ(sweep.desc, given, error));
+    SKEIN_TRY(SK_DESC_READ(sweep.base, sweep.desc.sim, error));
+    if (sweep.base.ranks && sweep.base.ranks->count == 1) sweep.base.ranks = NULL;
+    sweep.base.allocator = sk_allocator_or_default(sweep.base.allocator);
+    sweep.desc.replicates = SK_MAX(sweep.desc.replicates, 1);
+    sweep.desc.shards = SK_MAX(sweep.desc.shards, 1);
+    sweep.probe = sk_new(sweep.allocator, sizeof *sweep.probe);
+    locale_t locale = sk_locale_enter();
+    skein_status status = run_sweep(&sweep, error);
+    sk_locale_leave(locale);
+    *result = sweep.result;
+    if (sweep.journal >= 0) close(sweep.journal);
+    if (sweep.probe) sk_family_close(&sweep.probe->family);
+    for (size_t i = 0; i < sweep.factor_count; i++)
+        sk_release(sweep.allocator, sweep.factors[i].values);
+    sk_release(sweep.allocator, sweep.rows);
+    sk_arena_release(sweep.allocator, &sweep.memory);
+    sk_delete(sweep.allocator, sweep.probe, sizeof *sweep.probe);
+    pthread_mutex_destroy(&sweep.lock);
+    return status;
+}

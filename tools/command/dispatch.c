@@ -1,0 +1,119 @@
+// Choosing the subcommand, the help, and the exit status.
+#include "command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <strings.h>
+
+typedef struct command {
+    const char *name, *usage;
+    unsigned bit;
+    command_fn *run;
+    const char *help;
+} command;
+
+static const command commands[] = {
+    {"run", "MODEL", RUN, run_model,
+     "run a model: a built-in name, a scenario .ini or a library .so"},
+    {"resume", "CHECKPOINT", RESUME, run_model, "go on from a checkpoint"},
+    {"sweep", "MODEL", SWEEP, sweep_model, "run a model at many settings, into one table"},
+    {"models", "[MODEL]", MODELS, show_models, "list the models, or one's parameters and metrics"},
+    {"graph", "MODEL", GRAPH, run_model,
+     "show a model's systems, their edges, the plan and the times"},
+    {"topology", "", TOPOLOGY, show_topology,
+     "show the cores, caches, NUMA nodes, quota and default threads"},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static void print_help(FILE *stream, const command *chosen) {
+    fputs("Usage:\n", stream);
+    for (const command *each = commands; each < commands + COMMAND_COUNT; each++)
+        if (!chosen || each == chosen)
+            fprintf(stream, "  skein %s %-*s %s\n", each->name, 17 - (int)strlen(each->name),
+                    each->usage, each->help);
+    fprintf(stream, "\nOptions%s:\n",
+            chosen ? "" : " of run (for the others: skein COMMAND --help)");
+    for (const option *option = options; option < options + option_count; option++)
+        if (option->commands & (chosen ? chosen->bit : RUN))
+            fprintf(stream, "  %s %-*s %s\n", option->name, 22 - (int)strlen(option->name),
+                    option->value ? option->value : "", option->help);
+    fputs("\nExample: skein run boids --agents 100000 --steps 500 --out flock.png\n"
+          "SKEIN_SIMD=scalar|neon|avx2|avx512 caps the instruction set.\n"
+          "Exit status: 0 done, 1 the run failed, 2 bad usage or input, 75 stopped with a "
+          "checkpoint.\n",
+          stream);
+}
+
+static bool is_scenario(const char *name) {
+    return name && strlen(name) > 4 && strcasecmp(name + strlen(name) - 4, ".ini") == 0;
+}
+
+// The command line wins over a scenario, so it is read again after one. Its outputs replace the
+// scenario's, rather than add to them.
+static skein_status read_request(request *request, int count, char **arguments, launch launch,
+                                 skein_error *error) {
+    SKEIN_TRY(read_arguments(request, count, arguments, error));
+    if (request->command == RESUME || request->help || !is_scenario(request->subject))
+        return SKEIN_OK;
+    const char *path = request->subject;
+    bool has_out = request->run.out[0], has_record = request->run.record[0];
+    request_release(request);
+    request_start(request, request->command, launch);
+    SKEIN_TRY(read_scenario(request, path, error));
+    if (has_out || request->command == SWEEP) memset(request->run.out, 0, sizeof request->run.out);
+    if (has_record) memset(request->run.record, 0, sizeof request->run.record);
+    return read_arguments(request, count, arguments, error);
+}
+
+static skein_status dispatch(int count, char **arguments, launch launch, int *exit_status,
+                             skein_error *error) {
+    const char *names[COMMAND_COUNT];
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        names[i] = commands[i].name;
+        if (strcmp(arguments[0], names[i]) != 0) continue;
+        request request;
+        if (launch.ranks && !(commands[i].bit & (RUN | RESUME | SWEEP)))
+            return refuse(error, "skein-mpi has run, resume and sweep; for %s, use skein",
+                          names[i]);
+        request_start(&request, commands[i].bit, launch);
+        skein_status status = read_request(&request, count - 1, arguments + 1, launch, error);
+        if (status == SKEIN_OK && request.help)
+            print_help(stdout, &commands[i]);
+        else if (status == SKEIN_OK)
+            status = commands[i].run(&request, exit_status, error);
+        skein_pool_destroy(request.sim.pool);
+        request_release(&request);
+        return status;
+    }
+    if (strcmp(arguments[0], "--version") == 0)
+        printf("skein %s\n", skein_version());
+    else if (strcmp(arguments[0], "--help") == 0 || strcmp(arguments[0], "-h") == 0 ||
+             strcmp(arguments[0], "help") == 0)
+        print_help(stdout, NULL);
+    else
+        return refuse_name(error, "command", arguments[0], names, COMMAND_COUNT);
+    return SKEIN_OK;
+}
+
+int run_command(int count, char **arguments, launch launch) {
+    bool silent = launch.ranks && launch.ranks->rank;
+    if (silent && !freopen("/dev/null", "w", stdout)) return EXIT_FAILED;
+    if (count < 2) {
+        print_help(silent ? stdout : stderr, NULL);
+        return EXIT_USAGE;
+    }
+    signal(SIGXFSZ, SIG_IGN); // a limit on file sizes is then an error that can be told
+    skein_error error = {0};
+    int exit_status = 0;
+    skein_status status = dispatch(count - 1, arguments + 1, launch, &exit_status, &error);
+    if (status == SKEIN_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        status = SKEIN_IO;
+        refuse(&error, "cannot write to standard output: %s", strerror(errno));
+    }
+    // Another rank may have failed where this one could not know, as on a file that it cannot see.
+    status = skein_ranks_agree(launch.ranks, status, &error);
+    if (status == SKEIN_OK) return exit_status;
+    if (!silent) fprintf(stderr, "skein: %s\n", error.message);
+    return status == SKEIN_NO_MEMORY || status == SKEIN_IO || status == SKEIN_FAILED ? EXIT_FAILED
+                                                                                     : EXIT_USAGE;
+}

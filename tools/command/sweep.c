@@ -1,0 +1,49 @@
+// `skein sweep`.
+#include "command.h"
+
+#include <inttypes.h>
+
+static bool go_on(uint64_t done, uint64_t runs, void *data) {
+    progress *progress = data;
+    if (!progress->last) *progress = progress_start(done, runs, "run", progress->on_terminal);
+    progress_show(progress, done, 0);
+    return !caught_signal();
+}
+
+static void print_result(const request *request, const skein_sweep_result *result) {
+    if (request->json)
+        printf("{\"runs\":%" PRIu64 ",\"done\":%" PRIu64 ",\"earlier\":%" PRIu64
+               ",\"failed\":%" PRIu64 "}\n",
+               result->runs, result->done, result->earlier, result->failed);
+    else if (request->sweep.dry_run)
+        printf("%" PRIu64 " runs, %" PRIu64 " done already\n", result->runs, result->earlier);
+    else
+        printf("%s: %" PRIu64 " of %" PRIu64 " runs, %" PRIu64 " of them done before\n",
+               request->sweep.out, result->done, result->runs, result->earlier);
+}
+
+skein_status sweep_model(request *request, int *exit_status, skein_error *error) {
+    skein_sweep_desc *sweep = &request->sweep;
+    if (sweep->design_columns && !sweep->design)
+        return refuse(error, "--design-columns goes with --design");
+    if (request->run.out[1]) return refuse(error, "a sweep has one --out");
+    SKEIN_TRY(prepare_run(request, error));
+    progress progress = {.on_terminal = shows_progress(request)};
+    sweep->sim = &request->sim;
+    sweep->last_step = request->run.last_step;
+    sweep->out = request->run.out[0];
+    sweep->go_on = go_on;
+    sweep->data = &progress;
+    skein_sweep_result result;
+    catch_signals();
+    skein_status status = skein_sweep(sweep, &result, error);
+    progress_end(&progress);
+    SKEIN_TRY(status);
+    print_result(request, &result);
+    bool stopped = !sweep->dry_run && result.done < result.runs;
+    if (stopped) say(request, "stopped; the same command goes on from here");
+    if (result.failed)
+        say(request, "%" PRIu64 " run(s) failed; the column 'error' tells why", result.failed);
+    *exit_status = stopped ? EXIT_STOPPED : result.failed ? EXIT_FAILED : 0;
+    return SKEIN_OK;
+}
