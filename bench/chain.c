@@ -1,95 +1,62 @@
 // A chain of eight systems over position, velocity, acceleration and health, and what the scheduler
 // itself costs.
-#include "chain_loops.h"
+#include "chain_peers.h"
 #include "race.h"
 
 #include <skein/skein.h>
 
 typedef struct {
     float x, y, z;
-} Position, Velocity, Acceleration;
-
-typedef struct {
-    float points, regeneration;
-} Health;
-
-SKEIN_INLINE vectors term(const skein_view *view, size_t index) {
-    return (vectors){skein_column(view, index, 0), skein_column(view, index, 1),
-                     skein_column(view, index, 2)};
-}
-
-// clang-format off
-SKEIN_VECTORIZED(pull, view) { attract(term(view, 0), term(view, 1), view->count); }
-SKEIN_VECTORIZED(drag, view) { add_scaled(term(view, 0), term(view, 1), -0.01f, view->count); }
-SKEIN_VECTORIZED(integrate, view) { add_scaled(term(view, 0), term(view, 1), 0.01f, view->count); }
-SKEIN_VECTORIZED(limit_speed, view) { limit(term(view, 0), 10, view->count); }
-SKEIN_VECTORIZED(limit_place, view) { limit(term(view, 0), 100, view->count); }
-SKEIN_VECTORIZED(wear, view) { tire(skein_column(view, 0, 0), term(view, 1), view->count); }
-SKEIN_VECTORIZED(mend, view) { heal(skein_column(view, 0, 0), skein_column(view, 0, 1), view->count); }
-// clang-format on
-
-static void fill(const skein_view *view) {
-    for (size_t column = 0; column < 11; column++)
-        for (size_t row = 0; row < view->count; row++)
-            ((float *)view->columns[column])[row] = first_value(view->index + row);
-}
+} Position, Velocity;
 
 typedef struct engine {
     skein_pool *pool;
     skein_world *world;
     skein_schedule *schedule;
-    skein_component p, v, a, health;
 } engine;
 
-static engine *open_engine(size_t entities, int threads) {
+static engine *open_engine(int threads) {
     engine *e = malloc(sizeof *e);
     must(skein_pool_create(SKEIN_DESC(pool, .threads = (unsigned)threads), &e->pool, NULL));
     must(skein_world_create(NULL, &e->world, NULL));
     must(skein_schedule_create(e->world, SKEIN_DESC(schedule, .pool = e->pool), &e->schedule));
-    must(skein_component_register(e->world, SKEIN_COMPONENT(Position, x, y, z), &e->p));
-    must(skein_component_register(e->world, SKEIN_COMPONENT(Velocity, x, y, z), &e->v));
-    must(skein_component_register(e->world, SKEIN_COMPONENT(Acceleration, x, y, z), &e->a));
-    must(skein_component_register(e->world, SKEIN_COMPONENT(Health, points, regeneration),
-                                  &e->health));
-    must(skein_create_batch(e->world,
-                            SKEIN_DESC(batch, .count = entities,
-                                       .components = {e->p, e->v, e->a, e->health}, .fill = fill)));
     return e;
-}
-
-static void add(const engine *e, size_t number, skein_view_fn *update, skein_component to,
-                skein_component from) {
-    char name[32];
-    snprintf(name, sizeof name, "system %zu", number);
-    must(skein_system_add(e->schedule, SKEIN_DESC(system, .name = name, .update = update,
-                                                  .terms = {{to, SKEIN_WRITE}, {from}})));
 }
 
 static void *open_chain(size_t entities, int threads) {
-    engine *e = open_engine(entities, threads);
-    const skein_component none = {0};
-    add(e, 1, pull, e->a, e->p);
-    add(e, 2, drag, e->a, e->v);
-    add(e, 3, integrate, e->v, e->a);
-    add(e, 4, limit_speed, e->v, none);
-    add(e, 5, integrate, e->p, e->v);
-    add(e, 6, limit_place, e->p, none);
-    add(e, 7, wear, e->health, e->v);
-    add(e, 8, mend, e->health, none);
+    engine *e = open_engine(threads);
+    must(chain_add(e->world, e->schedule, entities));
     return e;
+}
+
+// The systems write two components in turn.
+static engine *open_copies(size_t systems, skein_view_fn *update, size_t entities, int threads) {
+    engine *e = open_engine(threads);
+    skein_component both[2];
+    must(skein_component_register(e->world, SKEIN_COMPONENT(Position, x, y, z), &both[0]));
+    must(skein_component_register(e->world, SKEIN_COMPONENT(Velocity, x, y, z), &both[1]));
+    must(skein_create_batch(
+        e->world, SKEIN_DESC(batch, .count = entities, .components = {both[0], both[1]})));
+    for (size_t i = 0; i < systems; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "system %zu", i);
+        must(skein_system_add(e->schedule, SKEIN_DESC(system, .name = name, .update = update,
+                                                      .terms = {{both[i % 2], SKEIN_WRITE}})));
+    }
+    return e;
+}
+
+static void nudge(const skein_view *view) {
+    float *x = skein_column(view, 0, 0);
+    for (size_t row = 0; row < view->count; row++) x[row] += 1;
 }
 
 static void *open_idle(size_t systems, int threads) {
-    engine *e = open_engine(0, threads);
-    for (size_t i = 0; i < systems; i++) add(e, i, limit_speed, e->v, (skein_component){0});
-    return e;
+    return open_copies(systems, nudge, 0, threads);
 }
 
 static void *open_small(size_t systems, int threads) {
-    engine *e = open_engine(100, threads);
-    for (size_t i = 0; i < systems; i++)
-        add(e, i, limit_speed, i % 2 ? e->v : e->p, (skein_component){0});
-    return e;
+    return open_copies(systems, nudge, 100, threads);
 }
 
 static void toil(const skein_view *view) {
@@ -102,9 +69,7 @@ static void toil(const skein_view *view) {
 }
 
 static void *open_heavy(size_t entities, int threads) {
-    engine *e = open_engine(entities, threads);
-    add(e, 1, toil, e->p, (skein_component){0});
-    return e;
+    return open_copies(1, toil, entities, threads);
 }
 
 static void step(void *e) {

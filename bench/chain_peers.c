@@ -1,5 +1,5 @@
 // The chain without Skein: tiled by hand, one loop at a time, and in flecs.
-#include "chain_loops.h"
+#include "chain_peers.h"
 
 #include <stdlib.h>
 

@@ -21,10 +21,12 @@ peer_options = {
   'c_args': [native, found, '-DNDEBUG', '-D_DEFAULT_SOURCE'], 'cpp_args': [native, found, '-DNDEBUG'],
   'override_options': ['cpp_std=c++20', 'c_std=gnu11'],
 }
-peers = static_library('peers', peer_sources, dependencies: [skein_dep, openmp, flecs], kwargs: peer_options)
+peers = static_library('peers', peer_sources, include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs],
+                       kwargs: peer_options)
 
 foreach name : ['chain', 'storage']
-  benchmark(name, executable(name, name + '.c', c_args: found, link_with: peers, dependencies: [skein_dep, openmp, flecs]),
+  benchmark(name, executable(name, name + '.c', '../tools/bench/chain.c', c_args: found, link_with: peers,
+                             include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs]),
             timeout: 0, verbose: true)
 endforeach
 benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openmp, tbb, enkits], kwargs: peer_options),

@@ -1,7 +1,10 @@
 command_parts = static_library('command', files(
   'command/describe.c', 'command/dispatch.c', 'command/errors.c', 'command/options.c',
   'command/progress.c', 'command/run.c', 'command/scenario.c', 'command/summary.c', 'command/sweep.c',
-), dependencies: [skein_sim_dep, cjson])
+
+  'bench/bench.c', 'bench/chain.c', 'bench/compare.c', 'bench/machine.c', 'bench/measure.c',
+  'bench/page.c', 'bench/projection.c', 'bench/table.c', 'bench/workloads.c',
+), include_directories: 'command', dependencies: [skein_sim_dep, cjson, threads])
 
 command_options = {
   'link_with': command_parts,

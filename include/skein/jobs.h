@@ -25,11 +25,19 @@ typedef void skein_job_fn(const skein_job *job);
 
 #define SKEIN_MAX_THREADS 4096
 
+// The order in which pinned threads take CPUs.
+typedef enum skein_seating {
+    SKEIN_COMPACT, // neighbouring cores, and second hardware threads last
+    SKEIN_SPREAD,  // a core from each L3 cache and NUMA node in turn
+    SKEIN_SMT      // all hardware threads of a core before the next core
+} skein_seating;
+
 typedef struct skein_pool_desc {
     size_t size;
-    unsigned threads;  // with the calling thread; default: what affinity and CPU quota allow
-    bool pin;          // bind each worker to a CPU; the calling thread is left alone
-    bool fast_cores;   // on a CPU with several kinds of core, use only the fastest kind
+    unsigned threads; // with the calling thread; default: what affinity and CPU quota allow
+    bool pin;         // bind each worker to a CPU; the calling thread is left alone
+    bool fast_cores;  // on a CPU with several kinds of core, use only the fastest kind
+    skein_seating seating;
     size_t stack_size; // of each worker, in bytes
     int spin_us;       // how long a worker looks for work before it sleeps: 50; negative for none
     skein_allocator allocator;
@@ -45,6 +53,9 @@ SKEIN_API skein_status skein_pool_create(const skein_pool_desc *desc, skein_pool
 
 // Stops and joins the workers. Wait for all jobs first; do not call it from a job.
 SKEIN_API void skein_pool_destroy(skein_pool *pool);
+
+// Binds the calling thread, for good, to the CPU that a pinned pool leaves free for it.
+SKEIN_API void skein_pool_pin_caller(const skein_pool *pool);
 
 // How many threads work on a loop, counting the one that calls it.
 SKEIN_API unsigned skein_pool_threads(const skein_pool *pool);

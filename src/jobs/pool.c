@@ -101,7 +101,7 @@ skein_status skein_pool_create(const skein_pool_desc *given, skein_pool **made,
     pool->spin_ns = 1000 * (uint64_t)(desc.spin_us ? SK_MAX(desc.spin_us, 0) : DEFAULT_SPIN_US);
     atomic_init(&pool->owners, 1);
     pthread_mutex_init(&pool->inbox_lock, NULL);
-    bool ready = sk_machine_load(&pool->machine, &desc.allocator, desc.fast_cores);
+    bool ready = sk_machine_load(&pool->machine, &desc.allocator, desc.fast_cores, desc.seating);
     if (ready) {
         unsigned cpus = pool->machine.topology.default_threads;
         pool->workers = (desc.threads ? desc.threads : SK_MIN(cpus, SKEIN_MAX_THREADS)) - 1;
@@ -147,6 +147,10 @@ void skein_pool_destroy(skein_pool *pool) {
         for (unsigned i = 0; i < pool->started; i++) pthread_join(pool->seats[i].thread, NULL);
     }
     sk_pool_release(pool);
+}
+
+void skein_pool_pin_caller(const skein_pool *pool) {
+    if (pool) sk_machine_bind(&pool->machine, cpu_of(pool, pool->workers), 1);
 }
 
 unsigned skein_pool_threads(const skein_pool *pool) {

@@ -32,6 +32,32 @@ static void keep_fastest(sk_machine *machine) {
     machine->cpus.count = kept;
 }
 
+// How ill a CPU suits as the next, after the first `taken`.
+static size_t objection(const skein_cpu *cpus, size_t taken, const skein_cpu *cpu,
+                        skein_seating seating) {
+    if (seating == SKEIN_SMT) return cpu->core != cpus[taken - 1].core;
+    size_t on_cache = 0, on_node = 0;
+    for (size_t i = 0; i < taken; i++) {
+        on_cache += sk_cpu_distance(&cpus[i], cpu) <= 2;
+        on_node += cpus[i].node == cpu->node;
+    }
+    return (size_t)cpu->sibling << 40 | on_node << 20 | on_cache;
+}
+
+static void reseat(sk_machine *machine, skein_seating seating) {
+    skein_cpu *cpus = machine->cpus.items;
+    for (size_t taken = 1; taken < machine->cpus.count; taken++) {
+        size_t best = taken, least = SIZE_MAX;
+        for (size_t i = taken; least && i < machine->cpus.count; i++) {
+            size_t against = objection(cpus, taken, &cpus[i], seating);
+            if (against < least) best = i, least = against;
+        }
+        skein_cpu chosen = cpus[best];
+        memmove(cpus + taken + 1, cpus + taken, (best - taken) * sizeof *cpus);
+        cpus[taken] = chosen;
+    }
+}
+
 static void summarise(sk_machine *machine) {
     skein_topology *topology = &machine->topology;
     topology->cpus = machine->cpus.items;
@@ -50,7 +76,8 @@ static void summarise(sk_machine *machine) {
     topology->default_threads = sk_default_threads(topology->cpu_count, topology->quota);
 }
 
-bool sk_machine_load(sk_machine *machine, const skein_allocator *allocator, bool fast_only) {
+bool sk_machine_load(sk_machine *machine, const skein_allocator *allocator, bool fast_only,
+                     skein_seating seating) {
     if (!sk_machine_discover(machine, allocator)) return false;
     if (!machine->cpus.count) {
         sk_machine_forget(machine);
@@ -60,6 +87,7 @@ bool sk_machine_load(sk_machine *machine, const skein_allocator *allocator, bool
     }
     qsort(machine->cpus.items, machine->cpus.count, sizeof(skein_cpu), by_preference);
     if (fast_only) keep_fastest(machine);
+    if (seating != SKEIN_COMPACT) reseat(machine, seating);
     summarise(machine);
     return true;
 }

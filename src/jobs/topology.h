@@ -13,7 +13,8 @@ typedef struct sk_machine {
 } sk_machine;
 
 // False only when memory runs out. What cannot be found out is taken to be flat.
-bool sk_machine_load(sk_machine *machine, const skein_allocator *allocator, bool fast_only);
+bool sk_machine_load(sk_machine *machine, const skein_allocator *allocator, bool fast_only,
+                     skein_seating seating);
 void sk_machine_unload(sk_machine *machine, const skein_allocator *allocator);
 
 // 0 on the same core, then the same L2, L3 and NUMA node, and SK_FARTHEST otherwise.

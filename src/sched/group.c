@@ -93,7 +93,7 @@ static void run_all_rows(const sk_group *group, sk_lane *lane) {
     skein_view view = view_for(lane, group->systems.items[0], false);
     SK_EACH (const sk_track, track, group->tracks)
         run_rows(group, track, 0, track->table->count, lane, &view);
-    if (began) sk_span_record(lane, group->systems.items[0], NULL, began, sk_now_ns());
+    if (began) sk_span_record(lane, group->systems.items[0], NULL, false, began, sk_now_ns());
 }
 
 static const sk_track *track_of_piece(const sk_group *group, size_t piece) {
@@ -126,7 +126,7 @@ static void run_pieces(const skein_job *job) {
     atomic_fetch_add_explicit(&group->work_ns, ended - began,
                               memory_order_relaxed); // read after the loop
     if (group->schedule->desc.timed)
-        sk_span_record(lane, group->systems.items[0], NULL, began, ended);
+        sk_span_record(lane, group->systems.items[0], NULL, true, began, ended);
 }
 
 // The rows in a piece: whole chunks if there are enough, else a power of two that is worth a bite.
@@ -211,7 +211,7 @@ void sk_system_run_alone(sk_system *system, sk_lane *lane) {
     if (began) {
         uint64_t ended = sk_now_ns();
         system->nanoseconds += ended - began;
-        sk_span_record(lane, system, NULL, began, ended);
+        sk_span_record(lane, system, NULL, false, began, ended);
     }
     end_system(schedule, system);
 }

@@ -182,6 +182,17 @@ static void put_time(report *report, const char *key, uint64_t nanoseconds) {
         (unsigned)(nanoseconds % 1000));
 }
 
+// The first of the groups that stand at the same depth of the same stage.
+static size_t wave_of(const skein_schedule *schedule, const sk_system *system) {
+    const sk_stage *stage = schedule->stages.items;
+    while (stage->end_group <= system->group) stage++;
+    size_t first = stage->first_group;
+    while (schedule->groups.items[first].systems.items[0]->level != system->level &&
+           first < system->group)
+        first++;
+    return first;
+}
+
 static void put_trace(report *report) {
     const skein_schedule *schedule = report->schedule;
     unsigned workers = skein_pool_threads(schedule->desc.pool) - 1;
@@ -207,7 +218,12 @@ static void put_trace(report *report) {
                 span->part ? span->part : "");
             put_time(report, "ts", span->began - schedule->began_ns);
             put_time(report, "dur", span->ended - span->began);
-            put(report, ",\"args\":{\"step\":%llu}}", (unsigned long long)span->step);
+            put(report, ",\"cat\":\"%s\",\"args\":{\"step\":%llu",
+                span->is_piece ? "piece" : "whole", (unsigned long long)span->step);
+            if (span->system)
+                put(report, ",\"group\":%zu,\"wave\":%zu", span->system->group,
+                    wave_of(schedule, span->system));
+            put(report, "}}");
         }
     }
     put(report, "\n],\"otherData\":{\"spans_left_out\":%zu}}\n", lost);

@@ -63,6 +63,7 @@ typedef struct sk_span {
     const sk_system *system;
     const char *part; // of the system's work; NULL for its group's rows
     uint64_t began, ended, step;
+    bool is_piece; // of a parallel loop
 } sk_span;
 
 // What one thread works with.
@@ -130,8 +131,8 @@ skein_job_fn sk_group_job;
 void sk_system_run_checked(sk_system *system, sk_lane *lane);
 
 // trace.c
-void sk_span_record(sk_lane *lane, const sk_system *system, const char *part, uint64_t began,
-                    uint64_t ended);
+void sk_span_record(sk_lane *lane, const sk_system *system, const char *part, bool is_piece,
+                    uint64_t began, uint64_t ended);
 
 // A parallel loop inside a system that runs once, which shows in the timeline as `part`. With no
 // view it is a plain skein_parallel_for.

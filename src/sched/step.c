@@ -99,7 +99,7 @@ static skein_status apply_commands(skein_schedule *schedule, const sk_stage *sta
         status = schedule->desc.settled(world, schedule->desc.data);
     if (began)
         sk_span_record(&schedule->lanes[skein_pool_threads(schedule->desc.pool) - 1], NULL,
-                       "commands", began, sk_now_ns());
+                       "commands", false, began, sk_now_ns());
     return status;
 }
 

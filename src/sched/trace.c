@@ -4,10 +4,10 @@
 
 enum { MAX_SPANS = 1 << 20 }; // for each thread; later ones are only counted
 
-void sk_span_record(sk_lane *lane, const sk_system *system, const char *part, uint64_t began,
-                    uint64_t ended) {
+void sk_span_record(sk_lane *lane, const sk_system *system, const char *part, bool is_piece,
+                    uint64_t began, uint64_t ended) {
     const skein_world *world = lane->schedule->world;
-    sk_span span = {system, part, began, ended, world->store.clock.step};
+    sk_span span = {system, part, began, ended, world->store.clock.step, is_piece};
     if (lane->spans.count == MAX_SPANS || !sk_push(&world->allocator, lane->spans, span))
         lane->lost_spans++;
 }
@@ -31,7 +31,7 @@ static void run_traced(const skein_job *job) {
     uint64_t began = sk_now_ns();
     traced->run(&inner);
     sk_span_record(&schedule->lanes[job->worker],
-                   schedule->order.items[traced->caller->context.system], traced->part, began,
+                   schedule->order.items[traced->caller->context.system], traced->part, true, began,
                    sk_now_ns());
 }
 

@@ -136,7 +136,8 @@ double skein_polarization(const skein_parts *parts) {
     add_up(&(summing){.sim = parts->sim}, parts->id, add_headings, totals);
     double square = 0;
     for (size_t i = 0; i < SK_TALLIES; i++) square += totals[i].sum * totals[i].sum;
-    return sqrt(square) / (double)skein_count(parts, parts->id);
+    double length = sqrt(square) / (double)skein_count(parts, parts->id);
+    return length > 1 ? 1 : length; // by rounding
 }
 
 double skein_mean_neighbors(const skein_parts *parts) {

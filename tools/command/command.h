@@ -30,6 +30,11 @@ typedef struct request {
     skein_table_desc table;
     skein_run_desc run;
     skein_sweep_desc sweep;
+    struct {
+        const char *workloads, *threads, *sizes, *compare;
+        double seconds;
+        bool quick;
+    } bench;
     const char *settings[MAX_SETTINGS];
     bool has_steps, json, dot, help;
     struct text *texts; // the strings that it owns
@@ -42,6 +47,8 @@ static inline bool speaks(const request *request) {
 
 // errors.c: writes a line to standard error.
 SKEIN_PRINTF(2, 3) void say(const request *request, const char *format, ...);
+
+skein_status out_of_memory(skein_error *error, const char *what);
 
 // These fill `error` and give SKEIN_INVALID.
 SKEIN_PRINTF(2, 3) skein_status refuse(skein_error *error, const char *format, ...);
@@ -62,6 +69,8 @@ void request_start(request *request, unsigned command, launch launch);
 void request_release(request *request);
 skein_status set_option(request *request, const option *option, const char *value,
                         skein_error *error);
+skein_status read_whole(const option *option, const char *text, uint64_t least, uint64_t most,
+                        uint64_t *number, skein_error *error);
 skein_status add_setting(request *request, const char *setting, skein_error *error);
 skein_status read_arguments(request *request, int count, char **arguments, skein_error *error);
 
@@ -92,12 +101,16 @@ int caught_signal(void);
 
 // summary.c
 struct cJSON;
+bool print_bytes(void *bytes, size_t size, void *stream);
 skein_status print_json(struct cJSON *object, skein_error *error); // and deletes it
 skein_status print_summary(const request *request, skein_sim *sim, const skein_run_result *result,
                            skein_error *error);
 
-// The subcommands, in run.c, sweep.c and describe.c. `exit_status` is for when they succeed.
+// describe.c
+struct cJSON *topology_json(const skein_topology *topology);
+
+// The subcommands. `exit_status` is for when they succeed.
 typedef skein_status command_fn(request *request, int *exit_status, skein_error *error);
-command_fn run_model, sweep_model, show_models, show_topology;
+command_fn run_model, sweep_model, show_models, show_topology, run_bench;
 
 #endif

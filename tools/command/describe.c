@@ -46,7 +46,7 @@ skein_status show_models(request *request, int *exit_status, skein_error *error)
     return SKEIN_OK;
 }
 
-static cJSON *topology_json(const skein_topology *topology) {
+cJSON *topology_json(const skein_topology *topology) {
     cJSON *object = cJSON_CreateObject();
     const char *const names[] = {"cpus",     "cores",    "numa_nodes", "core_kinds",     "l1_bytes",
                                  "l2_bytes", "l3_bytes", "quota",      "default_threads"};

@@ -22,6 +22,7 @@ static const command commands[] = {
      "show a model's systems, their edges, the plan and the times"},
     {"topology", "", TOPOLOGY, show_topology,
      "show the cores, caches, NUMA nodes, quota and default threads"},
+    {"bench", "", BENCH, run_bench, "measure how this machine scales, in about a minute"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

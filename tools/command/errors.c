@@ -20,6 +20,11 @@ skein_status refuse(skein_error *error, const char *format, ...) {
     return error->status = SKEIN_INVALID;
 }
 
+skein_status out_of_memory(skein_error *error, const char *what) {
+    refuse(error, "out of memory for %s", what);
+    return error->status = SKEIN_NO_MEMORY;
+}
+
 skein_status refuse_name(skein_error *error, const char *kind, const char *typed,
                          const char *const *names, size_t count) {
     const char *nearest = skein_nearest_name(typed, names, count);

@@ -47,6 +47,13 @@ const option options[] = {
     {"--threads", "T", POOL | TOPOLOGY, "default: what the affinity mask and the CPU quota allow"},
     {"--pin", NULL, POOL, "bind each worker thread to a CPU"},
     {"--fast-cores", NULL, POOL | TOPOLOGY, "use only the fastest kind of core"},
+    {"--workloads", "A,B", BENCH, "of flocking, chain, independent, jobs, births and clumped"},
+    {"--threads", "A,B", BENCH, "the thread counts besides 1 (default: powers of two, and all)"},
+    {"--sizes", "A,B", BENCH, "the agents, entities or jobs, instead of each workload's own"},
+    {"--time", "SECONDS", BENCH,
+     "how long to repeat each figure; each is run at least three times"},
+    {"--quick", NULL, BENCH, "smaller sizes, in under 20 seconds"},
+    {"--compare", "FILE", BENCH, "set the results beside those of an earlier --json"},
     {"--dot", NULL, GRAPH, "print the graph for Graphviz"},
     {"--json", NULL, GO | TOPOLOGY | SWEEP | BENCH, "print one JSON object, and nothing else"},
     {"--help", NULL, ALL, "show this"},
@@ -88,8 +95,8 @@ void request_release(request *request) {
 }
 
 // Digits, or a whole number such as 1e6.
-static skein_status read_whole(const option *option, const char *text, uint64_t least,
-                               uint64_t most, uint64_t *number, skein_error *error) {
+skein_status read_whole(const option *option, const char *text, uint64_t least, uint64_t most,
+                        uint64_t *number, skein_error *error) {
     char *end;
     double value = strtod(text, &end);
     bool valid = end > text && !*end && !strpbrk(text, "xX") && value >= 0 && value == floor(value);
@@ -162,6 +169,7 @@ static skein_status set_number(request *request, const option *option, const cha
         return read_whole(option, value, 1, SKEIN_MAX_RUNS, &request->sweep.replicates, error);
     if (is(option, "--shard")) return read_shard(request, option, value, error);
     if (is(option, "--frame")) return read_real(option, value, false, &request->table.frame, error);
+    if (is(option, "--time")) return read_real(option, value, true, &request->bench.seconds, error);
     if (is(option, "--scale")) return read_real(option, value, true, &request->table.scale, error);
     uint64_t threads = 0;
     SKEIN_TRY(read_whole(option, value, 1, SKEIN_MAX_THREADS, &threads, error));
@@ -206,6 +214,11 @@ skein_status set_option(request *request, const option *option, const char *valu
         {"--pin", .flag = &request->pool.pin},
         {"--fast-cores", .flag = &request->pool.fast_cores},
         {"--dot", .flag = &request->dot},
+        {"--workloads", &request->bench.workloads},
+        {"--sizes", &request->bench.sizes},
+        {"--compare", &request->bench.compare},
+        {request->command == BENCH ? "--threads" : "", &request->bench.threads},
+        {"--quick", .flag = &request->bench.quick},
         {"--json", .flag = &request->json},
         {"--help", .flag = &request->help},
     };

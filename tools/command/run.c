@@ -112,10 +112,6 @@ static skein_status run_steps(request *request, skein_sim *sim, int *exit_status
     return print_summary(request, sim, &result, error);
 }
 
-static bool print_bytes(void *bytes, size_t size, void *stream) {
-    return fwrite(bytes, 1, size, stream) == size;
-}
-
 // It runs a few steps first, to have times to show.
 static skein_status print_graph(const request *request, skein_sim *sim, skein_error *error) {
     for (uint64_t step = 0; step < (request->has_steps ? request->run.last_step : GRAPH_STEPS);

@@ -57,7 +57,7 @@ static skein_status take_option(scenario *scenario, const option *option, const 
     value = strcmp(option->value, "FILE") == 0 ? resolve(scenario, value)
                                                : keep_text(scenario->request, "%s", value);
     return value ? set_option(scenario->request, option, value, error)
-                 : refuse(error, "out of memory");
+                 : out_of_memory(error, "a scenario");
 }
 
 // A key that is no option must be one of the model's parameters.
@@ -110,7 +110,7 @@ static skein_status take_entry(const char *section, const char *key, const char 
 skein_status read_scenario(request *request, const char *path, skein_error *error) {
     scenario scenario = {.request = request,
                          .path = strchr(path, '/') ? path : keep_text(request, "./%s", path)};
-    if (!scenario.path) return refuse(error, "out of memory");
+    if (!scenario.path) return out_of_memory(error, "a scenario");
     SKEIN_TRY(skein_scenario_read(path, take_entry, &scenario, error));
     if (!request->sim.model)
         return refuse(error, "%s names no model: add a line such as 'model = boids'", path);

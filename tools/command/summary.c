@@ -57,13 +57,14 @@ static cJSON *summary_of(skein_sim *sim, const skein_run_result *result, const c
     return summary;
 }
 
+bool print_bytes(void *bytes, size_t size, void *stream) {
+    return fwrite(bytes, 1, size, stream) == size;
+}
+
 skein_status print_json(cJSON *object, skein_error *error) {
     char *text = cJSON_PrintUnformatted(object);
     cJSON_Delete(object);
-    if (!text) {
-        *error = (skein_error){SKEIN_NO_MEMORY, "out of memory for the summary"};
-        return error->status;
-    }
+    if (!text) return out_of_memory(error, "the summary");
     puts(text);
     cJSON_free(text);
     return SKEIN_OK;

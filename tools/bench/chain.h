@@ -1,8 +1,10 @@
 // The eight loops of the chain, on columns. Skein's systems and the hand-written loops share them.
-#ifndef CHAIN_LOOPS_H
-#define CHAIN_LOOPS_H
+#ifndef CHAIN_H
+#define CHAIN_H
 
-#include <skein/base.h>
+#include <skein/sched.h>
+
+#include <string.h>
 
 typedef struct vectors {
     float *x, *y, *z;
@@ -44,15 +46,9 @@ static inline float first_value(size_t entity) {
     return 1 + (float)(entity % 13);
 }
 
-// chain_peers.c, which is compiled for the machine that it runs on. Each gives a state for `run`.
-typedef struct peer {
-    const char *name;
-    void *(*open)(size_t entities, int threads);
-    void (*step)(void *state);
-    void (*close)(void *state);
-} peer;
+enum { CHAIN_BYTES = 44, CHAIN_WRITTEN_BYTES = 40 }; // of an entity
 
-extern const peer peers[];
-extern const size_t peer_count;
+// Registers the components, adds the eight systems, and creates the entities.
+skein_status chain_add(skein_world *world, skein_schedule *schedule, size_t entities);
 
 #endif
