@@ -23,7 +23,7 @@ core_sources = files(
   'sched/check.c', 'sched/conflict.c', 'sched/group.c', 'sched/order.c', 'sched/plan.c',
   'sched/report.c', 'sched/schedule.c', 'sched/spread.c', 'sched/step.c', 'sched/trace.c',
 
-  'scene/transform.c',
+  'scene/delta_read.c', 'scene/delta_write.c', 'scene/mirror.c', 'scene/sync.c', 'scene/transform.c',
 
   'space/contest.c', 'space/desk.c', 'space/halo.c', 'space/lattice.c', 'space/resort.c', 'space/roster.c',
   'space/search.c', 'space/single.c', 'space/sorter.c', 'space/strips.c', 'space/sweep.c',

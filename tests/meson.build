@@ -32,7 +32,7 @@ units = {
   'jobs': {'sources': ['jobs/pool.c', 'jobs/topology.c'], 'link_args': '-Wl,--wrap=pthread_create'},
   'ecs': {'sources': ['ecs/commands.c', 'ecs/model.c', 'ecs/relations.c', 'ecs/snapshot.c', 'ecs/storage.c']},
   'sched': {'sources': ['sched/systems.c']},
-  'scene': {'sources': ['scene/transform.c']},
+  'scene': {'sources': ['scene/sync.c', 'scene/transform.c']},
   'lattice': {'sources': ['space/lattice.c']},
 }
 foreach name, flags : variants

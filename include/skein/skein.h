@@ -13,6 +13,7 @@
 #include "scene.h"
 #include "sched.h"
 #include "space.h"
+#include "sync.h"
 #include "vec.h"
 
 #endif
