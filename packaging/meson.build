@@ -1,0 +1,14 @@
+foreach name : ['skeinConfig.cmake', 'skeinConfigVersion.cmake']
+  configure_file(input: name + '.in', output: name, install_dir: get_option('libdir') / 'cmake/skein',
+                 configuration: {'libdir': library_folder, 'version': meson.project_version(),
+                                 'includedir': get_option('prefix') / get_option('includedir'),
+                                 'flags': ';'.join(same_bits_flags)})
+endforeach
+
+if get_option('sim')
+  install_data('skein.bash', rename: 'skein', install_dir: get_option('datadir') / 'bash-completion/completions')
+  if meson.can_run_host_binaries() and not meson.is_subproject()
+    custom_target('manual', output: 'skein.1', command: ['sh', files('manual'), command], capture: true,
+                  install: true, install_dir: get_option('mandir') / 'man1')
+  endif
+endif
