@@ -10,6 +10,10 @@ same_bits_flags = ['-ffp-contract=off', '-fno-trapping-math', '-fno-math-errno']
 add_project_arguments(same_bits_flags, '-D_POSIX_C_SOURCE=200809L', '-Wno-missing-field-initializers',
                       '-Wvla', '-Wstrict-prototypes', language: 'c')
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 public_headers = include_directories('include')
 private_headers = include_directories('src')
 install_subdir('include/skein', install_dir: get_option('includedir'))

@@ -1,5 +1,5 @@
 // One system moves and fades a plain component and a renderer's node, through one interface.
-//     cc interfaces.c $(pkg-config --cflags --libs skein) -lm
+//     cc interfaces.c -o interfaces $(pkg-config --cflags --libs skein) -lm
 #include <skein/skein.h>
 #include <stdio.h>
 

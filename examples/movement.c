@@ -1,5 +1,5 @@
 // One system creates 100 entities, and another moves them. Then the same with no scheduler.
-//     cc movement.c $(pkg-config --cflags --libs skein) -lm
+//     cc movement.c -o movement $(pkg-config --cflags --libs skein) -lm
 #include <skein/skein.h>
 #include <stdio.h>
 

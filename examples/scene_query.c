@@ -1,6 +1,6 @@
 // Five named entities under an anchor. A system turns those with a physics body into orange
 // spheres.
-//     cc scene_query.c $(pkg-config --cflags --libs skein) -lm
+//     cc scene_query.c -o scene_query $(pkg-config --cflags --libs skein) -lm
 #include <skein/skein.h>
 #include <stdio.h>
 

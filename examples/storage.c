@@ -1,5 +1,5 @@
 // The same workload with a component stored in chunks, and stored sparsely. Only one word differs.
-//     cc storage.c $(pkg-config --cflags --libs skein) -lm
+//     cc storage.c -o storage $(pkg-config --cflags --libs skein) -lm
 #include <skein/skein.h>
 #include <stdio.h>
 

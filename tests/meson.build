@@ -22,6 +22,14 @@ foreach name, how : plain
   test(name, executable(name, how[0], c_args: how[1], dependencies: inside), suite: 'plain', timeout: 300)
 endforeach
 
+if get_option('fuzz')
+  fuzzer = executable('fuzzer', 'fuzz/fuzz.c', link_with: sim.get_static_lib(), link_args: '-fsanitize=fuzzer',
+                      dependencies: [inside, sim_dependencies])
+  foreach reader : ['table', 'design', 'scenario', 'snapshot', 'checkpoint', 'delta']
+    test(reader, find_program('fuzz/run'), args: [fuzzer, reader], suite: 'fuzz', timeout: 300)
+  endforeach
+endif
+
 criterion = dependency('criterion', required: get_option('tests'))
 if not criterion.found()
   subdir_done()
@@ -38,6 +46,10 @@ units = {
 foreach name, flags : variants
   units += {'search-' + name: {'sources': ['space/search.c'], 'c_args': flags}}
 endforeach
+if get_option('sim')
+  units += {'sim': {'sources': ['sim/host.c'], 'dependencies': declare_dependency(
+    link_with: sim.get_static_lib(), dependencies: sim_dependencies)}}
+endif
 foreach name, unit : units
   test(name, executable('test-' + name, unit['sources'], c_args: unit.get('c_args', []), link_args: unit.get('link_args', []),
                         dependencies: [fixture, unit.get('dependencies', [])]),
@@ -49,3 +61,15 @@ if find_program('spin', required: false).found()
     test(name, find_program('jobs/model_check'), args: files('jobs/@0@.pml'.format(name)), suite: 'spin', timeout: 300)
   endforeach
 endif
+
+if not get_option('sim')
+  subdir_done()
+endif
+# Debian's ASE and VTK belong to the system's Python.
+python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'), disabler: true)
+oddity = shared_module('oddity', 'command/oddity.c', name_prefix: '', dependencies: skein_sim_dep)
+suites = ['models', 'install', 'output', 'run', 'input', 'checkpoint', 'sweep', 'bench']
+foreach name : suites + (mpi.found() ? ['mpi'] : [])
+  test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], workdir: meson.current_source_dir() / 'command',
+       env: {'SKEIN_BUILD': meson.project_build_root()}, suite: 'command', timeout: 900)
+endforeach

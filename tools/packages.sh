@@ -3,6 +3,9 @@
 
 build_packages="gcc libc6-dev meson ninja-build pkg-config libhwloc-dev libpng-dev libcjson-dev
     libcsv-dev libinih-dev libzstd-dev"
+test_packages="g++ make cmake git xz-utils libcriterion-dev librandom123-dev libxxhash-dev python3
+    python3-ase python3-vtk9 chromium graphviz spin libopenmpi-dev openmpi-bin libtbb-dev libsdl2-dev
+    xvfb xauth"
 
 # Installs those that are missing. Where there is no apt, it only lists them.
 need() {

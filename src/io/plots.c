@@ -87,10 +87,10 @@ static void put_tick(FILE *stream, axis axis, double value, const char *label) {
     put_text(stream, ">", label ? label : number, "</text>\n");
 }
 
-static void put_ticks(FILE *stream, axis axis) {
+static void put_ticks(FILE *stream, axis axis, bool whole) {
     double rough = (axis.high - axis.low) / 6, step = pow(10, floor(log10(rough)));
     step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : rough > step ? 2 : 1;
-    if (axis.logarithmic) step = ceil(step);
+    if (axis.logarithmic || whole) step = ceil(step);
     double first = ceil(axis.low / step);
     for (int i = 0; i < MOST_TICKS && (first + i) * step <= axis.high; i++)
         put_tick(stream, axis,
@@ -156,8 +156,10 @@ static void put_plot(FILE *stream, const skein_plot *plot) {
         put_text(stream, plot->points[i].series ? "● " : "", plot->points[i].series, "</span>");
     }
     fprintf(stream, "<svg viewBox=\"0 0 %d %d\" role=\"img\">\n", WIDTH, HEIGHT);
-    if (!plot->count || !plot->points->label) put_ticks(stream, xs);
-    put_ticks(stream, ys);
+    bool whole = true;
+    for (size_t i = 0; i < plot->count; i++) whole &= plot->points[i].x == floor(plot->points[i].x);
+    if (!plot->count || !plot->points->label) put_ticks(stream, xs, whole);
+    put_ticks(stream, ys, false);
     fprintf(stream, "<text x=\"%d\" y=\"%d\"", (LEFT + WIDTH - RIGHT) / 2, HEIGHT - 6);
     put_text(stream, ">", plot->x_name, "</text>");
     fprintf(stream, "<text transform=\"translate(11 %d) rotate(-90)\"",

@@ -39,7 +39,8 @@ static void derive_velocities(const sk_tracks *tracks, size_t side) {
         for (size_t axis = 0; axis < tracks->request->dim; axis++)
             row[places[SK_VX + axis]] =
                 (sk_agent_row(beside, j)[places[SK_X + axis]] - row[places[SK_X + axis]]) /
-                (tracks->beside_frame[side] - tracks->frame);
+                    (tracks->beside_frame[side] - tracks->frame) +
+                0.0; // never -0
     }
 }
 

@@ -1,4 +1,5 @@
 // Making a model's world, and the calls that its `setup` can make.
+#include "base/hash.h"
 #include "sim/sim.h"
 
 skein_status sk_from_world(skein_sim *sim, skein_status status, skein_error *error) {
@@ -85,10 +86,13 @@ static skein_status add_standard_components(skein_sim *sim) {
     SKEIN_TRY(add_resource(world, "next_id", SKEIN_U64, sizeof(uint64_t), &sim->next_id));
     SKEIN_TRY(add_resource(world, "_progress", SKEIN_U64, sizeof(sk_progress), &sim->progress));
     for (size_t i = 0; i < model->metric_count; i++) {
-        char name[300];
+        char name[32];
         if (!model->metrics[i].name || !model->metrics[i].measure)
             return skein_refuse(parts, "metric %zu needs a name and a function", i);
-        snprintf(name, sizeof name, "_mean.%s", model->metrics[i].name);
+        // By a hash, as a metric's name may hold what a component's may not.
+        snprintf(
+            name, sizeof name, "_mean.%016llx",
+            (unsigned long long)sk_hash(model->metrics[i].name, strlen(model->metrics[i].name), 0));
         SKEIN_TRY(add_resource(world, name, SKEIN_U64, sizeof(sk_moments), &sim->moments[i]));
     }
     return SKEIN_OK;

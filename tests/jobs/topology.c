@@ -91,6 +91,19 @@ TEST(topology, cores_come_before_siblings_on_a_large_machine) {
               sk_cpu_distance(machine->cpus, &machine->cpus[ever_farther[i]]));
 }
 
+TEST(topology, seatings_spread_or_share_cores) {
+    made_up("HWLOC_SYNTHETIC", "pack:2 [numa] l3:2 core:4 pu:2", false);
+    const unsigned wanted[][5] = {{0, 2, 4, 6, 8}, {0, 16, 8, 24, 2}, {0, 1, 2, 3, 4}};
+    for (int seating = SKEIN_COMPACT; seating <= SKEIN_SMT; seating++) {
+        skein_pool *pool;
+        OK(skein_pool_create(SKEIN_DESC(pool, .threads = 1, .seating = (skein_seating)seating),
+                             &pool, NULL));
+        for (size_t i = 0; i < 5; i++)
+            CHECK(skein_pool_topology(pool)->cpus[i].number == wanted[seating][i]);
+        skein_pool_destroy(pool);
+    }
+}
+
 TEST(topology, odd_machines_still_give_a_pool) {
     const skein_topology *machine = made_up("HWLOC_SYNTHETIC", "pu:4(indexes=1,5,70,200)", false);
     CHECK(machine->cores == 4 && machine->cpus[3].number == 200);

@@ -1,0 +1,65 @@
+"""Stopping, being killed, and going on."""
+
+import os
+import random
+import signal
+import time
+
+from common import MODELS, ODDITY, SOURCE, Case, read, sets, wait_for, write
+
+
+def outputs(name):
+    return ["--metrics", f"{name}.m.csv", "--every", 3, *[part for kind in ("csv", "xyz") for part in ("--record", f"{name}.{kind}")]]
+
+
+class Checkpoints(Case):
+    def same_files(self):
+        for ending in ("m.csv", "csv", "xyz"):
+            self.assertEqual(read(f"whole.{ending}"), read(f"parts.{ending}"))
+
+    def test_every_model_resumes_to_the_unbroken_run(self):
+        for model in [*MODELS, ODDITY]:
+            whole = self.summary("run", model, "--steps", 24, "--burn-in", 5, "--threads", 1, *outputs("whole"))
+            self.skein("run", model, "--steps", 10, "--burn-in", 5, "--checkpoint", "c", *outputs("parts"))
+            self.skein("resume", "c", "--steps", 17, *outputs("parts"))  # its steps are then taken again
+            parts = self.summary("resume", "c", "--steps", 24, "--threads", 3, *outputs("parts"))
+            self.assertEqual([whole[key] for key in ("hash", "means", "parameters")], [parts[key] for key in ("hash", "means", "parameters")])
+            self.same_files()
+
+    def test_signals_stop_it_with_a_checkpoint(self):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            process = self.start("run", "boids", "--steps", 10**9, "--checkpoint", "c", "--metrics", f"{number}.csv")
+            wait_for(lambda name=f"{number}.csv": os.path.exists(name))
+            process.send_signal(number)
+            self.assertEqual(process.wait(), 75)
+            stopped = self.summary("resume", "c", "--steps", 0)
+            self.assertEqual(stopped["hash"], self.hash("boids", "--steps", stopped["steps"]))
+
+    def test_after_kill_9_at_any_moment_it_goes_on(self):
+        dice, case = random.Random(1), ["vicsek", *sets(agents=300)]
+        saving = ["--checkpoint", "c", "--checkpoint-every", 2, *outputs("parts"), "--steps", 10**9]
+        for turn in range(12):
+            process = self.start(*(["resume", "c"] if turn else ["run", *case]), *saving)
+            wait_for(lambda: os.path.exists("c"))
+            time.sleep(dice.uniform(0, 0.06))
+            process.kill()
+            self.assertEqual(process.wait(), -signal.SIGKILL)
+        steps = self.summary("resume", "c", "--steps", 0)["steps"] + 10
+        self.assertEqual(self.summary("resume", "c", "--steps", steps, *outputs("parts"))["hash"], self.hash(*case, "--steps", steps, *outputs("whole")))
+        self.same_files()
+
+    def test_damage_is_refused(self):
+        self.skein("run", "boids", "--agents", 20, "--checkpoint", "c", "--metrics", "m.csv")
+        good = read("c")
+        for place in [*range(0, len(good), 13), len(good) - 1]:
+            self.refused(["resume", write("cut", good[:place])], "cut")
+            self.refused(["resume", write("bent", good[:place] + bytes([good[place] ^ 1]) + good[place + 1:])], "bent")
+        self.refused(["resume", write("long", good + b"\0")], "damaged")
+        self.refused(["resume", "c", "--metrics", write("other.csv", "precious")], "not the file")
+        self.assertEqual(read("other.csv"), b"precious")
+
+    def test_version_1_still_opens(self):
+        for name, case in [("wolf-sheep", ["wolf-sheep", *sets(size=12, sheep=30, wolves=5)]), ("two-ranks", ["sir", *sets(agents=60)])]:
+            resumed = self.summary("resume", SOURCE / f"tests/command/version-1-{name}.checkpoint", "--steps", 20)
+            whole = self.summary("run", *case, "--steps", 20, "--burn-in", 2)
+            self.assertEqual((resumed["hash"], resumed["means"]), (whole["hash"], whole["means"]))

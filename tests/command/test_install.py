@@ -1,0 +1,100 @@
+"""The installed files, as a host and a model's author use them; and the code in the manual."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+
+from common import BUILD, SOURCE, Case, read, write
+
+
+class Installed(Case):
+    @classmethod
+    def setUpClass(cls):
+        root = tempfile.mkdtemp(prefix="skein-root-")
+        cls.addClassCleanup(shutil.rmtree, root)
+        subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root], check=True)
+        found = {name: folder for folder, _, names in os.walk(root) for name in names}
+        cls.libraries, cls.prefix = found["libskein.a"], os.path.dirname(os.path.dirname(found["skein.h"]))
+        for name in ("skein.pc", "skein-sim.pc"):
+            path = f"{found[name]}/{name}"
+            write(path, read(path).replace(b"prefix=/", f"prefix={root}/".encode(), 1))
+        cls.environment = {"PKG_CONFIG_PATH": found["skein.pc"], "LD_LIBRARY_PATH": cls.libraries, "CMAKE_PREFIX_PATH": cls.prefix,
+                           "PATH": f"{cls.prefix}/bin:{os.environ['PATH']}", "TERM": "dumb"}
+
+    def shell(self, script, **options):
+        return self.call(["bash", "-ec", script], env=self.environment, **options)
+
+    def build(self, name):
+        """Follows the indented commands at the top of an example."""
+        shutil.copytree((SOURCE / "examples" / name).parent, ".", dirs_exist_ok=True)
+        return self.shell("\n".join(re.findall(r"^//     (.*)", read(os.path.basename(name)).decode(), re.M))).stdout
+
+    def test_the_command_runs_where_it_was_put(self):
+        self.assertIn("hash", self.call([f"{self.prefix}/bin/skein", "run", "boids"]).stdout)
+        self.assertIn(r"\-\-checkpoint\-every", read(f"{self.prefix}/share/man/man1/skein.1").decode())
+        completed = self.shell(f"""source {self.prefix}/share/bash-completion/completions/skein
+            try() {{ COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _skein skein "${{@: -1}}" "${{@: -2:1}}" || true; echo "${{COMPREPLY[@]}}"; }}
+            try skein sw; try skein run vi; try skein run boids --me; try skein run boids --set coh""").stdout
+        self.assertEqual(completed.split(), ["sweep", "vicsek", "--metrics", "cohere="])
+
+    def test_the_examples_print_their_results(self):
+        for name, pattern in [("movement", r"(?s)\(99000, 1000\).*\(99000, 1000\)"), ("interfaces", r"(?s)\(2, 4\), opacity 0.25.*\(12, 14\), 25%"),
+                              ("scene_query", r"^(?:(?!.*orange).*\n.*orange sphere\n){2}(?!.*orange).*\n$"), ("storage", r"(?s)([0-9a-f]{16}).*\1"),
+                              ("replica", r"(?s)rolled (1882) .*rolled \1 ")]:
+            self.build(f"{name}.c")
+            self.assertRegex(self.shell(f"./{name}").stdout, pattern)
+        self.shell(f"cc movement.c -o alone $(pkg-config --cflags skein) {self.libraries}/libskein.a $(pkg-config --static --libs skein)")
+        self.assertIn("99000", self.call(["./alone"]).stdout)
+
+    def test_a_users_model_has_the_same_bits_however_it_is_compiled(self):
+        self.assertIn("hash", self.build("my_flock.c"))
+        self.assertLess(read("my_flock.c").count(b"\n"), 100)
+        for flags in ("-O0", "-O3 -march=native"):
+            self.shell(f"cc {flags} -shared -fPIC my_flock.c -o other.so $(pkg-config --cflags --libs skein-sim)")
+            self.assertEqual(self.hash("./other.so", "--steps", 5), self.hash("./my_flock.so", "--steps", 5))
+        for source, words in [("int x;", "no Skein model"), ("struct { unsigned long size; unsigned version; } skein_model_2d_single = {16, 99};", "newer Skein"),
+                              ("void skein_from_the_future(void); void f(void) { skein_from_the_future(); }", "newer Skein")]:
+            self.shell(f"cc -shared -fPIC {write('odd.c', source)} -o odd.so")
+            self.refused(["run", "./odd.so"], words)
+
+    def test_one_flock_in_a_window_and_in_a_terminal(self):
+        self.build("live/window.c")
+        self.build("live/terminal.c")
+        self.assertNotIn("Could", self.shell("xvfb-run -a ./window 10").stderr)
+        screen = self.shell("./terminal 3").stdout.split("\033[H")[-1]
+        self.assertTrue(screen.count("@") == 1 and sum(map(screen.count, "<>^v")) > 300)
+
+    def test_a_cmake_project_lends_its_own_threads(self):
+        hash, tasks = re.search(r"hash (\w+), with (\d+) tasks", self.build("simulator/simulator.cpp")).groups()
+        self.assertTrue(hash == self.hash("boids", "--agents", 20000) and int(tasks) > 0)
+
+    def test_each_header_stands_alone_in_c11_and_cpp17(self):
+        for header in os.listdir(f"{self.prefix}/include/skein"):
+            write("one.c", f"#include <skein/{header}>\nint main(void) {{ return 0; }}\n")
+            for compiler in ("cc -std=c11", "c++ -x c++ -std=c++17"):
+                self.shell(f"{compiler} -Wall -Wextra -Wpedantic -Werror -fsyntax-only one.c $(pkg-config --cflags skein-sim)")
+
+    def test_the_manual(self):
+        """On each page, a block that starts with a file's name is that file, and `sh` blocks are run in order."""
+        blocks = 0
+        for page in [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]:
+            os.makedirs(page.stem)
+            shutil.copytree(SOURCE / "examples", f"{page.stem}/examples")
+            text, last = page.read_text(), ""
+            for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+            for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
+                name = re.match(r"(?://|#) (\w+\.\w+)(, continued)?\n", code)
+                with self.subTest(page=page.name, code=code[:70]):
+                    self.assertTrue(name or kind != "c")
+                    if name:
+                        with open(f"{page.stem}/{name[1]}", "a" if name[2] else "w", encoding="utf-8") as stream:
+                            stream.write(code)
+                    elif kind == "sh":
+                        blocks += 1
+                        last = self.shell(code, cwd=page.stem).stdout
+                    elif kind == "output":
+                        self.assertIn(code, last)
+        self.assertGreater(blocks, 5)

@@ -1,0 +1,207 @@
+// libFuzzer's way into each reader; READER says which. Checksums would keep it at the door, so the
+// input is given right ones first. With no input, it writes a valid one to the file "seed".
+#include "base/hash.h"
+#include "ecs/frames.h"
+#include "support/plain.h"
+#include "support/sample_world.h"
+
+#include <skein/sweep.h>
+
+#include <zstd.h>
+
+typedef struct buffer {
+    char bytes[1 << 18];
+    size_t size;
+} buffer;
+
+static buffer made;
+
+static bool append(void *bytes, size_t size, void *data) {
+    buffer *to = data;
+    if (size > sizeof to->bytes - to->size) return false;
+    memcpy(to->bytes + to->size, bytes, size);
+    to->size += size;
+    return true;
+}
+
+static const char *save(const char *path, const void *bytes, size_t size) {
+    FILE *file = fopen(path, "wb");
+    CHECK(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    return path;
+}
+
+static void frame(const char *bytes, size_t size) {
+    static sk_frames frames;
+    frames = (sk_frames){.stream = {append, &made}};
+    made.size = 0;
+    append("SKEINSNP", 8, &made);
+    sk_frames_put(&frames, bytes, size);
+    sk_frames_put_end(&frames);
+}
+
+// Leaves the content of a snapshot of one frame in `made`.
+static void unframe(skein_world *world, const char *before) {
+    static char snapshot[sizeof made.bytes];
+    size_t size;
+    OK(skein_snapshot_save(world, snapshot, sizeof snapshot, &size));
+    made.size = 0;
+    append((void *)before, strlen(before), &made);
+    append(snapshot + 12, size - 32, &made);
+}
+
+// Even a corrupt header cannot ask for a lattice that would take the fuzzer's memory.
+static void *allocate(size_t size, size_t alignment, void *data) {
+    return size < 1 << 24 ? aligned_alloc(alignment, (size + alignment) / alignment * alignment)
+                          : data;
+}
+
+static void release(void *block, size_t size, size_t alignment, void *data) {
+    (void)size, (void)alignment, (void)data;
+    free(block);
+}
+
+static void try_model(skein_sim_desc *desc) {
+    skein_sim *sim;
+    skein_error error = {0};
+    desc->allocator = (skein_allocator){allocate, release, NULL};
+    CHECK(skein_sim_create(desc, &sim, &error) == SKEIN_OK || *error.message);
+    if (sim && skein_sim_describe(sim).agents < 1000) skein_sim_step(sim, NULL);
+    skein_sim_destroy(sim);
+}
+
+static void table(const char *bytes, size_t size) {
+    static const char seed[] =
+        "frame;id;X (mm);y;vx;vy;species;energy\n1;1;1,5;2;0;1;sheep;3\n2;1;\"2\";3;NaN;;wolf;4\n";
+    const char *const models[] = {"boids", "wolf-sheep", "vicsek", "schelling"}, *const maps[] = {
+                                                                                     NULL, NULL,
+                                                                                     "id=2,x=3,y=4",
+                                                                                     "heading=vx"};
+    if (!size) save("seed", seed, sizeof seed - 1);
+    try_model(SKEIN_DESC(sim, .model = models[size % 4],
+                         .init = SKEIN_DESC(table, .path = save("input", bytes, size),
+                                            .columns = maps[size / 4 % 4], .has_frame = size % 3,
+                                            .frame = 1)));
+}
+
+static void design(const char *bytes, size_t size) {
+    if (!size) save("seed", "# noise;move\n1,5;forward\n", 25);
+    skein_sweep(SKEIN_DESC(sweep, .sim = SKEIN_DESC(sim, .model = "vicsek"),
+                           .design = save("input", bytes, size), .dry_run = true),
+                &(skein_sweep_result){0}, NULL);
+}
+
+static skein_status take_entry(const char *section, const char *key, const char *value, void *data,
+                               skein_error *error) {
+    char setting[300];
+    (void)data, (void)error;
+    snprintf(setting, sizeof setting, "%s=%s", key, value);
+    try_model(SKEIN_DESC(sim, .model = *section ? "sir" : "boids",
+                         .settings = (const char *[]){setting}, .setting_count = 1, .empty = true));
+    return SKEIN_OK;
+}
+
+static void scenario(const char *bytes, size_t size) {
+    static const char seed[] = "vision = 2,5 ; far\n[parameters]\nmixing: \"well\"\n";
+    if (!size) save("seed", seed, sizeof seed - 1);
+    skein_scenario_read(save("input", bytes, size), take_entry, NULL, NULL);
+}
+
+static skein_world *sample_world(void) {
+    skein_world *world;
+    OK(skein_world_create(NULL, &world, NULL));
+    OK(register_sample(world));
+    OK(fill_sample(world));
+    return world;
+}
+
+static void snapshot(const char *bytes, size_t size) {
+    skein_world *world = sample_world(), *clone;
+    uint64_t before = skein_world_hash(world);
+    if (!size) unframe(world, ""), save("seed", made.bytes, made.size);
+    frame(bytes, size);
+    if (skein_snapshot_load(world, made.bytes, made.size) != SKEIN_OK)
+        CHECK(skein_world_hash(world) == before);
+    OK(skein_world_clone(world, &clone));
+    CHECK(skein_world_hash(clone) == skein_world_hash(world));
+    OK(skein_create(world, NULL, 0, NULL));
+    skein_world_destroy(clone);
+    skein_world_destroy(world);
+}
+
+// The input is the header's line and then the snapshot's content.
+static void checkpoint(const char *bytes, size_t size) {
+    static char packed[sizeof made.bytes * 2];
+    skein_sim *sim;
+    if (!size) {
+        OK(skein_sim_create(SKEIN_DESC(sim, .model = "sir",
+                                       .settings = (const char *[]){"agents=12"},
+                                       .setting_count = 1),
+                            &sim, NULL));
+        unframe(skein_sim_parts(sim)->world,
+                "{\"model\":\"sir\",\"settings\":[\"agents=12\"],\"snapshots\":1}\n");
+        save("seed", made.bytes, made.size);
+        skein_sim_destroy(sim);
+    }
+    const char *end = size ? memchr(bytes, '\n', size) : NULL;
+    if (!end) return;
+    uint32_t lengths[] = {1, (uint32_t)(end - bytes)};
+    frame(end + 1, size - lengths[1] - 1);
+    size_t length = ZSTD_compress(packed, sizeof packed, made.bytes, made.size, 1);
+    uint64_t hash = sk_hash(bytes, lengths[1], 1);
+    made.size = 0;
+    append("SKEINCKP", 8, &made), append(lengths, 8, &made), append(&hash, 8, &made),
+        append((void *)bytes, lengths[1], &made);
+    for (size_t copy = 0; copy <= size % 2; copy++)
+        append(packed, length, &made), append(&(uint64_t){sk_hash(packed, length, hash)}, 8, &made);
+    try_model(SKEIN_DESC(sim, .model = "sir", .checkpoint = save("input", made.bytes, made.size)));
+}
+
+static bool grant(skein_entity entity, uint32_t peer, void *data) {
+    return (entity.bits + peer) % 2 || data;
+}
+
+static void share(const skein_view *view) {
+    for (size_t row = 0; row < view->count; row++)
+        OK(skein_sync_share(view->data, view->entities[row]));
+}
+
+static void delta(const char *bytes, size_t size) {
+    skein_world *worlds[2];
+    skein_sync *syncs[2];
+    skein_delta deltas[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        skein_query *all;
+        worlds[i] = sample_world();
+        OK(skein_sync_create(
+            worlds[i],
+            SKEIN_DESC(sync, .peer = i + 1, .components = {{1}, {2}, {3}}, .grant = grant),
+            &syncs[i]));
+        OK(skein_query_create(worlds[i], SKEIN_QUERY({{1}}), &all));
+        OK(skein_query_each(all, share, syncs[i]));
+        OK(skein_sync_encode(syncs[i], 0, &deltas[i]));
+    }
+    if (size % 2) OK(skein_sync_apply(syncs[1], 1, deltas[0].bytes, deltas[0].size));
+    OK(skein_sync_encode(syncs[0], 0, &deltas[0]));
+    if (!size) save("seed", deltas[0].bytes, deltas[0].size - 8);
+    made.size = 0;
+    append((void *)bytes, size, &made), append(&(uint64_t){sk_hash(bytes, size, 0)}, 8, &made);
+    uint64_t before = skein_world_hash(worlds[1]);
+    if (skein_sync_apply(syncs[1], 1, made.bytes, made.size) != SKEIN_OK)
+        CHECK(skein_world_hash(worlds[1]) == before);
+    OK(skein_sync_encode(syncs[1], 0, &deltas[1]));
+    skein_sync_forget(syncs[1], deltas[1].tick);
+    skein_sync_apply(syncs[0], 2, deltas[1].bytes, deltas[1].size);
+    for (size_t i = 0; i < 2; i++) skein_sync_destroy(syncs[i]), skein_world_destroy(worlds[i]);
+}
+
+int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
+    const char *const names[] = {"table", "design", "scenario", "snapshot", "checkpoint", "delta"},
+                      *name = getenv("READER");
+    void (*const readers[])(const char *, size_t) = {table,    design,     scenario,
+                                                     snapshot, checkpoint, delta};
+    size_t chosen = 0;
+    while (name && chosen < 6 && strcmp(name, names[chosen]) != 0) chosen++;
+    CHECK(name && chosen < 6);
+    readers[chosen](bytes, size);
+    return 0;
+}
