@@ -1,6 +1,6 @@
 """Times the models through the `skein` command, beside plain C programs of the same rules.
 
-usage: models.py BUILD_FOLDER [flocking] [memory] [public] [scaling]
+usage: models.py BUILD_FOLDER [flocking] [variants] [memory] [public] [scaling] [files] [ranks]
 """
 
 import json
@@ -8,6 +8,8 @@ import math
 import os
 import subprocess
 import sys
+import tempfile
+import time
 from dataclasses import dataclass
 
 BUILD = sys.argv[1]
@@ -37,7 +39,7 @@ def run(command: list[str]) -> Run:
 def race(commands: list[list[str]], rounds: int) -> list[Run]:
     """Runs the commands in turn, round after round, and keeps the best run of each."""
     runs = [[run(command) for command in commands] for _ in range(rounds)]
-    return [min(each, key=lambda one: one.seconds) for each in zip(*runs)]
+    return [min((each[i] for each in runs), key=lambda one: one.seconds) for i in range(len(commands))]
 
 
 def skein(model: str, steps: int, threads: int, **settings: object) -> list[str]:
@@ -56,6 +58,14 @@ def flocking() -> None:
             beside = f", baseline {base[0].rate / 1e6:.2f} ({ours.rate / base[0].rate:.1f} x)" if base else ""
             print(f"  {agents:>9,} agents, {threads} thread(s): Skein {ours.rate / 1e6:.1f}{beside},"
                   f" my_flock.c {own.rate / ours.rate:.0%}  {ours.remark}", flush=True)
+
+
+def variants() -> None:
+    print("a million boids, in million updates a second")
+    cases: list[dict[str, object]] = [{"precision": "double"}, {"dim": 3}, {"dim": 3, "precision": "double"}]
+    for case in cases:
+        one, two = race([skein("boids", 10, threads, agents=10**6, **case) for threads in (1, 2)], 3)
+        print(f"  {str(case):<36} 1 thread {one.rate / 1e6:5.1f}, 2 threads {two.rate / 1e6:5.1f}  {two.remark}", flush=True)
 
 
 def memory() -> None:
@@ -98,6 +108,37 @@ def scaling() -> None:
               f"  {two.remark}", flush=True)
 
 
-for part in (flocking, memory, public, scaling):
+def files() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        run(skein("boids", 0, 2, agents=10**6) + ["--out", f"{folder}/all.csv"])
+        began = time.perf_counter()
+        loaded = run(skein("boids", 0, 2) + ["--init", f"{folder}/all.csv"])
+        print(f"a table of a million rows loads in {time.perf_counter() - began:.2f} s and {loaded.peak_bytes / 1e6:.0f} MB")
+        bare = skein("vicsek", 1000, 2, agents=10**5)
+        plain, *others = race([bare] + [bare + ["--metrics", f"{folder}/m.csv", "--every=100", "--record", f"{folder}/r.{ending}"]
+                                        for ending in ("pvd", "csv")], 3)
+        print("metrics at each step and 100,000 agents at every 100th add"
+              f" {others[0].seconds / plain.seconds - 1:.0%} as .pvd, and {others[1].seconds / plain.seconds - 1:.0%} as .csv", flush=True)
+
+
+def ranks() -> None:
+    if not os.path.exists(f"{BUILD}/tools/skein-mpi"):
+        return
+
+    def over(count: int, agents: int, steps: int) -> list[str]:
+        program, *arguments = skein("boids", steps, 1, agents=agents)
+        return ["mpirun", *["--allow-run-as-root"] * (os.geteuid() == 0), "--oversubscribe", "--mca", "btl", "self,vader",
+                "--mca", "oob_tcp_if_include", "lo", "-n", str(count), program + "-mpi", *arguments]
+
+    one, two = race([over(count, 10**6, 100) for count in (1, 2)], 3)
+    print(f"a million boids: 1 rank {one.rate / 1e6:.1f}, 2 ranks {two.rate / 1e6:.1f} million updates a second"
+          f" ({two.rate / one.rate:.2f} x)  {two.remark}")
+    peaks = [f"{run(over(count, 4 * 10**6, 2)).peak_bytes / 1e6:.0f}" for count in (1, 2, 3, 4)]
+    print(f"four million boids: the largest of 1, 2, 3 and 4 ranks peaks at {', '.join(peaks)} MB")
+    alone, pair = race([over(count, 100, 20000) for count in (1, 2)], 3)
+    print(f"a step's exchanges between 2 ranks take {(pair.seconds - alone.seconds) / 20000 * 1e6:.0f} us", flush=True)
+
+
+for part in (flocking, variants, memory, public, scaling, files, ranks):
     if len(sys.argv) == 2 or part.__name__ in sys.argv:
         part()

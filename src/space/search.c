@@ -127,7 +127,7 @@ static skein_status check_fields(skein_world *world, const skein_term *terms, si
 static skein_status make_queries(skein_world *world, sk_search *search) {
     const skein_search_desc *desc = &search->desc;
     const skein_rule *rule = desc->rule;
-    skein_term terms[2 * SKEIN_MAX_LINKS];
+    skein_term terms[2 * SKEIN_MAX_LINKS] = {{{0}}};
     size_t selves = 0, others = 0;
     for (; selves < SKEIN_MAX_LINKS && desc->self[selves].component.id; selves++)
         terms[selves] = desc->self[selves];

@@ -90,7 +90,8 @@ static void add_plot(report *report, const sk_factor *across, size_t metric) {
 
 skein_status sk_sweep_report(sk_sweep *sweep, skein_error *error) {
     const skein_model *model = sweep->probe->model;
-    report report = {.sweep = sweep, .ok = sk_reserve(sweep->allocator, report.plots, 1)};
+    report report = {.sweep = sweep};
+    report.ok = sk_reserve(sweep->allocator, report.plots, 1);
     for (size_t metric = 0; metric < model->metric_count; metric++)
         for (size_t i = 0; i < sweep->factor_count && report.plots.count < MOST_PLOTS; i++)
             add_plot(&report, &sweep->factors[i], metric);

@@ -194,13 +194,14 @@ TEST(interfaces, reach_columns_and_hosts_objects_alike) {
         component(SKEIN_DESC(component, .name = "Node", .host_owned = true,
                              SKEIN_FULFILS({place, .get = get_place, .set = set_place})));
     int object = 10;
+    atomic_size_t drawn = 0;
     OK(skein_create(world, SKEIN_VALUES({sprite, &(Sprite){1, 2, 3}}), &p));
     OK(skein_create(world, SKEIN_VALUES({node, &(void *){&object}}), &q));
     skein_schedule *schedule = new_schedule(2);
     OK(skein_system_add(schedule, SKEIN_DESC(system, .name = "move", .update = go_right,
                                              .terms = {{place, SKEIN_WRITE}})));
     OK(skein_system_add(schedule, SKEIN_DESC(system, .name = "draw", .update = count_rows,
-                                             .data = &(atomic_size_t){0}, .terms = {{sprite}})));
+                                             .data = &drawn, .terms = {{sprite}})));
     OK(skein_step(schedule, 0));
     Sprite moved;
     CHECK(skein_get(world, p, sprite, &moved) && moved.left == 5 && moved.top == 2 && object == 12);

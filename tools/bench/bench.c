@@ -178,8 +178,9 @@ static skein_status measure_all(const plan *plan, skein_error *error) {
                        *SKEIN_DESC(pool, .threads = (unsigned)number_in(figure, "threads"),
                                    .pin = !has_text(figure, "placement", "free")),
                        seconds};
-        while (setup.pool.pin && !has_text(figure, "placement", placements[setup.pool.seating]))
-            setup.pool.seating++;
+        for (int seating = SKEIN_COMPACT; seating <= SKEIN_SMT; seating++)
+            if (has_text(figure, "placement", placements[seating]))
+                setup.pool.seating = (skein_seating)seating;
         status = measure(&setup, figure, error);
         progress_show(&progress, ++done, 0);
     }

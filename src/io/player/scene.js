@@ -28,7 +28,10 @@ function headingColour(hue) {
   return [165 + 90 * x, 165 - 45 * x + 78 * y, 165 - 45 * x - 78 * y];
 }
 
-/** Matches a canvas's pixels to its size on the screen. @param {HTMLCanvasElement} canvas */
+/**
+ * Matches a canvas's pixels to its size on the screen.
+ * @param {HTMLCanvasElement} canvas
+ */
 function penFor(canvas) {
   const width = Math.round(canvas.clientWidth * devicePixelRatio);
   const height = Math.round(canvas.clientHeight * devicePixelRatio);
