@@ -89,24 +89,17 @@ static skein_status setup(const skein_parts *sim) {
     SKEIN_TRY(skein_species_add(
         sim, SKEIN_DESC(species, .name = "bird", .count = sim->agents, .components = {fate}),
         &rules->bird));
-    const skein_term position = {sim->position, SKEIN_WRITE},
-                     velocity = {sim->velocity, SKEIN_WRITE};
-    SKEIN_TRY(skein_search_add(
-        sim->schedule,
-        SKEIN_DESC(search, .name = "flee", .rule = &fleeing, .data = rules, .id = sim->id,
-                   .box = sim->box, .self = {{sim->position}, velocity, {fate, SKEIN_WRITE}},
-                   .filter = "bird", .other = {sim->position}, .among = "hawk",
-                   .radius = 2 * rules->vision, .keep_rows = true)));
-    SKEIN_TRY(skein_search_add(
-        sim->schedule,
-        SKEIN_DESC(search, .name = "flock", .rule = &flocking, .data = rules, .id = sim->id,
-                   .box = sim->box, .self = {position, velocity}, .filter = "bird",
-                   .other = {sim->position, sim->velocity}, .radius = rules->vision)));
-    SKEIN_TRY(skein_search_add(
-        sim->schedule,
-        SKEIN_DESC(search, .name = "chase", .rule = &chasing, .data = rules, .id = sim->id,
-                   .box = sim->box, .self = {position, velocity}, .filter = "hawk",
-                   .other = {sim->position}, .among = "bird", .nearest = 1)));
+
+    SKEIN_TRY(skein_rule_add(
+        sim,
+        SKEIN_DESC(search, .name = "flee", .rule = &fleeing,
+                   .self = {{sim->position}, {sim->velocity, SKEIN_WRITE}, {fate, SKEIN_WRITE}},
+                   .filter = "bird", .among = "hawk", .radius = 2 * rules->vision,
+                   .keep_rows = true)));
+    SKEIN_TRY(skein_rule_add(sim, SKEIN_DESC(search, .name = "flock", .rule = &flocking,
+                                             .filter = "bird", .radius = rules->vision)));
+    SKEIN_TRY(skein_rule_add(sim, SKEIN_DESC(search, .name = "chase", .rule = &chasing,
+                                             .filter = "hawk", .among = "bird", .nearest = 1)));
     return skein_system_add(sim->schedule,
                             SKEIN_DESC(system, .name = "die", .update = die, .terms = {{fate}}));
 }

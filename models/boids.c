@@ -35,14 +35,10 @@ SKEIN_RULE(flock, rules, boid, boid, sums, meet, steer);
 
 static skein_status setup(const skein_parts *sim) {
     const rules *rules = sim->data;
-    return skein_search_add(
-        sim->schedule,
-        SKEIN_DESC(search, .name = "flock", .rule = &flock, .data = rules, .id = sim->id,
-                   .self = {{sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}},
-                   .other = {sim->position, sim->velocity}, .box = sim->box,
-                   .radius = rules->vision, .nearest = (size_t)rules->nearest,
-                   .sequential = rules->update == 1, .travel = rules->speed,
-                   .neighbors = sim->neighbors));
+    return skein_rule_add(
+        sim, SKEIN_DESC(search, .name = "flock", .rule = &flock, .radius = rules->vision,
+                        .nearest = (size_t)rules->nearest, .sequential = rules->update == 1,
+                        .travel = rules->speed, .neighbors = sim->neighbors));
 }
 
 // clang-format off

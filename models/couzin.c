@@ -44,7 +44,7 @@ static inline skein_vec mistake(skein_vec a, skein_real noise, skein_dice dice) 
 #endif
 }
 
-static inline void swim(const rules *rules, fish *self, const urges *urges, skein_agent agent) {
+SKEIN_INLINE void swim(const rules *rules, fish *self, const urges *urges, skein_agent agent) {
     skein_vec heading = self->heading;
     skein_vec along = skein_choose(urges->orienting > 0, skein_add(urges->along, heading), none);
     skein_vec social = skein_add(skein_unit(along, none), skein_unit(urges->toward, none));
@@ -91,12 +91,9 @@ static skein_status setup(const skein_parts *sim) {
                                 SKEIN_DESC(species, .count = sim->agents,
                                            .components = {sim->position}, .fill = start_in_ball),
                                 NULL));
-    return skein_search_add(
-        sim->schedule,
-        SKEIN_DESC(search, .name = "school", .rule = &school, .data = rules, .id = sim->id,
-                   .self = {{sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}},
-                   .other = {sim->position, sim->velocity}, .box = sim->box,
-                   .radius = rules->repulsion + rules->orientation + rules->attraction));
+    return skein_rule_add(
+        sim, SKEIN_DESC(search, .name = "school", .rule = &school,
+                        .radius = rules->repulsion + rules->orientation + rules->attraction));
 }
 
 typedef struct {

@@ -95,12 +95,10 @@ static skein_status add_exposure(const skein_parts *sim, epidemic *epidemic,
     for (int i = 0; i < SKEIN_DIM; i++) expected *= (double)epidemic->radius / sim->box.size[i];
     epidemic->expected =
         (skein_real)fmin(expected * SKEIN_PI * (SKEIN_DIM == 3 ? 4.0 / 3 : 1), (double)sim->agents);
-    return skein_search_add(
-        sim->schedule,
-        SKEIN_DESC(search, .name = "contact", .rule = &contact, .data = epidemic, .id = sim->id,
-                   .self = {{sim->position}, {exposure, SKEIN_WRITE}}, .filter = "susceptible",
-                   .other = {sim->position}, .among = "infected and not susceptible",
-                   .box = sim->box, .radius = epidemic->radius));
+    return skein_rule_add(
+        sim, SKEIN_DESC(search, .name = "contact", .rule = &contact,
+                        .self = {{sim->position}, {exposure, SKEIN_WRITE}}, .filter = "susceptible",
+                        .among = "infected and not susceptible", .radius = epidemic->radius));
 }
 
 static skein_status setup(const skein_parts *sim) {

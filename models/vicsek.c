@@ -55,13 +55,9 @@ SKEIN_RULE(vectorial, rules, particle, particle, skein_vec, meet, turn_vectorial
 
 static skein_status setup(const skein_parts *sim) {
     const rules *rules = sim->data;
-    return skein_search_add(
-        sim->schedule,
-        SKEIN_DESC(search, .name = "align", .rule = rules->noise_kind == 1 ? &vectorial : &angular,
-                   .data = rules, .id = sim->id,
-                   .self = {{sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}},
-                   .other = {sim->position, sim->velocity}, .box = sim->box,
-                   .radius = rules->radius));
+    return skein_rule_add(sim, SKEIN_DESC(search, .name = "align",
+                                          .rule = rules->noise_kind == 1 ? &vectorial : &angular,
+                                          .radius = rules->radius));
 }
 
 // clang-format off

@@ -114,6 +114,11 @@ typedef struct skein_species_desc {
 SKEIN_API skein_status skein_species_add(const skein_parts *sim, const skein_species_desc *desc,
                                          skein_component *tag);
 
+// skein_search_add, with the simulation's data, id and box. By default an agent's `self` is its
+// position and velocity, both written; and `other` is its position, and its velocity if there is
+// room.
+SKEIN_API skein_status skein_rule_add(const skein_parts *sim, const skein_search_desc *desc);
+
 // Adds a resource that is an array of one number for each cell of the lattice, all 0.
 SKEIN_API skein_status skein_cells_add(const skein_parts *sim, const char *name, skein_type type,
                                        skein_component *field);

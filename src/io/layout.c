@@ -29,6 +29,12 @@ const char *sk_role_name(const sk_layout *layout, size_t role) {
 
 bool sk_is_remark(const char *line) {
     line += strspn(line, " \t\"");
+    // #N/A, #DIV/0! and their like are a spreadsheet's errors, in a row that must not vanish.
+    size_t capitals = *line == '#' ? strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0;
+    const char *after = line + (capitals ? 1 + capitals : 0);
+    if (capitals && (*after == '!' || *after == '?' || strncmp(after, "/0!", 3) == 0 ||
+                     strncmp(line, "#N/A", 4) == 0))
+        return false;
     return !*line || *line == '#' || *line == '%' || strncmp(line, "//", 2) == 0;
 }
 

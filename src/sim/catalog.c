@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 
 // The build compiles each continuous model four times, under these names.
 #define VARIANTS(model, dim, other)                                                       \
@@ -37,9 +38,9 @@ static skein_status open_built_in(sk_family *family, const char *name, skein_err
     sk_guess guess = {.typed = name};
     char all[200] = "";
     for (size_t i = 0; i < SK_COUNT(built_in); i++) {
-        if (strcmp(name, skein_model_name(i)) == 0) {
+        if (strcasecmp(name, skein_model_name(i)) == 0) {
             memcpy(family->variants, built_in[i], sizeof family->variants);
-            snprintf(family->path, sizeof family->path, "%s", name);
+            snprintf(family->path, sizeof family->path, "%s", skein_model_name(i));
             return SKEIN_OK;
         }
         sk_guess_offer(&guess, skein_model_name(i));

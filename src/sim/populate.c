@@ -50,8 +50,9 @@ SKEIN_VECTORIZED(place_in_box, view) {
     const skein_model *model = crowd->sim->model;
     const uint64_t *ids = skein_column(view, 0, 0), seed = view->seed;
     const size_t count = view->count, dim = model->dim;
-    double *draws = skein_scratch(view, 6 * count * sizeof *draws), *headings = draws + 3 * count;
+    double *draws = skein_scratch(view, 6 * count * sizeof *draws);
     if (!draws) return;
+    double *headings = draws + 3 * count;
     for (size_t axis = 0; axis < dim; axis++)
         for (size_t row = 0; row < count; row++)
             draws[3 * row + axis] =

@@ -39,6 +39,24 @@ skein_status skein_species_add(const skein_parts *parts, const skein_species_des
     return SKEIN_OK;
 }
 
+skein_status skein_rule_add(const skein_parts *parts, const skein_search_desc *given) {
+    skein_search_desc desc;
+    SKEIN_TRY(SK_DESC_READ(desc, given, &parts->sim->refusal));
+    if (!desc.data) desc.data = parts->data;
+    desc.id = parts->id;
+    desc.box = parts->box;
+    if (!desc.self[0].component.id) {
+        desc.self[0] = (skein_term){parts->position, SKEIN_WRITE};
+        desc.self[1] = (skein_term){parts->velocity, SKEIN_WRITE};
+    }
+    if (!desc.other[0].id && desc.rule) {
+        desc.other[0] = parts->position;
+        if (desc.rule->other_size > desc.rule->dim * desc.rule->real_size)
+            desc.other[1] = parts->velocity;
+    }
+    return skein_search_add(parts->schedule, &desc);
+}
+
 static skein_status add_component(skein_world *world, const char *name, skein_type type,
                                   const char *const *names, size_t count, size_t field_size,
                                   skein_component *component) {

@@ -134,7 +134,8 @@ void sk_strips_carry(const sk_strips *strips, size_t begin, size_t end) {
 static void fill_strip(const sk_sorter *sorter, size_t strip) {
     const sk_strips *strips = sorter->data;
     sk_bucket bucket = sorter->buckets.items[strip];
-    if (strips->carried) sk_strips_carry(strips, bucket.begin, bucket.end);
+    if (strips->carried && bucket.begin < bucket.end)
+        sk_strips_carry(strips, bucket.begin, bucket.end);
     for (uint32_t slot = bucket.begin; strips->mapped && slot < bucket.end; slot++) {
         skein_entity entity = sk_roster_entity(&sorter->roster, sorter->entries.items[slot].ref);
         if (entity.bits) strips->slots.items[sk_index_of(entity)] = slot; // or it is a ghost

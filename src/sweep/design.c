@@ -50,7 +50,7 @@ static skein_status seek_header(design *design, const char *line, skein_error *e
             ++*(sk_setting_find(design->sweep->probe, cell, &setting, &reason) ? &unknown : &known);
     }
     if (known && !unknown) return take_header(design, error);
-    if (numbers && numbers == unknown && *line != '#')
+    if (numbers && (numbers == unknown || design->most_known) && !known && *line != '#')
         return design->nearest.status
                    ? sk_fail(error, SKEIN_INVALID, "the numbers have no header of parameters: %s",
                              design->nearest.message)

@@ -74,13 +74,11 @@ static skein_status setup(const skein_parts *sim) {
     SKEIN_TRY(skein_query_create(sim->world, SKEIN_QUERY({sim->id}), &rules->all));
     SKEIN_TRY(skein_species_add(
         sim, SKEIN_DESC(species, .count = sim->agents, .components = {crowd}), NULL));
-    SKEIN_TRY(skein_search_add(sim->schedule,
-                               SKEIN_DESC(search, .name = "jostle", .rule = &jostle, .data = rules,
-                                          .id = sim->id,
-                                          .self = {{sim->position, SKEIN_WRITE},
-                                                   {sim->velocity, SKEIN_WRITE},
-                                                   {crowd, SKEIN_WRITE}},
-                                          .other = {sim->position}, .box = sim->box, .radius = 2)));
+    SKEIN_TRY(skein_rule_add(sim, SKEIN_DESC(search, .name = "jostle", .rule = &jostle,
+                                             .self = {{sim->position, SKEIN_WRITE},
+                                                      {sim->velocity, SKEIN_WRITE},
+                                                      {crowd, SKEIN_WRITE}},
+                                             .radius = 2)));
     return skein_system_add(sim->schedule,
                             SKEIN_DESC(system, .name = "\"live\" <&>", .update = live,
                                        .data = rules, .terms = {{sim->id}, {crowd}},

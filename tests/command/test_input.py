@@ -45,7 +45,8 @@ class Tables(Case):
     def test_doubt_stops_it_with_the_line_and_column(self):
         for content, *words in [
             (CLEAN + "7,1,1,0,1\n", "line 4", "also on line 2"), (CLEAN + "8,1,far,0,1\n", "line 4, column 3", "'far'"),
-            (CLEAN + "8,1,inf,0,1\n", "line 4, column 3"), (CLEAN + "8,1\n", "line 4"), (CLEAN + "8.5,1,1,0,1\n", "no id"),
+            (CLEAN + "8,1,inf,0,1\n", "line 4, column 3"), (CLEAN + "8,1\n", "line 4"),
+            (CLEAN + "#N/A,1,1,0,1\n", "line 4"), (CLEAN + "#DIV/0!,1,1,0,1\n", "line 4"), (CLEAN + "8.5,1,1,0,1\n", "no id"),
             (CLEAN + '8,"1,1,0,1\n', "quote"), ("x\ty\n1,234\t5\n", "--decimal"), ("x;y\n1,5;2\n1.5;2\n", "line 3"),
             (TRACKS, "frames 1, 2, 3"), ("id,lon,lat\n1,8.5,47.3\n", "project"), ("1,2,3\n4,5,6\n", "--columns"),
             ("id,x,y\n", "no agents"), ("", "in.txt"), ("x,x,y\n1,2,3\n", "columns 1 and 2"), ("x/m,y/mm\n1,2\n", "units"), ("x,y\n" + "1" * 2**21, "line 2"),

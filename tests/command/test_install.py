@@ -95,6 +95,16 @@ class Installed(Case):
                     elif kind == "sh":
                         blocks += 1
                         last = self.shell(code, cwd=page.stem).stdout
+                    elif kind == "bash":  # for a cluster, or for the checkout
+                        self.call(["bash", "-n"], input=code)
                     elif kind == "output":
                         self.assertIn(code, last)
         self.assertGreater(blocks, 5)
+
+    def test_the_references_leave_nothing_out(self):
+        api, cli = (SOURCE / "docs/api.md").read_text(), (SOURCE / "docs/cli.md").read_text()
+        for name in re.findall(r"^symbol \S+ (\w+)", (SOURCE / "include/abi.txt").read_text(), re.M):
+            self.assertTrue(f"`{name}`" in api, name)
+        for command in re.findall(r"^  skein (\w+)", self.skein("--help").stdout, re.M):
+            for option in re.findall(r"^  (--[\w-]+)", self.skein(command, "--help").stdout, re.M):
+                self.assertTrue(re.search(f"`{option}[ `]", cli), option)
