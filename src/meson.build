@@ -22,6 +22,7 @@ core_sources = files(
 
   'sched/check.c', 'sched/conflict.c', 'sched/group.c', 'sched/order.c', 'sched/plan.c',
   'sched/report.c', 'sched/schedule.c', 'sched/spread.c', 'sched/step.c', 'sched/trace.c',
+  'sched/turnover.c',
 
   'scene/delta_read.c', 'scene/delta_write.c', 'scene/mirror.c', 'scene/sync.c', 'scene/transform.c',
 

@@ -94,14 +94,15 @@ static void destroy_value(const skein_world *world, const sk_component *componen
     if (value && component->desc.destroy) component->desc.destroy(value, component->desc.data);
 }
 
-static void empty(sk_commands *commands) {
+void sk_commands_empty(sk_commands *commands) {
+    commands->beyond_turnover = false;
     commands->list.count = commands->segments.count = commands->born.count = 0;
     sk_arena_rewind(&commands->values);
 }
 
 void sk_commands_discard(skein_world *world, sk_commands *commands) {
     SK_EACH (sk_command, command, commands->list) each_value(world, command, destroy_value);
-    empty(commands);
+    sk_commands_empty(commands);
 }
 
 static skein_status carry_out(skein_world *world, const sk_command *command) {
@@ -181,23 +182,25 @@ static void name_newborn(skein_world *world, const sk_mask *written) {
     resolve_stored(world, written);
 }
 
-static skein_status put_in_order(skein_world *world, size_t first, size_t end,
-                                 const sk_mask *written) {
-    size_t births = 0;
+bool sk_commands_merge(skein_world *world, size_t first, size_t end) {
     world->merged.count = 0;
-    for (size_t id = first; id < end; id++) {
-        const sk_commands *buffer = world->buffers.items[id];
-        births += buffer->born.count;
-        SK_EACH (const sk_segment, segment, buffer->segments) {
+    for (size_t id = first; id < end; id++)
+        SK_EACH (const sk_segment, segment, world->buffers.items[id]->segments) {
             if (segment->jumbled)
                 qsort(commands_of(world, segment), segment->end - segment->begin,
                       sizeof(sk_command), by_row);
-            if (!sk_push(&world->allocator, world->merged, *segment))
-                return sk_world_no_memory(world, "commands");
+            if (!sk_push(&world->allocator, world->merged, *segment)) return false;
         }
-    }
     if (world->merged.count)
         qsort(world->merged.items, world->merged.count, sizeof(sk_segment), by_place);
+    return true;
+}
+
+static skein_status put_in_order(skein_world *world, size_t first, size_t end,
+                                 const sk_mask *written) {
+    size_t births = 0;
+    for (size_t id = first; id < end; id++) births += world->buffers.items[id]->born.count;
+    if (!sk_commands_merge(world, first, end)) return sk_world_no_memory(world, "commands");
     SKEIN_TRY(sk_handles_reserve(world, births));
     if (births) name_newborn(world, written);
     return SKEIN_OK;
@@ -219,7 +222,7 @@ skein_status sk_commands_apply(skein_world *world, size_t first, size_t end, con
     }
     SK_EACH (const sk_segment, segment, world->merged)
         status = run_segment(world, segment, status, dropped);
-    for (size_t id = first; id < end; id++) empty(world->buffers.items[id]);
+    for (size_t id = first; id < end; id++) sk_commands_empty(world->buffers.items[id]);
     if (first == 0) {
         world->buffers.items[0] = &world->commands;
         bool refilled = world->commands.list.count;

@@ -26,22 +26,60 @@ static bool out_of_memory(const skein_view *view) {
     return false;
 }
 
-static bool stays_in_row(const skein_view *view, size_t row, sk_command command) {
-    skein_entity target = command.verb == SK_CLONE ? command.other : command.entity;
-    return row < view->count && command.verb != SK_SET_PARENT &&
-           (target.bits == view->entities[row].bits || sk_generation_of(target) >= SK_STAND_IN);
-}
-
-// False if the command cannot be recorded, which fails the iteration.
-static bool record(const skein_view *view, size_t row, sk_command command) {
+// Finds or starts the view's segment, with room for one more command and birth. NULL fails the
+// iteration.
+__attribute__((noinline)) static sk_segment *open_segment(const skein_view *view, size_t row,
+                                                          uint32_t index) {
     const sk_context *context = view->context;
     sk_commands *commands = context->commands;
     const skein_allocator *allocator = &view->world->allocator;
     if (!context->in_sequence && row >= view->count) {
         sk_view_fail(view, SKEIN_INVALID, "a command names row %zu of a view of %zu", row,
                      view->count);
-        return false;
+        return NULL;
     }
+    uint32_t next = (uint32_t)commands->list.count;
+    sk_segment *last =
+        commands->segments.count ? &commands->segments.items[commands->segments.count - 1] : NULL;
+    if (next == UINT32_MAX || !sk_reserve(allocator, commands->list, commands->list.count + 1) ||
+        !sk_reserve(allocator, commands->born, commands->born.count + 1) ||
+        !((last && last->system == context->system && last->index == index) ||
+          sk_push(allocator, commands->segments,
+                  (sk_segment){context->system, index, next, next, (uint32_t)commands->born.count,
+                               0, commands->id, false}))) {
+        out_of_memory(view);
+        return NULL;
+    }
+    if (!next) atomic_store(&view->world->has_commands, true);
+    return &commands->segments.items[commands->segments.count - 1];
+}
+
+// Whether it ends or clones the row's entity, or sets a component that such a clone has.
+SKEIN_INLINE bool is_turnover(const skein_view *view, size_t row, const sk_segment *segment,
+                              sk_command command) {
+    const sk_commands *commands = view->context->commands;
+    if (view->context->in_sequence) return false;
+    if (command.verb == SK_DESTROY) return command.entity.bits == view->entities[row].bits;
+    if (command.verb == SK_CLONE) return command.other.bits == view->entities[row].bits;
+    return command.verb == SK_SET &&
+           sk_generation_of(command.entity) == SK_STAND_IN + commands->id &&
+           sk_index_of(command.entity) - segment->first_born < segment->births &&
+           commands->born.items[sk_index_of(command.entity)].bits == view->entities[row].bits &&
+           sk_first_column(
+               sk_table_at(view->world, sk_record_of(view->world, view->entities[0])->table),
+               command.component);
+}
+
+SKEIN_INLINE bool stays_in_row(const skein_view *view, size_t row, sk_command command) {
+    skein_entity target = command.verb == SK_CLONE ? command.other : command.entity;
+    return row < view->count && command.verb != SK_SET_PARENT &&
+           (target.bits == view->entities[row].bits || sk_generation_of(target) >= SK_STAND_IN);
+}
+
+// False if the command cannot be recorded, which fails the iteration.
+SKEIN_INLINE bool record(const skein_view *view, size_t row, sk_command command) {
+    const sk_context *context = view->context;
+    sk_commands *commands = context->commands;
     if (context->own_rows_only && !stays_in_row(view, row, command)) {
         sk_view_fail(
             view, SKEIN_INVALID,
@@ -49,23 +87,22 @@ static bool record(const skein_view *view, size_t row, sk_command command) {
         return false;
     }
     uint32_t index = context->in_sequence ? 0 : (uint32_t)view->index;
+    size_t next = commands->list.count;
+    sk_segment *segment = next ? &commands->segments.items[commands->segments.count - 1] : NULL;
+    if (!segment || segment->system != context->system || segment->index != index ||
+        row >= view->count || next == SK_MIN(commands->list.capacity, UINT32_MAX) ||
+        commands->born.count == commands->born.capacity)
+        segment = open_segment(view, row, index);
+    if (!segment) return false;
+    commands->beyond_turnover |= !is_turnover(view, row, segment, command);
     command.row = context->in_sequence ? 0 : (uint16_t)row;
-    command.sequence = (uint32_t)commands->list.count;
-    if (command.sequence == UINT32_MAX ||
-        !sk_reserve(allocator, commands->list, commands->list.count + 1))
-        return out_of_memory(view);
-    sk_segment *segment =
-        commands->segments.count ? &commands->segments.items[commands->segments.count - 1] : NULL;
-    if (segment && segment->system == context->system && segment->index == index) {
-        segment->jumbled |= command.row < commands->list.items[segment->end - 1].row;
-        segment->end++;
-    } else if (!sk_push(allocator, commands->segments,
-                        (sk_segment){context->system, index, command.sequence, command.sequence + 1,
-                                     commands->id, false})) {
-        return out_of_memory(view);
-    }
-    if (!command.sequence) atomic_store(&view->world->has_commands, true);
+    command.sequence = segment->end++;
+    segment->jumbled |= next > segment->begin && command.row < commands->list.items[next - 1].row;
     commands->list.items[commands->list.count++] = command;
+    if (command.verb != SK_CREATE && command.verb != SK_CLONE) return true;
+    commands->born.items[commands->born.count++] =
+        command.verb == SK_CLONE ? command.other : (skein_entity){0};
+    segment->births++;
     return true;
 }
 
@@ -91,12 +128,14 @@ static void *take(const skein_view *view, size_t size, size_t alignment) {
 }
 
 // Copies a value into the buffer, and points `value` at the copy.
-static bool keep_value(const skein_view *view, skein_value *value) {
+static inline bool keep_value(const skein_view *view, skein_value *value) {
     const skein_component_desc *desc = known(view, value->component);
     if (!desc || !value->value) return desc;
     void *copy = take(view, desc->value_size, SK_MAX(desc->alignment, sizeof(skein_entity)));
-    if (copy) value->value = memcpy(copy, value->value, desc->value_size);
-    return copy;
+    if (!copy) return false;
+    sk_copy(copy, value->value, desc->value_size);
+    value->value = copy;
+    return true;
 }
 
 // A command owns its values from the call on, even if it is never recorded.
@@ -109,15 +148,10 @@ static void drop_values(const skein_view *view, const skein_value *values, size_
     }
 }
 
-static skein_entity record_birth(const skein_view *view, size_t row, sk_command command) {
-    sk_commands *commands = view->context->commands;
+SKEIN_INLINE skein_entity record_birth(const skein_view *view, size_t row, sk_command command) {
+    const sk_commands *commands = view->context->commands;
     command.entity = sk_entity_make((uint32_t)commands->born.count, SK_STAND_IN + commands->id);
-    if (!(sk_reserve(&view->world->allocator, commands->born, commands->born.count + 1) ||
-          out_of_memory(view)) ||
-        !record(view, row, command))
-        return (skein_entity){0};
-    commands->born.items[commands->born.count++] = (skein_entity){0};
-    return command.entity;
+    return record(view, row, command) ? command.entity : (skein_entity){0};
 }
 
 skein_entity skein_defer_create(const skein_view *view, size_t row, const skein_value *values,

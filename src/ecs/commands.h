@@ -21,8 +21,9 @@ typedef struct sk_command {
 } sk_command;
 
 typedef struct sk_segment {
-    uint32_t system, index; // what orders it: the system's place in the step, and the view's
-    uint32_t begin, end;    // in the buffer's list
+    uint32_t system, index;      // what orders it: the system's place in the step, and the view's
+    uint32_t begin, end;         // in the buffer's list
+    uint32_t first_born, births; // in its `born`
     uint16_t buffer;
     bool jumbled; // its rows do not ascend
 } sk_segment;
@@ -30,9 +31,10 @@ typedef struct sk_segment {
 typedef struct sk_commands {
     SK_ARRAY(sk_command) list;
     SK_ARRAY(sk_segment) segments;
-    SK_ARRAY(skein_entity) born; // the real handle for each stand-in
+    SK_ARRAY(skein_entity) born; // for each stand-in its prototype, and later its real handle
     sk_arena values;
     uint16_t id;
+    bool beyond_turnover; // some command does more than end or clone its own row's entity
 } sk_commands;
 
 // What stands behind a view.
@@ -59,6 +61,12 @@ void sk_commands_detach(skein_world *world, sk_commands *commands);
 
 // Frees an empty buffer's memory. It stays usable.
 void sk_commands_release(skein_world *world, sk_commands *commands);
+
+// Forgets commands that have been carried out.
+void sk_commands_empty(sk_commands *commands);
+
+// Puts the segments of the buffers with ids in [first, end) in order, in world->merged.
+bool sk_commands_merge(skein_world *world, size_t first, size_t end);
 
 // Drops what a buffer holds.
 void sk_commands_discard(skein_world *world, sk_commands *commands);

@@ -82,6 +82,9 @@ void skein_schedule_destroy(skein_schedule *schedule) {
     sk_delete(allocator, schedule->lanes,
               skein_pool_seats(schedule->desc.pool) * sizeof *schedule->lanes);
     sk_release(allocator, schedule->systems);
+    sk_release(allocator, schedule->turnover.shares);
+    sk_release(allocator, schedule->turnover.gains);
+    sk_release(allocator, schedule->turnover.holes);
     sk_delete(allocator, schedule, sizeof *schedule);
 }
 

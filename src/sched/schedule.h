@@ -76,12 +76,31 @@ typedef struct sk_lane {
     size_t lost_spans;
 } sk_lane;
 
+// What one segment of commands does in a turnover.
+typedef struct sk_share {
+    sk_table *table;
+    size_t first_birth, first_freed;
+    uint32_t first_row, deaths, freed, dropped;
+} sk_share;
+
+typedef struct sk_turnover {
+    skein_world *world;
+    SK_ARRAY(sk_share) shares;
+    SK_ARRAY(uint32_t) gains, holes; // by archetype; and before each chunk of `table`
+    size_t vacant, records;          // the store's counts at the start
+    size_t first_segment, survivors; // for the loop under way
+    const sk_table *table;
+} sk_turnover;
+
+#define SK_NO_SYSTEM UINT32_MAX
+
 struct skein_schedule {
     skein_world *world;
     skein_schedule_desc desc;
     SK_ARRAY(sk_system *) systems; // as added
     sk_lane *lanes;
     size_t lane_count;
+    sk_turnover turnover;
     uint64_t began_ns;
     _Atomic uint32_t first_failure; // the place of the first system that failed in this step
 
@@ -126,6 +145,9 @@ bool sk_group_link(sk_group *group);
 void sk_group_run(sk_group *group, sk_lane *lane, bool spread);
 void sk_system_run_alone(sk_system *system, sk_lane *lane);
 skein_job_fn sk_group_job;
+
+// turnover.c: applies the commands in parallel, or gives false and leaves them.
+bool sk_turn_over(skein_schedule *schedule, sk_lane *lane);
 
 // check.c
 void sk_system_run_checked(sk_system *system, sk_lane *lane);

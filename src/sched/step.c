@@ -38,8 +38,13 @@ static void deal_ticks(const skein_schedule *schedule, const sk_stage *stage) {
     }
 }
 
+// That of the pool's first guest.
+static sk_lane *callers_lane(const skein_schedule *schedule) {
+    return &schedule->lanes[skein_pool_threads(schedule->desc.pool) - 1];
+}
+
 static void run_inline(const skein_schedule *schedule, const sk_stage *stage, bool spread) {
-    sk_lane *lane = &schedule->lanes[skein_pool_threads(schedule->desc.pool) - 1]; // a guest's
+    sk_lane *lane = callers_lane(schedule);
     for (size_t i = stage->first_system; schedule->desc.checked && i < stage->end_system; i++)
         sk_system_run_checked(schedule->order.items[i], lane);
     for (size_t i = stage->first_group; !schedule->desc.checked && i < stage->end_group; i++)
@@ -89,17 +94,17 @@ static skein_status apply_commands(skein_schedule *schedule, const sk_stage *sta
     size_t first = schedule->lanes[0].commands.id;
     uint64_t began = schedule->desc.timed ? sk_now_ns() : 0, *dropped = schedule->dropped.items;
     skein_status status =
-        sk_settle(world, sk_commands_apply(world, first, first + schedule->lane_count,
-                                           &stage->written, dropped));
+        sk_turn_over(schedule, callers_lane(schedule))
+            ? SKEIN_OK
+            : sk_settle(world, sk_commands_apply(world, first, first + schedule->lane_count,
+                                                 &stage->written, dropped));
     for (size_t i = stage->first_system; i < stage->end_system; i++) {
         schedule->order.items[i]->dropped += dropped[i];
         dropped[i] = 0;
     }
     if (status == SKEIN_OK && schedule->desc.settled)
         status = schedule->desc.settled(world, schedule->desc.data);
-    if (began)
-        sk_span_record(&schedule->lanes[skein_pool_threads(schedule->desc.pool) - 1], NULL,
-                       "commands", false, began, sk_now_ns());
+    if (began) sk_span_record(callers_lane(schedule), NULL, "commands", false, began, sk_now_ns());
     return status;
 }
 

@@ -30,9 +30,10 @@ static void run_traced(const skein_job *job) {
     inner.data = traced->data;
     uint64_t began = sk_now_ns();
     traced->run(&inner);
+    uint32_t system = traced->caller->context.system;
     sk_span_record(&schedule->lanes[job->worker],
-                   schedule->order.items[traced->caller->context.system], traced->part, true, began,
-                   sk_now_ns());
+                   system == SK_NO_SYSTEM ? NULL : schedule->order.items[system], traced->part,
+                   true, began, sk_now_ns());
 }
 
 void sk_loop(sk_workers workers, const char *part, size_t count, size_t grain, skein_job_fn *run,

@@ -177,3 +177,50 @@ TEST(commands, nothing_changes_under_an_iteration) {
         CHECK(visits == 1000 * step && skein_alive(world, target) == (step < 2));
     }
 }
+
+// Some die twice, and some have young after an earlier system has ended them.
+static void turn_over(const skein_view *view) {
+    const uint64_t *values = skein_column(view, 0, 0), *deaths = view->data;
+    for (size_t row = view->count; row-- > 0;) {
+        uint64_t dice = scramble(values[row] + *deaths + view->step);
+        if (dice % 100 < *deaths) skein_defer_destroy(view, row, view->entities[row]);
+        for (uint64_t young = dice >> 62; young > 1; young--)
+            skein_defer_set(view, row, skein_defer_clone(view, row, view->entities[row]), a,
+                            &(uint64_t){dice + young});
+    }
+    dawdle();
+}
+
+static void check_rows(const skein_view *view) {
+    for (size_t row = 0; row < view->count; row++)
+        CHECK(skein_peek(view->world, view->entities[row], a, 0) ==
+              (int64_t *)skein_column(view, 0, 0) + row);
+}
+
+// With a sparse component in the world, the commands are applied one by one.
+static uint64_t after_turnover(unsigned threads, uint64_t deaths, bool one_by_one, int steps) {
+    start_over();
+    create_counted(number_component("A", false), 20000);
+    OK(skein_create_batch(
+        world, SKEIN_DESC(batch, .count = 700, .components = {a, number_component("B", false)})));
+    if (one_by_one) number_component("Unused", true);
+    skein_schedule *schedule = new_schedule(threads);
+    skein_query *all;
+    OK(skein_query_create(world, SKEIN_QUERY({a}), &all));
+    OK(skein_system_add(schedule, SKEIN_DESC(system, .name = "first", .update = turn_over,
+                                             .data = &deaths, .terms = {{a}})));
+    OK(skein_system_add(schedule, SKEIN_DESC(system, .name = "second", .update = turn_over,
+                                             .data = &(uint64_t){deaths + 1}, .terms = {{a}})));
+    while (steps--) OK(skein_step(schedule, 0));
+    OK(skein_query_each(all, check_rows, NULL));
+    CHECK(skein_query_count(all) == skein_world_describe(world).entities);
+    return skein_world_hash(world) + entity_with(a, 0).bits +
+           skein_system_describe(schedule, 1).dropped_commands;
+}
+
+TEST(commands, many_births_and_deaths_at_once_equal_one_by_one) {
+    for (uint64_t deaths = 0; deaths <= 100; deaths += 25) {
+        CHECK(after_turnover(3, deaths, false, 1) == after_turnover(1, deaths, true, 1));
+        CHECK(after_turnover(8, deaths, false, 3) == after_turnover(1, deaths, false, 3));
+    }
+}

@@ -31,10 +31,11 @@ static void add_up_groups(const cJSON *trace, group *groups) {
     double longest = 0;
     EACH_IN (event, trace, "traceEvents") {
         const cJSON *facts = cJSON_GetObjectItem(event, "args");
-        if (!(number_in(facts, "step") > 0 && number_in(facts, "group") < MOST_GROUPS)) continue;
-        group *group = &groups[(size_t)number_in(facts, "group")];
+        if (!(number_in(facts, "step") > 0)) continue;
+        group *group =
+            &groups[(size_t)fmin(number_in(facts, "group"), MOST_GROUPS - 1)]; // commands have none
         double length = number_in(event, "dur");
-        group->wave = (size_t)number_in(facts, "wave");
+        group->wave = (size_t)fmin(number_in(facts, "wave"), MOST_GROUPS - 1);
         if (!same_in(event, before, "name") ||
             !same_in(facts, cJSON_GetObjectItem(before, "args"), "step"))
             longest = 0;
