@@ -37,7 +37,11 @@ def questions(node: dict[str, Any]) -> list[tuple[str, str]]:
         return [(f"{'function' if kind == 'FunctionDecl' else 'type'} {name}: {node['type']['qualType']}", "")]
     lines = [(f"member {name}.{each['name']}: {each['type']['qualType']} at", f"offsetof(struct {name}, {each['name']})")
              for each in members]
-    fixed = members and members[0]["name"] != "size" and name not in GROWING
+    sized = members and members[0]["name"] == "size" and members[0]["type"]["qualType"] == "size_t"
+    fixed = members and not sized and name not in GROWING
+    if sized:  # a later member must not land in an old caller's padding
+        last = f"offsetof(struct {name}, {members[-1]['name']}) + sizeof(((struct {name} *)0)->{members[-1]['name']})"
+        lines.append((f"struct {name} ends in padding of", f"sizeof(struct {name}) - ({last})"))
     return lines + [(f"struct {name} has size", f"sizeof(struct {name})")] * bool(fixed)
 
 

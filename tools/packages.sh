@@ -1,11 +1,14 @@
 # shellcheck shell=sh
 # Sourced by the scripts beside it, which then call `need` with the Debian packages that they use.
 
-build_packages="gcc libc6-dev meson ninja-build pkg-config libhwloc-dev libpng-dev libcjson-dev
+# Without dpkg-dev, meson would install into lib64, where Debian does not look.
+build_packages="gcc libc6-dev dpkg-dev meson ninja-build pkg-config libhwloc-dev libpng-dev libcjson-dev
     libcsv-dev libinih-dev libzstd-dev"
 test_packages="g++ make cmake git xz-utils libcriterion-dev librandom123-dev libxxhash-dev python3
-    python3-ase python3-vtk9 chromium graphviz spin libopenmpi-dev openmpi-bin libtbb-dev libsdl2-dev
+    python3-ase python3-vtk9 graphviz spin libopenmpi-dev openmpi-bin libtbb-dev libsdl2-dev
     xvfb xauth"
+# Ubuntu has Chromium only as a snap, which cannot read the tests' pages; those tests are then skipped.
+grep -qs '^ID=ubuntu\|^ID_LIKE=.*ubuntu' /etc/os-release || test_packages="$test_packages chromium chromium-sandbox"
 
 # Installs those that are missing. Where there is no apt, it only lists them.
 need() {

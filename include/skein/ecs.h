@@ -35,9 +35,9 @@ typedef struct skein_observer {
 typedef struct skein_world_desc {
     size_t size;
     skein_allocator allocator;
+    skein_simd simd; // the widest instruction set that systems may use
     uint64_t seed;
     size_t max_entities; // alive at once; the default and the most is 2^31
-    skein_simd simd;     // the widest instruction set that systems may use
 } skein_world_desc;
 
 // `desc` may be NULL.

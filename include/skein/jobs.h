@@ -120,13 +120,14 @@ typedef struct skein_node_desc {
     size_t size;
     skein_job_fn *run;
     void *data;
+    bool on_caller;      // run on the thread that calls skein_graph_run
     const size_t *after; // earlier nodes that must finish first, so no graph has a cycle
     size_t after_count;
-    bool on_caller; // run on the thread that calls skein_graph_run
 } skein_node_desc;
 
 // The graph takes its memory from the pool's allocator, and must be destroyed before the pool.
-SKEIN_API skein_status skein_graph_create(skein_pool *pool, skein_graph **graph);
+SKEIN_API skein_status skein_graph_create(skein_pool *pool, skein_graph **graph,
+                                          skein_error *error);
 SKEIN_API void skein_graph_destroy(skein_graph *graph);
 
 // Adds a node. Nodes are numbered from 0 in the order added.

@@ -1,4 +1,4 @@
-// Writing a model. See docs/tutorial.md, and docs/models.md for the reference.
+// Writing a model. See docs/tutorial.md.
 //
 //     cc -O3 -shared -fPIC my.c -o my.so $(pkg-config --cflags --libs skein-sim)
 //     skein run ./my.so
@@ -155,7 +155,7 @@ SKEIN_INLINE void skein_cell_put(const skein_view *view, size_t term, size_t row
 SKEIN_API skein_entity skein_birth(const skein_view *view, size_t row, const skein_parts *sim,
                                    uint64_t parent, unsigned sibling);
 
-// ---- In metrics ----
+// ---- In metrics and `done`; a system that calls these fails the step ----
 
 // The total of `value` over the agents that have `component`, or over all if that is null. The
 // view's terms are the id, the position, the velocity if there is one, and the component.

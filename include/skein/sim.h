@@ -1,5 +1,5 @@
 // Running a model: what the `skein` command does, as calls. These are in libskein-sim. See
-// docs/models.md. One thread at a time may use a simulation.
+// docs/embedding.md. One thread at a time may use a simulation.
 #ifndef SKEIN_SIM_H
 #define SKEIN_SIM_H
 
@@ -31,9 +31,9 @@ typedef struct skein_table_desc {
     const char *columns; // as "id=track,x=3,y=4"
     bool has_frame;
     double frame;
+    char decimal;     // '.' or ','; the other one then groups digits. Default: found out
     double scale;     // multiplies positions and velocities; default 1
     const char *flip; // the axes to mirror, as "y"
-    char decimal;     // '.' or ','; the other one then groups digits. Default: found out
 } skein_table_desc;
 
 typedef struct skein_sim_desc {
@@ -121,7 +121,7 @@ typedef struct skein_run_desc {
     uint64_t last_step;
     const char *out[SKEIN_MAX_FILES];    // written at the end, as by skein_sim_write
     const char *record[SKEIN_MAX_FILES]; // trajectories: .csv, .xyz, .pvd or .html
-    uint64_t record_every;               // default 1
+    uint64_t record_every;               // default: as in the last run, or 1
     const char *metrics;                 // a .csv with a row for each step
     const char *checkpoint;              // written at the end, also of an interrupted run
     uint64_t checkpoint_every;

@@ -37,6 +37,7 @@ typedef struct skein_search_desc {
     const char *filter; // on the agents that look
     const char *among;  // on those that they see; default: the same agents
 
+    bool keep_rows; // rows are otherwise sorted by position now and then, for speed
     skein_box box;
     double radius;  // inclusive; with `nearest` in open space, only a guess at the distance
     size_t nearest; // if not 0, meet this many nearest instead, in order of distance and then of id
@@ -47,8 +48,6 @@ typedef struct skein_search_desc {
 
     skein_component neighbors; // a SKEIN_TOTAL to receive the agents' numbers of neighbours
     int phase;
-    bool
-        keep_rows; // do not sort the agents' rows by position, which is done now and then for speed
 } skein_search_desc;
 
 // Adds a system that has each agent meet each of its neighbours once, at its nearest image, and
@@ -72,8 +71,8 @@ typedef struct skein_contest_desc {
     // If not null, one uint32_t: receives the agent's place among those with the same claim, by a
     // fair draw. The winner has 0, and an agent with no claim SKEIN_NO_RANK.
     skein_component rank;
-    const char *filter;
     int phase;
+    const char *filter;
 } skein_contest_desc;
 
 // `standings` may be NULL. A system that reads them lists them among its resources.

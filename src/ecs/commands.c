@@ -1,10 +1,20 @@
 // Recording commands.
 #include "ecs/world.h"
 
-bool sk_commands_attach(skein_world *world, sk_commands *commands) {
-    commands->id = (uint16_t)world->buffers.count;
-    return world->buffers.count < UINT16_MAX &&
-           sk_push(&world->allocator, world->buffers, commands);
+size_t sk_commands_free_ids(const skein_world *world, size_t count) {
+    size_t first = 0;
+    for (size_t id = 0; id < world->buffers.count && id < first + count; id++)
+        if (world->buffers.items[id]) first = id + 1;
+    return first;
+}
+
+bool sk_commands_attach(skein_world *world, sk_commands *commands, size_t id) {
+    if (id >= UINT16_MAX ||
+        !sk_resize(&world->allocator, world->buffers, SK_MAX(world->buffers.count, id + 1)))
+        return false;
+    commands->id = (uint16_t)id;
+    world->buffers.items[id] = commands;
+    return true;
 }
 
 void sk_commands_detach(skein_world *world, sk_commands *commands) {

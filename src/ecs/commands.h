@@ -55,8 +55,9 @@ void sk_view_fail(const skein_view *view, skein_status status, const char *forma
 // A view of no rows, with the world's clock.
 skein_view sk_view_start(skein_world *world, sk_context *context, void *data);
 
-// Lists a buffer with the world, which gives it its id, or takes it off the list.
-bool sk_commands_attach(skein_world *world, sk_commands *commands);
+// The first of `count` free ids in a row; and listing a buffer with the world, or no longer.
+size_t sk_commands_free_ids(const skein_world *world, size_t count);
+bool sk_commands_attach(skein_world *world, sk_commands *commands, size_t id);
 void sk_commands_detach(skein_world *world, sk_commands *commands);
 
 // Frees an empty buffer's memory. It stays usable.

@@ -32,7 +32,7 @@ skein_status skein_world_create(const skein_world_desc *given, skein_world **mad
     world->simd = desc.simd;
     atomic_flag_clear(&world->error_lock);
     if (!sk_resize(&allocator, world->components, 1) ||
-        !sk_commands_attach(world, &world->commands) || !sk_store_open(world, desc.seed)) {
+        !sk_commands_attach(world, &world->commands, 0) || !sk_store_open(world, desc.seed)) {
         skein_world_destroy(world);
         return sk_no_memory(error, "a world");
     }

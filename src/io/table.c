@@ -180,8 +180,30 @@ static skein_status read_row(reader *reader, skein_error *error) {
     return SKEIN_OK;
 }
 
+// A line with the header's shape may be a row whose label starts with '#', or a row that was put
+// out of use. Only where that first cell is not read, and has no blank after its mark, is it a row.
+static bool is_comment(reader *reader, const char *line) {
+    sk_tracks *tracks = &reader->tracks;
+    if (!sk_is_remark(line)) return false;
+    if (!sk_cells_split(&reader->cells, line, tracks->layout.delimiter, true) ||
+        reader->cells.starts.count != tracks->layout.width)
+        return true;
+    bool labelled = !strstr(line, "# ") && !strstr(line, "% ") && !strstr(line, "// ");
+    for (size_t role = 0; role < tracks->layout.role_count; role++) {
+        size_t column = tracks->layout.sources[role].column;
+        labelled &= column != 1;
+        if ((role == SK_X || role == SK_Y) && column > 1 &&
+            (column > tracks->layout.width ||
+             sk_read_numeral(sk_cell_text(&reader->cells, column - 1), 0).kind != SK_NUMBER))
+            return true;
+    }
+    tracks->commented += !labelled;
+    return !labelled;
+}
+
 static skein_status read_line(reader *reader, const char *line, size_t number, skein_error *error) {
-    if (number < reader->tracks.layout.first_line || (!reader->open_bytes && sk_is_remark(line)))
+    if (number < reader->tracks.layout.first_line ||
+        (!reader->open_bytes && is_comment(reader, line)))
         return SKEIN_OK;
     if (!reader->open_bytes) reader->line = number;
     if (!sk_cells_split(&reader->cells, line, reader->tracks.layout.delimiter, false))

@@ -53,7 +53,8 @@ typedef struct sk_tracks {
     sk_agents beside[2]; // the nearest frames after and before, if velocities come from those
     double beside_frame[2], frame;
     bool derives;
-    size_t skipped; // rows of the frame that lack an id or a position
+    size_t commented; // comments that have the shape of a row
+    size_t skipped;   // rows of the frame that lack an id or a position
 } sk_tracks;
 
 skein_status sk_tracks_finish(sk_tracks *tracks, skein_error *error);

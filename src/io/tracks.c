@@ -97,6 +97,14 @@ static void describe(const sk_tracks *tracks, const char *velocities) {
 
 static void warn(const sk_tracks *tracks) {
     const sk_agents *agents = tracks->agents;
+    const sk_source *x = &tracks->layout.sources[SK_X], *vx = &tracks->layout.sources[SK_VX];
+    if (*x->unit && *vx->unit && strncmp(vx->unit, x->unit, strlen(x->unit)) != 0)
+        sk_remark(tracks->request,
+                  "warning: %s: '%s' and '%s' differ in their units, and are not converted",
+                  agents->name, x->title, vx->title);
+    if (tracks->commented)
+        sk_remark(tracks->request, "warning: %s: skipped %zu row(s) that are marked as comments",
+                  agents->name, tracks->commented);
     if (tracks->skipped)
         sk_remark(tracks->request,
                   "warning: %s: skipped %zu row(s) whose id, frame or position is empty or NaN",

@@ -26,10 +26,10 @@ struct skein_graph {
     skein_group running;
 };
 
-skein_status skein_graph_create(skein_pool *pool, skein_graph **made) {
+skein_status skein_graph_create(skein_pool *pool, skein_graph **made, skein_error *error) {
     skein_allocator allocator = skein_pool_allocator(pool);
     *made = sk_new(&allocator, sizeof **made);
-    if (!*made) return SKEIN_NO_MEMORY;
+    if (!*made) return sk_no_memory(error, "a graph");
     **made = (skein_graph){.pool = pool, .allocator = allocator};
     return SKEIN_OK;
 }

@@ -5,7 +5,7 @@
 typedef struct reader {
     const char *next, *end;
     uint32_t peer;
-    uint64_t heard; // that peer's last tick before this delta
+    uint64_t heard, session; // that peer's last tick before this delta, and its session
     sk_delta_item item;
     uint64_t extra; // the parent, or a notice's tick
     const char *values;
@@ -50,7 +50,7 @@ static verdict judge(const skein_sync *sync, const reader *reader) {
     }
     if (entry->dead || item->epoch < entry->epoch) return OUTDATED;
     if (entry->owner == reader->peer) return TAKEN;
-    return item->owner != reader->peer ? OUTDATED : REFUSED;
+    return item->owner != reader->peer && item->epoch == entry->epoch ? OUTDATED : REFUSED;
 }
 
 static void take_notice(skein_sync *sync, const reader *reader, sk_shared *entry) {
@@ -116,6 +116,11 @@ static skein_status check_head(const skein_sync *sync, reader *reader, size_t si
     if (head.schema != sync->schema)
         return sk_world_fail(world, SKEIN_INVALID,
                              "peer %u synchronises other components or fields", head.peer);
+    if (reader->heard && head.session != reader->session)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "peer %u has started anew, for which it needs a new number",
+                             head.peer);
+    reader->session = head.session;
     if (head.since > reader->heard || head.tick <= reader->heard ||
         (reader->heard && reader->heard < head.forgotten))
         return sk_world_fail(world, SKEIN_INVALID,
@@ -153,9 +158,8 @@ skein_status skein_sync_apply(skein_sync *sync, uint32_t peer, const void *bytes
     SKEIN_TRY(sk_check_unlocked(sync->world));
     size_t known = 0;
     while (known < sync->heard.count && sync->heard.items[known].peer != peer) known++;
-    reader reader = {.next = bytes,
-                     .peer = peer,
-                     .heard = known < sync->heard.count ? sync->heard.items[known].tick : 0};
+    sk_heard last = known < sync->heard.count ? sync->heard.items[known] : (sk_heard){0};
+    reader reader = {.next = bytes, .peer = peer, .heard = last.tick, .session = last.session};
     uint64_t tick;
     SKEIN_TRY(check_head(sync, &reader, size, &tick));
     SKEIN_TRY(check_items(sync, reader));
@@ -165,7 +169,7 @@ skein_status skein_sync_apply(skein_sync *sync, uint32_t peer, const void *bytes
         (is_notice(&reader.item) ? take_notice : take_state)(
             sync, &reader, entry ? entry : sk_shared_add(sync, reader.item.id));
     }
-    sync->heard.items[known] = (sk_heard){peer, tick};
+    sync->heard.items[known] = (sk_heard){peer, reader.session, tick};
     sync->heard.count += known == sync->heard.count;
     return sk_sync_mirror(sync);
 }

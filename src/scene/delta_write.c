@@ -77,13 +77,15 @@ skein_status skein_sync_encode(skein_sync *sync, uint64_t since, skein_delta *de
         return sk_world_fail(sync->world, SKEIN_INVALID, "tick %llu %s", (unsigned long long)since,
                              since >= sync->tick ? "has not come yet"
                                                  : "is forgotten: start a new replica from tick 0");
-    sk_delta_head head = {SK_DELTA_MAGIC, SK_DELTA_VERSION, sync->desc.peer, sync->schema,
-                          since,          sync->tick,       sync->forgotten};
+    sk_delta_head head = {SK_DELTA_MAGIC, SK_DELTA_VERSION, sync->desc.peer,
+                          sync->schema,   sync->session,    since,
+                          sync->tick,     sync->forgotten};
     sync->delta.count = 0;
     bool ok = put(sync, &head, sizeof head);
     for (size_t i = 0; ok && i < sk_shared_count(sync); i++) {
         sk_shared *entry = sk_shared_at(sync, i);
         sk_shared_look(sync, entry);
+        sync->has_lost |= sk_shared_is_lost(sync, entry);
         ok = entry->tick <= since || put_entry(sync, entry, since);
     }
     SK_EACH (const sk_notice, notice, sync->notices)

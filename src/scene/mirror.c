@@ -9,7 +9,6 @@ static bool find_entity(const skein_sync *sync, uint64_t id, skein_entity *entit
     return entry || !id;
 }
 
-// Also brings back one that went with a parent here, though its owner keeps it.
 static skein_status create(skein_sync *sync, sk_shared *entry) {
     if (entry->dead || skein_alive(sync->world, entry->entity)) return SKEIN_OK;
     skein_entity entity;
@@ -59,12 +58,25 @@ static skein_status write_values(skein_sync *sync, sk_shared *entry) {
                          : SKEIN_OK;
 }
 
-// Two owners may close a ring between them. The link that closes it here waits.
+// Owners may close a ring between them. Then the member with the highest id is cut off its parent,
+// by its owner; until then, the link that would close the ring here waits.
+static bool cut_ring(const skein_sync *sync, const sk_shared *entry, skein_entity parent) {
+    skein_entity member = parent, highest = entry->entity;
+    for (; member.bits && member.bits != entry->entity.bits;
+         member = skein_parent(sync->world, member))
+        if (skein_sync_describe(sync, member).id > skein_sync_describe(sync, highest).id)
+            highest = member;
+    return member.bits && skein_sync_describe(sync, highest).owner == sync->desc.peer &&
+           skein_set_parent(sync->world, highest, (skein_entity){0}) == SKEIN_OK;
+}
+
 static skein_status link(skein_sync *sync, sk_shared *entry) {
     skein_entity parent;
     if (entry->dead || !entry->relink || !find_entity(sync, entry->parent, &parent))
         return SKEIN_OK;
     skein_status status = skein_set_parent(sync->world, entry->entity, parent);
+    if (status == SKEIN_INVALID && cut_ring(sync, entry, parent))
+        status = skein_set_parent(sync->world, entry->entity, parent);
     entry->relink = status != SKEIN_OK;
     return status == SKEIN_NO_MEMORY ? status : SKEIN_OK;
 }
@@ -81,7 +93,25 @@ static skein_status destroy(skein_sync *sync, sk_shared *entry) {
     return skein_destroy(sync->world, entry->entity);
 }
 
+// What was lost comes back under a new handle, so all that may refer to it is written again.
+static skein_status unsettle_all(skein_sync *sync) {
+    if (!sk_reserve(&sync->world->allocator, sync->unsettled, sk_shared_count(sync)))
+        return sk_world_no_memory(sync->world, "replication");
+    for (size_t i = 0; i < sk_shared_count(sync); i++) {
+        sk_shared *entry = sk_shared_at(sync, i);
+        if (entry->dead || entry->owner == sync->desc.peer) continue;
+        if (!entry->listed) sync->unsettled.items[sync->unsettled.count++] = entry->id;
+        entry->listed = entry->relink = true;
+        entry->pending = UINT32_MAX;
+    }
+    sync->has_lost = false;
+    return SKEIN_OK;
+}
+
 skein_status sk_sync_mirror(skein_sync *sync) {
+    SK_EACH (const uint64_t, id, sync->unsettled)
+        sync->has_lost |= sk_shared_is_lost(sync, sk_shared_in(sync, &sync->by_id, *id));
+    if (sync->has_lost) SKEIN_TRY(unsettle_all(sync));
     skein_status (*const passes[])(skein_sync *, sk_shared *) = {create, write_values, destroy,
                                                                  link};
     for (size_t pass = 0; pass < SK_COUNT(passes); pass++)

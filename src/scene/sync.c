@@ -1,5 +1,6 @@
 // The entries of synchronised entities.
 #include "scene/sync.h"
+#include "base/clock.h"
 
 static skein_status describe_values(skein_sync *sync) {
     skein_world *world = sync->world;
@@ -37,7 +38,7 @@ skein_status skein_sync_create(skein_world *world, const skein_sync_desc *given,
     if (!desc.peer) return sk_world_fail(world, SKEIN_INVALID, "a peer needs a number above 0");
     skein_sync *sync = sk_new(&world->allocator, sizeof *sync);
     if (!sync) return sk_world_no_memory(world, "replication");
-    *sync = (skein_sync){.world = world, .desc = desc, .tick = 1};
+    *sync = (skein_sync){.world = world, .desc = desc, .tick = 1, .session = sk_now_ns()};
     skein_status status = describe_values(sync);
     if (status == SKEIN_OK)
         *made = sync;

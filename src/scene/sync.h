@@ -27,7 +27,7 @@ enum { SK_DELTA_VERSION = 1 };
 typedef struct sk_delta_head {
     char magic[8];
     uint32_t version, peer;
-    uint64_t schema, since, tick, forgotten;
+    uint64_t schema, session, since, tick, forgotten;
 } sk_delta_head;
 
 enum { SK_WHOLE = 1, SK_PARENT = 2, SK_DEAD = 4, SK_REQUEST = 8, SK_REFUSAL = 16 };
@@ -47,7 +47,7 @@ typedef struct sk_notice {
 
 typedef struct sk_heard {
     uint32_t peer;
-    uint64_t tick;
+    uint64_t session, tick;
 } sk_heard;
 
 struct skein_sync {
@@ -55,6 +55,8 @@ struct skein_sync {
     skein_sync_desc desc;
     size_t component_count, offsets[SKEIN_MAX_SYNCED + 1], entry_size; // offsets among the values
     uint64_t schema, tick, forgotten, made; // `tick` is that of the next delta
+    uint64_t session; // tells a peer that has started anew from the one before
+    bool has_lost;    // another's entity has been destroyed here
     sk_bytes entries, delta, scratch;
     sk_map by_id, by_entity;      // to entries, counted from 1
     SK_ARRAY(uint64_t) unsettled; // ids of the entries that the world does not mirror yet
@@ -82,6 +84,11 @@ static inline char *sk_shared_value(const skein_sync *sync, sk_shared *entry, si
 
 static inline size_t sk_synced_size(const skein_sync *sync, size_t component) {
     return sync->offsets[component + 1] - sync->offsets[component];
+}
+
+// It went with a parent here, though its owner keeps it.
+static inline bool sk_shared_is_lost(const skein_sync *sync, const sk_shared *entry) {
+    return !entry->dead && entry->entity.bits && !skein_alive(sync->world, entry->entity);
 }
 
 // sync.c. Reserve before adding.

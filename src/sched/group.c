@@ -45,9 +45,11 @@ bool sk_group_link(sk_group *group) {
 
 // Systems after one that failed are skipped. Those before it still run, so that the failure which
 // is reported is the first in serial order. Relaxed: a late sight of it only wastes work.
+// Among ranks all are skipped, or this one would come to exchanges in another order than the rest.
 static inline bool may_run(const skein_schedule *schedule, const sk_system *system) {
+    uint32_t failure = atomic_load_explicit(&schedule->first_failure, memory_order_relaxed);
     return system->due &&
-           system->place <= atomic_load_explicit(&schedule->first_failure, memory_order_relaxed);
+           (failure == UINT32_MAX || (system->place <= failure && !schedule->desc.ranks));
 }
 
 static inline void note_failure(const sk_lane *lane) {

@@ -98,7 +98,7 @@ static bool make_graph(const skein_schedule *schedule, sk_stage *stage) {
     bool ok = ancestors && connect_groups(schedule, groups, count, ancestors);
     sk_delete(allocator, ancestors, size);
     if (!ok || skein_pool_threads(schedule->desc.pool) == 1) return ok;
-    if (skein_graph_create(schedule->desc.pool, &stage->graph) != SKEIN_OK) return false;
+    if (skein_graph_create(schedule->desc.pool, &stage->graph, NULL) != SKEIN_OK) return false;
     for (sk_group *group = groups; ok && group < groups + count; group++)
         ok = SKEIN_OK ==
              skein_graph_add(stage->graph,

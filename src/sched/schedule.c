@@ -17,7 +17,7 @@ skein_status skein_schedule_create(skein_world *world, const skein_schedule_desc
     skein_schedule *schedule = sk_new(&world->allocator, sizeof *schedule);
     if (!schedule) return sk_world_no_memory(world, "a schedule");
     *schedule = (skein_schedule){.world = world, .desc = desc, .began_ns = sk_now_ns()};
-    size_t count = skein_pool_seats(desc.pool);
+    size_t count = skein_pool_seats(desc.pool), first_id = sk_commands_free_ids(world, count);
     schedule->lanes = sk_new(&world->allocator, count * sizeof *schedule->lanes);
     for (; schedule->lanes && schedule->lane_count < count; schedule->lane_count++) {
         sk_lane *lane = &schedule->lanes[schedule->lane_count];
@@ -26,7 +26,7 @@ skein_status skein_schedule_create(skein_world *world, const skein_schedule_desc
         lane->context.commands = &lane->commands;
         lane->context.in_system = true;
         lane->context.own_rows_only = desc.ranks;
-        if (!sk_commands_attach(world, &lane->commands)) break;
+        if (!sk_commands_attach(world, &lane->commands, first_id + lane->index)) break;
     }
     if (schedule->lane_count < count) {
         skein_schedule_destroy(schedule);
@@ -204,7 +204,9 @@ static const char *why_indivisible(const skein_system_desc *desc) {
     for (size_t i = 0; i < SKEIN_MAX_TERMS; i++)
         if (desc->resources[i].access & (has_rows ? SKEIN_WRITE | SKEIN_SHARED : SKEIN_REDUCE))
             return "each rank would write a resource differently";
-    return desc->exclusive || (has_rows && desc->serial) ? "it is serial or exclusive" : NULL;
+    return desc->exclusive || (has_rows && (desc->serial || desc->on_caller))
+               ? "it is serial or exclusive"
+               : NULL;
 }
 
 skein_status skein_system_add(skein_schedule *schedule, const skein_system_desc *given) {

@@ -140,6 +140,10 @@ skein_status skein_step(skein_schedule *schedule, double dt) {
                              "a world cannot be stepped from inside its own step");
     SKEIN_TRY(sk_check_unlocked(world));
     if (!isfinite(dt)) return sk_world_fail(world, SKEIN_INVALID, "dt must be finite, not %g", dt);
+    if (schedule->desc.ranks && world->observers.count)
+        return sk_world_fail(
+            world, SKEIN_INVALID,
+            "observers cannot be split among ranks: they would hear of each migration");
     SKEIN_TRY(sk_plan(schedule));
     sk_clock *clock = &world->store.clock;
     if (dt == 0) dt = schedule->desc.dt;

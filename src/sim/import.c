@@ -4,8 +4,6 @@
 
 #include <float.h>
 
-static const char *const sides[] = {"width", "height", "depth"};
-
 typedef struct import {
     skein_sim *sim;
     sk_table_request request;
@@ -51,6 +49,11 @@ static skein_status fit_side(const import *import, size_t axis, sk_setting *side
     const skein_model *model = import->sim->model;
     double low, high;
     find_range(import, axis, &low, &high);
+    if (narrowed(import, 0.1) != 0.1 && high > low && low > 1000 * (high - low))
+        sk_remark(&import->request,
+                  "warning: %c lies far from 0 for its range, where single precision is coarse: "
+                  "subtract %.0f from it, or give --set precision=double",
+                  "xyz"[axis], floor(low));
     bool open = import->sim->parts.box.boundary == SKEIN_OPEN;
     double shift = low < 0 && !open ? ceil(-low) : 0;
     for (size_t i = 0; shift > 0 && i < import->table->count; i++)
@@ -73,9 +76,9 @@ static skein_status fit_box(const import *import, skein_error *error) {
     char text[100] = "";
     bool fitted = false;
     double longest = 0;
-    for (size_t axis = 0; !size->given && axis < sim->model->dim && axis < SK_COUNT(sides);
+    for (size_t axis = 0; !size->given && axis < sim->model->dim && axis < SK_COUNT(sk_sides);
          axis++) {
-        sk_setting *side = sk_setting_named(sim, sides[axis]);
+        sk_setting *side = sk_setting_named(sim, sk_sides[axis]);
         fitted |= !side->given;
         if (!side->given) SKEIN_TRY(fit_side(import, axis, side, error));
         longest = fmax(longest, side->value);
@@ -201,6 +204,10 @@ import import = {.sim = sim, .table = table };
                                         sim->desc.data,
                                         sim->desc.ranks};
     SKEIN_TRY(sk_read_agents(table, sk_allocator_of(sim), &import.request, error));
+    for (size_t i = 0; i < sim->own_count; i++)
+        if (table->places[SK_OWN + i] && sim->own_fields[i].type == SKEIN_ENTITY)
+            sk_remark(&import.request, "warning: %s refers to agents, and is not read",
+                      sim->own_names[i]);
     SKEIN_TRY(adapt(&import, error));
     sk_tear_down(sim);
     return SKEIN_OK;

@@ -22,15 +22,16 @@ size_t sk_count_here(skein_sim *sim, skein_component component) {
                                                                       : 0;
 }
 
-// Systems run on any thread and in any order, so ranks cannot meet in them.
-static skein_ranks *ranks_to_ask(skein_sim *sim) {
-    if (!sim->desc.ranks || !sim->stepping) return sim->desc.ranks;
-    sim->counted_in_step = true;
-    return NULL;
+// These calls make queries and meet other ranks, which a system on any thread cannot. The step
+// fails.
+static bool is_in_step(skein_sim *sim) {
+    if (sim->stepping) sim->counted_in_step = true;
+    return sim->stepping;
 }
 
 size_t skein_count(const skein_parts *parts, skein_component component) {
-    return sk_sum_over(ranks_to_ask(parts->sim), sk_count_here(parts->sim, component));
+    skein_sim *sim = parts->sim;
+    return is_in_step(sim) ? 0 : sk_sum_over(sim->desc.ranks, sk_count_here(sim, component));
 }
 
 double sk_check_shared(skein_sim *sim, const char *name, double value) {
@@ -65,6 +66,8 @@ static void add_up(summing *summing, skein_component component, skein_view_fn *a
                    skein_total totals[SK_TALLIES]) {
     skein_sim *sim = summing->sim;
     skein_query *query;
+    for (size_t i = 0; i < SK_TALLIES; i++) totals[i] = (skein_total){NAN, NAN, NAN, 0};
+    if (is_in_step(sim)) return;
     bool done = sk_agents_query(sim, component, false, &query) == SKEIN_OK &&
                 skein_query_spread(query, sim->parts.pool, add, summing) == SKEIN_OK;
     for (size_t i = 0; i < SK_TALLIES; i++) {
@@ -74,8 +77,8 @@ static void add_up(summing *summing, skein_component component, skein_view_fn *a
             skein_tally_merge(&all, part);
             if (part->count) *part = (skein_tally){0};
         }
-        sk_merge_over(ranks_to_ask(sim), &all);
-        totals[i] = done ? skein_tally_total(&all) : (skein_total){NAN, NAN, NAN, 0};
+        sk_merge_over(sim->desc.ranks, &all);
+        if (done) totals[i] = skein_tally_total(&all);
     }
 }
 

@@ -108,16 +108,30 @@ static void copy_row(const skein_view *view, size_t row, const double *values) {
                       row * fields[axis].size,
                   values[places[(term ? SK_VX : SK_X) + axis]], fields[axis].name);
     }
-    for (size_t i = 0; i < sim->own_count; i++) {
-        const sk_own_field *own = &sim->own_fields[i];
-        double value = places[SK_OWN + i] && own->type != SKEIN_ENTITY ? values[places[SK_OWN + i]]
-                                                                       : (double)NAN;
-        for (size_t term = 1; !isnan(value) && term < crowd->position; term++)
-            if (crowd->species->desc.components[term - 1].id == own->component.id)
-                store(view, values, own->type,
-                      (char *)skein_column(view, term, own->field) + row * sk_size_of(own->type),
-                      value, sim->own_names[i]);
-    }
+    if (sim->own_count)
+        crowd->sim->keys.items[crowd->sim->keys.count++] =
+            (sk_keyed){view->entities[row].bits, .pointer = (void *)values};
+}
+
+// A value gives the agent its component, also if its species starts without that.
+static skein_status copy_own_fields(skein_sim *sim, const sk_agents *table) {
+    SK_EACH (const sk_keyed, agent, sim->keys)
+        for (size_t i = 0; i < sim->own_count; i++) {
+            const sk_own_field *own = &sim->own_fields[i];
+            const double *row = agent->pointer, value = row[table->places[SK_OWN + i]];
+            skein_entity entity = {agent->key};
+            if (!table->places[SK_OWN + i] || own->type == SKEIN_ENTITY || isnan(value)) continue;
+            SKEIN_TRY(skein_set(sim->parts.world, entity, own->component, NULL));
+            if (!sk_number_store(
+                    own->type,
+                    (void *)skein_peek(sim->parts.world, entity, own->component, own->field),
+                    value))
+                return skein_refuse(
+                    &sim->parts, "%s, line %.0f: %s is %.17g, which the model's field cannot hold",
+                    table->name, row[0], sim->own_names[i], value);
+        }
+    sk_keys_release(sim);
+    return SKEIN_OK;
 }
 
 static void fill(const skein_view *view) {
@@ -233,6 +247,8 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
     if (sim->desc.ranks) SKEIN_TRY(sk_from_world(sim, share_out(sim, table), error));
     for (size_t i = 0; i < sim->species_count; i++) here += (double)sim->species[i].desc.count;
     SKEIN_TRY(check_memory(sim, here, error));
+    if (table && sim->own_count && !sk_reserve(sk_allocator_of(sim), sim->keys, table->count))
+        return sk_no_memory(error, "the table's agents");
     for (size_t i = 0; i < sim->species_count; i++) {
         skein_status status =
             sk_from_world(sim, create_crowd(&(crowd){sim, &sim->species[i], 0, table, 0}), error);
@@ -240,6 +256,7 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
         if (error && status != SKEIN_OK) error->status = status;
         SKEIN_TRY(status);
     }
+    if (table) SKEIN_TRY(sk_from_world(sim, copy_own_fields(sim, table), error));
     double next_id = !table ? (double)total
                      : table->count
                          ? sk_agent_row(table, table->count - 1)[table->places[SK_ID]] + 1

@@ -36,12 +36,16 @@ skein_status sk_recorder_plan(sk_recorder *recorder, skein_sim *sim, const skein
         sk_recording *recording = &recorder->recordings[i];
         sk_mark mark = sk_progress_of(sim)->marks[i];
         if (!recording->path) continue;
-        recording->every = i == METRICS ? 1 : SK_MAX(run->record_every, 1);
+        recording->every =
+            i == METRICS
+                ? 1
+                : SK_MAX(run->record_every ? run->record_every : sk_progress_of(sim)->record_every,
+                         1);
         recording->frames = SK_MIN(run->last_step / recording->every, UINT64_MAX - 1) + 1;
         if (!sk_leads(sim->desc.ranks)) continue;
         SKEIN_TRY(sk_file_check(recording->path, error));
         recording->fresh = !sk_file_has_mark(recording->path, mark);
-        if (recording->fresh && mark.size && has_content(recording->path))
+        if (recording->fresh && (mark.size || sim->desc.checkpoint) && has_content(recording->path))
             return sk_fail(error, SKEIN_INVALID,
                            "%s is not the file that this run was writing, so it cannot be "
                            "continued: remove it, or name another",
@@ -113,7 +117,8 @@ skein_status sk_recorder_open(sk_recorder *recorder, skein_error *error) {
                 recording->path,
                 recording->fresh ? 0 : sk_progress_of(recorder->sim)->marks[i].size,
                 &recording->stream, error));
-        if (i != METRICS) recorder->every = recording->every;
+        if (i != METRICS)
+            recorder->every = sk_progress_of(recorder->sim)->record_every = recording->every;
         recorder->wants_metrics |= formats[i] == &sk_html_format;
     }
     recorder->sim->measured = false; // the host may have changed the world

@@ -6,7 +6,7 @@
 
 enum { MOST_SIDE = 46340 }; // of a square lattice of fewer than 2^31 cells
 
-static const char *const sides[] = {"width", "height", "depth"};
+const char *const sk_sides[3] = {"width", "height", "depth"};
 
 sk_setting *sk_setting_named(skein_sim *sim, const char *name) {
     for (size_t i = 0; i < sim->setting_count; i++)
@@ -39,8 +39,8 @@ static skein_status declare(skein_sim *sim, skein_error *error) {
             model->density > 0 ? "the side of the box; by default it grows with the agents"
                                : "the side of the box",
             NULL);
-    for (size_t i = 0; i < model->dim && i < SK_COUNT(sides); i++)
-        provide(sim, sides[i], length, 0, least, most, "that side, if it is not `size`", NULL);
+    for (size_t i = 0; i < model->dim && i < SK_COUNT(sk_sides); i++)
+        provide(sim, sk_sides[i], length, 0, least, most, "that side, if it is not `size`", NULL);
     for (const skein_parameter *own = model->parameters;
          own < model->parameters + model->parameter_count; own++) {
         if (sk_setting_named(sim, own->field.name))
@@ -84,9 +84,9 @@ static skein_status read_number(sk_setting *setting, const char *text, skein_err
     const skein_parameter *parameter = &setting->parameter;
     sk_numeral numeral = sk_read_numeral(text, 0);
     double value = setting->value = strcasecmp(text, "inf") == 0 ? HUGE_VAL : numeral.value, stored;
-    if (numeral.mark == ',' && numeral.doubtful)
+    if (numeral.doubtful && (numeral.mark == ',' || is_whole(parameter)))
         return sk_fail(error, SKEIN_INVALID,
-                       "%s is '%.60s', where the comma could be decimal or between thousands: "
+                       "%s is '%.60s', where the mark could be decimal or between thousands: "
                        "write it without one",
                        parameter->field.name, text);
     if (value >= parameter->min && value <= parameter->max &&
@@ -176,8 +176,8 @@ void sk_settings_apply(skein_sim *sim) {
     if (model->agents) parts->agents = (size_t)sk_setting_named(sim, "agents")->value;
     if (!size->given) size->value = default_side(model, parts->agents);
     parts->box.boundary = (skein_boundary)sk_setting_named(sim, "boundary")->value;
-    for (size_t i = 0; i < model->dim && i < SK_COUNT(sides); i++) {
-        sk_setting *side = sk_setting_named(sim, sides[i]);
+    for (size_t i = 0; i < model->dim && i < SK_COUNT(sk_sides); i++) {
+        sk_setting *side = sk_setting_named(sim, sk_sides[i]);
         if (!side->given) side->value = size->value;
         parts->box.size[i] = model->real_size == sizeof(float) ? (float)side->value : side->value;
     }

@@ -34,11 +34,17 @@ static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) 
     const skein_sim_desc *desc = &sim->desc;
     SKEIN_TRY(sk_family_open(&sim->family, desc->model, desc->own_model, error));
     SKEIN_TRY(sk_settings_read(sim, desc->settings, desc->setting_count, error));
+    bool unused = sk_setting_named(sim, "size")->given;
+    for (size_t i = 0; i < sim->model->dim; i++)
+        unused &= sk_setting_named(sim, sk_sides[i])->given;
+    if (unused && desc->notify)
+        desc->notify("warning: size has no effect, as each side of the box is set", desc->data);
     if (desc->init) SKEIN_TRY(sk_import(sim, table, error));
     SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
     if (desc->empty) return SKEIN_OK;
     SKEIN_TRY(sk_populate(sim, desc->init ? table : NULL, error));
-    return sim->model->start ? sk_from_world(sim, sim->model->start(&sim->parts), error) : SKEIN_OK;
+    if (sim->model->start) SKEIN_TRY(sk_from_world(sim, sim->model->start(&sim->parts), error));
+    return desc->ranks ? sk_from_world(sim, sk_check_divisible(sim), error) : SKEIN_OK;
 }
 
 static skein_status build(skein_sim *sim, skein_error *error) {
@@ -103,8 +109,9 @@ skein_status skein_sim_step(skein_sim *sim, skein_error *error) {
     if (status == SKEIN_OK) status = skein_step(sim->parts.schedule, 0);
     sim->stepping = sim->measured = false;
     if (sim->counted_in_step)
-        status = skein_refuse(&sim->parts, "a system that calls skein_count or skein_sum cannot be "
-                                           "split among ranks: use SKEIN_REDUCE");
+        status = skein_refuse(&sim->parts, "a system called skein_count or skein_sum, which are "
+                                           "for metrics: use SKEIN_REDUCE, or a query of its own");
+    if (status == SKEIN_OK && sim->desc.ranks) status = sk_check_divisible(sim);
     if (sk_from_world(sim, status, error) != SKEIN_OK)
         sk_error_prefix(error, "in step %llu, ", (unsigned long long)step);
     status = skein_ranks_agree(sim->desc.ranks, status, error);

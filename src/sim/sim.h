@@ -40,7 +40,7 @@ typedef struct sk_own_field {
 
 // What a run must remember across a checkpoint. It is a resource, so the snapshot holds it.
 typedef struct sk_progress {
-    uint64_t last_step, burn_in, averaged;
+    uint64_t last_step, burn_in, averaged, record_every;
     sk_mark marks[SK_FORMATS];
 } sk_progress;
 
@@ -102,6 +102,8 @@ skein_status sk_from_world(skein_sim *sim, skein_status status, skein_error *err
 skein_status sk_family_open(sk_family *family, const char *name, const skein_model *own,
                             skein_error *error);
 void sk_family_close(sk_family *family);
+
+extern const char *const sk_sides[3]; // the parameters for each axis
 
 // settings.c. Reading them picks the variant; the box then follows from them and from any table.
 skein_status sk_settings_read(skein_sim *sim, const char *const *texts, size_t count,

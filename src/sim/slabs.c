@@ -140,9 +140,9 @@ skein_status sk_check_divisible(skein_sim *sim) {
                 "it cannot be split among ranks, as '%s' refers to entities or to memory",
                 desc->name);
     }
-    return skein_world_describe(world).entities
-               ? skein_refuse(
+    return skein_world_describe(world).entities == sk_count_here(sim, sim->parts.id)
+               ? SKEIN_OK
+               : skein_refuse(
                      &sim->parts,
-                     "it cannot be split among ranks, as it has entities that are no agents")
-               : SKEIN_OK;
+                     "it cannot be split among ranks, as it has entities that are no agents");
 }

@@ -2,6 +2,8 @@
 
 #include "sweep/sweep.h"
 
+#include <sys/stat.h>
+
 skein_status sk_factor_add(sk_sweep *sweep, const char *name, sk_factor **factor,
                            skein_error *error) {
     sk_setting *setting;
@@ -133,12 +135,16 @@ static skein_status try_ends(sk_sweep *sweep, skein_error *error) {
 
 skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
     const skein_sim_desc *base = &sweep->base;
-    if (base->checkpoint || base->setting_count > SK_MAX_SETTINGS ||
-        (base->init && base->init->path && strcmp(base->init->path, "-") == 0))
-        return sk_fail(
-            error, SKEIN_INVALID,
-            "a sweep starts from no checkpoint and no standard input, with at most %d settings",
-            SK_MAX_SETTINGS);
+    const char *table = base->init ? base->init->path : NULL;
+    struct stat file;
+    if (base->checkpoint)
+        return sk_fail(error, SKEIN_INVALID, "a sweep cannot start from a checkpoint");
+    if (base->setting_count > SK_MAX_SETTINGS)
+        return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d settings", SK_MAX_SETTINGS);
+    if (table && (strcmp(table, "-") == 0 || (stat(table, &file) == 0 && !S_ISREG(file.st_mode))))
+        return sk_fail(error, SKEIN_INVALID,
+                       "each run of a sweep reads the table of agents, so %s must be a plain file",
+                       table);
     SKEIN_TRY(sk_family_open(&sweep->probe->family, base->model, base->own_model, error));
     SKEIN_TRY(sk_settings_read(sweep->probe, base->settings, base->setting_count, error));
     if (sweep->desc.design) SKEIN_TRY(sk_design_read(sweep, error));

@@ -15,18 +15,26 @@ static void put_title(FILE *stream, const char *prefix, const char *name) {
     sk_put_csv_text(stream, title, false);
 }
 
+static bool is_reserved(const char *name) {
+    const char *const titles[] = {"run", "seed", "hash", "steps", "error"};
+    for (size_t i = 0; i < SK_COUNT(titles); i++)
+        if (strcmp(name, titles[i]) == 0) return true;
+    return false;
+}
+
 void sk_put_titles(const sk_sweep *sweep, FILE *stream) {
     const skein_model *model = sweep->probe->model;
     fputs("run,seed", stream);
     for (size_t i = 0; i < sweep->factor_count; i++) {
-        bool taken = false;
+        bool taken = is_reserved(sweep->factors[i].name);
         for (size_t j = 0; j < model->metric_count; j++)
             taken |= strcmp(model->metrics[j].name, sweep->factors[i].name) == 0;
         put_title(stream, taken ? "set_" : "", sweep->factors[i].name);
     }
     for (size_t i = 0; i < prefix_count(sweep); i++)
         for (size_t j = 0; j < model->metric_count; j++)
-            put_title(stream, prefixes[i], model->metrics[j].name);
+            put_title(stream, !i && is_reserved(model->metrics[j].name) ? "final_" : prefixes[i],
+                      model->metrics[j].name);
     fputs(",hash,steps,error\n", stream);
 }
 

@@ -89,6 +89,8 @@ class Case(unittest.TestCase):
 
     def browse(self, page, script):
         """Opens a page in Chromium, and gives what the body of an async function returns there."""
+        if "snap" in (shutil.which("chromium") or "snap"):
+            self.skipTest("Chromium is not installed, or only as a snap")
         write("probe.html", read(page) + b"""<script>const faults = []; onerror = (e) => faults.push(e);
             const $ = (s) => document.querySelector(s), pause = (ms) => new Promise((go) => setTimeout(go, ms));
             requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 16);

@@ -2,7 +2,7 @@
 // reduction; its names are awkward; and it can be told to misbehave.
 #include <skein/model.h>
 
-enum { NONE, FAIL, MEDDLE, COUNT, LOCAL_METRIC };
+enum { NONE, FAIL, MEDDLE, COUNT, LOCAL_METRIC, LITTER };
 
 typedef struct {
     int32_t vice;
@@ -42,6 +42,7 @@ SKEIN_RULE(jostle, rules, cell, skein_vec, skein_vec, meet, swim);
 static void live(const skein_view *view) {
     const rules *rules = view->data;
     const float *crowd = skein_column(view, 1, 0);
+    if (rules->vice == LITTER) skein_defer_create(view, 0, NULL, 0);
     if (rules->vice == COUNT) skein_count(rules->sim, rules->sim->id);
     for (size_t row = 0; row < view->count; row++) {
         skein_dice dice = skein_dice_of(view, 0, row);
@@ -95,5 +96,5 @@ static double luck(const skein_parts *sim) {
 // clang-format off
 SKEIN_MODEL(
     .name = "</script><b>oddity", .agents = 3001, .density = 0.3, .setup = setup,
-    SKEIN_PARAMETERS(rules, SKEIN_CHOICE(rules, vice, "none|fail|meddle|count|local-metric", "what it does wrong")),
+    SKEIN_PARAMETERS(rules, SKEIN_CHOICE(rules, vice, "none|fail|meddle|count|local-metric|litter", "what it does wrong")),
     SKEIN_METRICS({"=luck, <b>\"total\"", luck}));

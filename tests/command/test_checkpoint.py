@@ -56,6 +56,7 @@ class Checkpoints(Case):
             self.refused(["resume", write("bent", good[:place] + bytes([good[place] ^ 1]) + good[place + 1:])], "bent")
         self.refused(["resume", write("long", good + b"\0")], "damaged")
         self.refused(["resume", "c", "--metrics", write("other.csv", "precious")], "not the file")
+        self.refused(["resume", "c", "--record", "other.csv"], "not the file")
         self.assertEqual(read("other.csv"), b"precious")
 
     def test_version_1_still_opens(self):

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from common import MODELS, SOURCE, Case, read, rows, sets, write
+from common import MODELS, ODDITY, SOURCE, Case, read, rows, sets, write
 
 CLEAN = "id,x,y,vx,vy\n7,1.5,2.25,0.5,-1\n9,30,4.75,0,1\n"
 TRACKS = "frame,animal,x,y\n1,1,0,0\n1,2,5,5\n2,1,1,2\n2,2,5,6\n3,1,4,6\n"
@@ -42,6 +42,13 @@ class Tables(Case):
             self.assertIn(words, remarks)
         self.assertIn("\n9,10,4.75,", out)
 
+    def test_a_label_may_start_like_a_comment(self):
+        out, remarks = self.load("colour,id,x,y\n#ff0000,1,1,2\n# blue,2,3,4\n# a note, with, some, commas\nred,3,5,5\n")
+        self.assertEqual([line[0] for line in out.split()[1:]], ["1", "3"])
+        self.assertIn("skipped 1 row(s) that are marked as comments", remarks)
+        self.assertIn("precision=double", self.load("x,y\n500000.12,1\n500000.25,2\n")[1])
+        self.assertIn("not converted", self.load("x (mm),y (mm),vx (m/s),vy (m/s)\n1,2,3,4\n")[1])
+
     def test_doubt_stops_it_with_the_line_and_column(self):
         for content, *words in [
             (CLEAN + "7,1,1,0,1\n", "line 4", "also on line 2"), (CLEAN + "8,1,far,0,1\n", "line 4, column 3", "'far'"),
@@ -56,7 +63,7 @@ class Tables(Case):
         self.assertEqual(os.listdir(), ["in.txt"])
 
     def test_every_model_reads_back_what_it_wrote(self):
-        for model in MODELS:
+        for model in [*MODELS, ODDITY]:
             self.skein("run", model, "--steps", 5, "--out", "first.csv")
             self.assertEqual(self.load(read("first.csv"), *sets(size=200), model=model)[0], read("first.csv").decode())
 
@@ -77,6 +84,7 @@ class Scenarios(Case):
 
     def test_mistakes_name_their_line(self):
         for content, *words in [("model = boids\n\nvison = 3\n", "line 3", "'vision'"), ("model = boids\nsteps = 1\nsteps = 2\n", "twice"),
+                                ("model = boids\nspeed = abc\n", "line 2", "'abc'"), ("model = boids\nagents = 1.000\n", "line 2", "thousands"),
                                 ("steps = 1\n", "no model"), ("model = boids\n[outptu]\nout = a.csv\n", "'output'"), ("model = boids\nsteps\n", "line 2")]:
             self.refused(["run", write("s.ini", content)], *words)
 

@@ -48,7 +48,7 @@ class Ranks(Case):
         for arguments, words, status in [
             (["schelling"], "lattice", 2), (["boids", *sets(update="sequential")], "take turns", 2), (["boids", *sets(nearest=3)], "nearest", 2),
             (["sir", *sets(mixing="well")], "'mix'", 2), (["boids", *sets(agents=9, size=14)], "below the radius", 2),
-            ([ODDITY, *sets(vice="meddle")], "aimed only", 2), ([ODDITY, *sets(vice="count")], "skein_count", 2),
+            ([ODDITY, *sets(vice="meddle")], "aimed only", 2), ([ODDITY, *sets(vice="litter")], "no agents", 2),
             ([ODDITY, *sets(vice="local-metric")], "differ", 2), ([ODDITY, *sets(vice="fail", agents=200)], 'said "no"', 1),
             (["boids", "--record", "nowhere/t.csv"], "nowhere", 1), (["boids", "--steps", 500, "--metrics", "/dev/full"], "No space", 1),
             (["boids", "--init", write("twice.csv", "id,x,y\n1,1,1\n2,50,50\n1,3,3\n")], "also on line", 2), (["boids", "--nonsense"], "nonsense", 2),

@@ -108,6 +108,7 @@ class Usage(Case):
         self.refused(["run", "boids"], "SKEIN_SIMD", env={"SKEIN_SIMD": "sse9"})
         self.refused(["run", "boids", "--agents", "1e12", "--out", "out.csv"], "not enough memory", status=1)
         self.refused(["run", ODDITY, "--set", "vice=fail", "--out", "out.csv", "--checkpoint", "c"], "in step 2", '"live"', status=1)
+        self.refused(["run", ODDITY, "--set", "vice=count"], "skein_count")
         self.assertEqual(os.listdir(), ["text.so"])
 
     def test_a_failed_write_harms_no_earlier_file(self):

@@ -2,6 +2,7 @@
 // input is given right ones first. With no input, it writes a valid one to the file "seed".
 #include "base/hash.h"
 #include "ecs/frames.h"
+#include "scene/sync.h"
 #include "support/plain.h"
 #include "support/sample_world.h"
 
@@ -176,6 +177,7 @@ static void delta(const char *bytes, size_t size) {
             worlds[i],
             SKEIN_DESC(sync, .peer = i + 1, .components = {{1}, {2}, {3}}, .grant = grant),
             &syncs[i]));
+        syncs[i]->session = 1;
         OK(skein_query_create(worlds[i], SKEIN_QUERY({{1}}), &all));
         OK(skein_query_each(all, share, syncs[i]));
         OK(skein_sync_encode(syncs[i], 0, &deltas[i]));

@@ -80,7 +80,7 @@ TEST(jobs, a_graph_keeps_its_order_run_after_run) {
     EACH_THREAD_COUNT (threads) {
         uint64_t state = threads;
         skein_graph *graph;
-        OK(skein_graph_create(new_pool(threads), &graph));
+        OK(skein_graph_create(new_pool(threads), &graph, NULL));
         for (uint32_t i = 0; i < 200; i++) {
             node *node = memset(&nodes[i], 0, sizeof *node);
             while (i && node->after_count < below(&state, 4))

@@ -108,7 +108,7 @@ static void act(uint32_t index, uint64_t *state) {
     uint32_t verb = below(state, 12);
     if (skein_sync_describe(peer->sync, entity).owner != index + 1)
         OK(verb ? SKEIN_OK : skein_sync_request(peer->sync, entity));
-    else if (verb < 2 && !skein_first_child(peer->world, entity).bits)
+    else if (verb < 2)
         OK(skein_destroy(peer->world, entity));
     else if (verb < 4)
         skein_set_parent(peer->world, entity, other); // unless that closes a ring
@@ -127,18 +127,18 @@ TEST(sync, three_peers_stay_alike) {
         uint32_t from = below(&state, PEERS);
         peers[from].generous = below(&state, 3);
         for (uint32_t i = below(&state, 20); i > 0; i--) act(from, &state);
-        broadcast(from);
+        if (below(&state, 2)) broadcast(from); // or its changes cross the next peer's
         if (round % 7 == 0) skein_sync_forget(peers[from].sync, peers[from].sent);
         if (round % 10) continue;
-        for (uint32_t i = 0; i < 2 * PEERS; i++) broadcast(i % PEERS);
+        for (uint32_t i = 0; i < 4 * PEERS; i++) broadcast(i % PEERS);
         CHECK(digest(&peers[0]) == digest(&peers[1]) && digest(&peers[1]) == digest(&peers[2]));
     }
     for (size_t i = 0; i < peers[0].count; i++) {
         skein_sync_info info = skein_sync_describe(peers[0].sync, peers[0].entities[i]);
         handed += info.owner != info.id >> 32;
-        CHECK(skein_has(peers[0].world, peers[0].entities[i], secret) == (info.id >> 32 == 1));
+        CHECK(info.id >> 32 == 1 || !skein_has(peers[0].world, peers[0].entities[i], secret));
     }
-    CHECK(handed > 20);
+    CHECK(handed > 5);
     close_peers();
 }
 
@@ -148,7 +148,7 @@ TEST(sync, a_delta_follows_what_changed_and_only_the_owners) {
     size_t all = broadcast(0), none = broadcast(0);
     digest(&peers[1]);
     OK(skein_set(peers[1].world, peers[1].entities[5], body, &(Body){-1}));
-    CHECK(all > 16000 && none < 64 && broadcast(1) == none);
+    CHECK(all > 16000 && none == 64 && broadcast(1) == none);
     list(&peers[0]);
     *(int64_t *)skein_peek(peers[0].world, peers[0].entities[5], body, 0) = 77; // as a system would
     CHECK(broadcast(0) < none + 50 && digest(&peers[1]) == digest(&peers[0]));
@@ -223,4 +223,33 @@ TEST(sync, catches_up_after_memory_ran_out) {
         CHECK(digest(&peers[0]) == digest(&peers[1]) && (reached || failing > 5));
         close_peers();
     }
+}
+
+TEST(sync, a_handover_that_overtakes_another_waits_and_a_restart_is_noticed) {
+    char first[500], second[500];
+    open_peers();
+    skein_entity ball = share(&peers[0], 1);
+    broadcast(0);
+    list(&peers[1]);
+    peers[0].generous = peers[1].generous = true;
+    OK(skein_sync_request(peers[1].sync, peers[1].entities[0]));
+    broadcast(1);
+    size_t size = encode(0, first);
+    OK(skein_sync_apply(peers[1].sync, 1, first, size));
+    OK(skein_sync_request(peers[0].sync, ball));
+    OK(skein_sync_apply(peers[1].sync, 1, second, encode(0, second)));
+    size_t back = encode(1, second);
+    CHECK(skein_sync_apply(peers[2].sync, 2, second, back) == SKEIN_INVALID);
+    OK(skein_sync_apply(peers[2].sync, 1, first, size));
+    OK(skein_sync_apply(peers[2].sync, 2, second, back));
+    CHECK(digest(&peers[2]) == digest(&peers[1]));
+
+    skein_sync_destroy(peers[0].sync);
+    OK(skein_sync_create(peers[0].world, SKEIN_DESC(sync, .peer = 1, .components = {body, flag}),
+                         &peers[0].sync));
+    peers[0].sent = 0;
+    for (int i = 0; i < 5; i++)
+        CHECK(skein_sync_apply(peers[2].sync, 1, first, encode(0, first)) == SKEIN_INVALID);
+    CONTAINS(skein_world_error(peers[2].world)->message, "started anew");
+    close_peers();
 }

@@ -239,3 +239,13 @@ TEST(systems, time_does_not_drift_and_the_caller_keeps_its_systems) {
     CHECK(skein_world_describe(world).time == 1e6 + 10 &&
           skein_system_describe(schedule, 0).runs == 100);
 }
+
+TEST(systems, schedules_can_be_replaced_without_end) {
+    skein_pool *pool = new_pool(2);
+    skein_schedule *old = NULL, *fresh;
+    for (int i = 0; i < 5000; i++, old = fresh) {
+        OK(skein_schedule_create(world, SKEIN_DESC(schedule, .pool = pool), &fresh));
+        skein_schedule_destroy(old);
+    }
+    skein_schedule_destroy(old);
+}

@@ -72,13 +72,33 @@ skein_status prepare_run(request *request, skein_error *error) {
     return SKEIN_OK;
 }
 
-static void tell_how_it_ended(const request *request, skein_sim_info info,
+static const char *with_option(request *request, const char *command, const char *option,
+                               const char *path) {
+    const char *quote = path && path[strcspn(path, " \"$&()*;<>?\\|")] ? "'" : "";
+    return command && path ? keep_text(request, "%s %s%s%s%s", command, option, quote, path, quote)
+                           : command;
+}
+
+static const char *resuming_command(request *request) {
+    const skein_run_desc *run = &request->run;
+    const char *command = with_option(request, "skein resume", "", run->checkpoint);
+    command = with_option(request, command, "--checkpoint ", run->checkpoint);
+    if (command && run->checkpoint_every)
+        command = keep_text(request, "%s --checkpoint-every %llu", command,
+                            (unsigned long long)run->checkpoint_every);
+    command = with_option(request, command, "--metrics ", run->metrics);
+    for (size_t i = 0; i < SKEIN_MAX_FILES; i++)
+        command = with_option(request, with_option(request, command, "--record ", run->record[i]),
+                              "--out ", run->out[i]);
+    return command ? command : "skein resume";
+}
+
+static void tell_how_it_ended(request *request, skein_sim_info info,
                               const skein_run_result *result) {
     const skein_run_desc *run = &request->run;
     unsigned long long step = info.step;
     if (result->interrupted && run->checkpoint)
-        say(request, "stopped at step %llu; go on with `skein resume %s`%s", step, run->checkpoint,
-            run->metrics || run->record[0] || run->out[0] ? " and the same output options" : "");
+        say(request, "stopped at step %llu; go on with: %s", step, resuming_command(request));
     else if (result->interrupted)
         say(request, "stopped at step %llu; with --checkpoint, a run can be resumed", step);
     else if (info.step < run->last_step)

@@ -85,6 +85,24 @@ static skein_status check_key(const scenario *scenario, const char *key, bool is
     return status;
 }
 
+// Only a value that is wrong by itself is told here, with its line.
+static skein_status check_value(request *request, const char *key, const char *value,
+                                skein_error *error) {
+    const char *setting = keep_text(request, "%s=%s", key, value),
+               *opening = keep_text(request, "%s is '", key);
+    if (!setting || !opening) return out_of_memory(error, "a scenario");
+    skein_sim *sim;
+    skein_error reason;
+    skein_status status =
+        skein_sim_create(SKEIN_DESC(sim, .model = request->sim.model, .settings = &setting,
+                                    .setting_count = 1, .empty = true),
+                         &sim, &reason);
+    skein_sim_destroy(sim);
+    return status && strncasecmp(reason.message, opening, strlen(opening)) == 0
+               ? refuse(error, "%s", reason.message)
+               : SKEIN_OK;
+}
+
 static skein_status take_entry(const char *section, const char *key, const char *value, void *data,
                                skein_error *error) {
     static const char *const sections[] = {"", "model", "parameters", "run", "input", "output"};
@@ -97,8 +115,9 @@ static skein_status take_entry(const char *section, const char *key, const char 
     bool is_model = !is_parameter && (strcmp(key, "model") == 0 ||
                                       (strcmp(section, "model") == 0 && strcmp(key, "name") == 0));
     const option *option = is_parameter ? NULL : option_for(key);
-    if (scenario->checks_keys)
-        return is_model || option ? SKEIN_OK : check_key(scenario, key, is_parameter, error);
+    if (scenario->checks_keys && (is_model || option)) return SKEIN_OK;
+    if (scenario->checks_keys) SKEIN_TRY(check_key(scenario, key, is_parameter, error));
+    if (scenario->checks_keys) return check_value(request, key, value, error);
     if (option) return take_option(scenario, option, value, error);
     SKEIN_TRY(check_once(scenario, is_model ? "model" : key, error));
     if (!is_model) return add_setting(request, keep_text(request, "%s=%s", key, value), error);
