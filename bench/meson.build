@@ -34,7 +34,10 @@ benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openm
 
 if get_option('sim')
   rivals = [
-    executable('boids-baseline', 'boids_baseline.c', dependencies: [openmp, math], kwargs: peer_options),
+    # The reference has the compiler's default floating-point flags. With Skein's, gcc vectorises it.
+    executable('boids-baseline', 'boids_baseline.c', dependencies: [openmp, math],
+               kwargs: peer_options + {'c_args': [peer_options['c_args'], '-ftrapping-math', '-fmath-errno']}),
+    executable('boids-baseline-vectorised', 'boids_baseline.c', dependencies: [openmp, math], kwargs: peer_options),
     executable('plain-models', 'plain_models.c', dependencies: skein_dep, kwargs: peer_options),
   ]
   benchmark('models', find_program('python3'), args: [files('models.py'), meson.project_build_root()],

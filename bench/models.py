@@ -53,9 +53,11 @@ def flocking() -> None:
         for threads in (1, 2, 8):
             commands = [skein(model, steps, threads, agents=agents, size=size)
                         for model in ("boids", f"{BUILD}/examples/my_flock.so")]
-            baseline = [f"{BUILD}/bench/boids-baseline", *map(str, (agents, size, steps, threads))]
-            ours, own, *base = race(commands + [baseline] * (threads <= 2), 3)
-            beside = f", baseline {base[0].rate / 1e6:.2f} ({ours.rate / base[0].rate:.1f} x)" if base else ""
+            baselines = [[f"{BUILD}/bench/boids-baseline{kind}", *map(str, (agents, size, steps, threads))]
+                         for kind in ("", "-vectorised")]
+            ours, own, *bases = race(commands + baselines * (threads <= 2), 3)
+            beside = "".join(f", {name} {base.rate / 1e6:.2f} ({ours.rate / base.rate:.1f} x)"
+                             for name, base in zip(("baseline", "vectorised"), bases))
             print(f"  {agents:>9,} agents, {threads} thread(s): Skein {ours.rate / 1e6:.1f}{beside},"
                   f" my_flock.c {own.rate / ours.rate:.0%}  {ours.remark}", flush=True)
 

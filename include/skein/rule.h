@@ -164,7 +164,7 @@ SKEIN_INLINE void skein_meet_span(skein_lanes *lanes, const skein_batch *batch, 
     const skein_real radius2 = (skein_real)batch->radius * (skein_real)batch->radius;
     const skein_real *candidate = (const skein_real *)batch->others + span.begin * form.other;
     const skein_vec size = skein_vec_of(batch->box.size);
-    skein_real other[SKEIN_MAX_WORDS], next[SKEIN_DIM];
+    skein_real next[SKEIN_DIM];
     skein_copy_words(next, candidate, sizeof next);
     SKEIN_INDEPENDENT
     SKEIN_ROLLED
@@ -172,8 +172,7 @@ SKEIN_INLINE void skein_meet_span(skein_lanes *lanes, const skein_batch *batch, 
     for (size_t slot = span.begin; slot < span.end; slot++, candidate += form.other) {
         __asm__(""
                 : "+r"(slot)); // or gcc takes two candidates at a time, and runs out of registers
-        SKEIN_UNROLLED
-        for (size_t i = 0; i < form.other; i++) other[i] = candidate[i];
+
         skein_copy_words(next, candidate + form.other, sizeof next);
         SKEIN_INDEPENDENT
         SKEIN_ROLLED
@@ -186,7 +185,7 @@ SKEIN_INLINE void skein_meet_span(skein_lanes *lanes, const skein_batch *batch, 
             skein_pair pair = {{SKEIN_PER_AXIS(SKEIN_KEPT_OFFSET)}, lanes->distance2[lane]};
             bool seen =
                 (pair.distance2 <= radius2) & (!near | (lanes->own[lane] != (skein_whole)slot));
-            meet(data, sum, self, other, pair);
+            meet(data, sum, self, candidate, pair);
             SKEIN_UNROLLED
             for (size_t i = 0; i < form.sum; i++)
                 lanes->sum[i][lane] = skein_select(seen, sum[i], old[i]);

@@ -37,7 +37,8 @@ static void count_shares(const skein_job *job) {
             sk_sheet sheet = sorter->roster.sheets.items[i];
             sk_entry *entries = sorter->entries.items + sheet.first;
             sorter->classify(sorter, i, entries);
-            for (size_t row = 0; row < sheet.count; row++) counts[entries[row].ref]++;
+            uint32_t *places = sorter->places.items + sheet.first;
+            for (size_t row = 0; row < sheet.count; row++) places[row] = counts[entries[row].ref]++;
         }
     }
 }
@@ -67,9 +68,10 @@ static void deal_shares(const skein_job *job) {
         for (size_t i = first_sheet(sorter, share); i < first_sheet(sorter, share + 1); i++) {
             sk_sheet sheet = sorter->roster.sheets.items[i];
             const sk_entry *entries = sorter->entries.items + sheet.first;
+            const uint32_t *places = sorter->places.items + sheet.first;
             for (uint32_t row = 0; row < sheet.count; row++)
                 if (entries[row].ref < bucket_count)
-                    dealt[cursors[entries[row].ref]++] =
+                    dealt[cursors[entries[row].ref] + places[row]] =
                         (sk_entry){entries[row].key, (uint32_t)i << SK_CHUNK_BITS | row};
         }
     }
@@ -113,24 +115,29 @@ static void merge_sort(const sk_sorter *sorter, sk_entry *entries, size_t count,
                            : spare[left++];
 }
 
-static void find_range(sk_bucket *bucket, const sk_entry *dealt, size_t count) {
-    // Four of each, as one would make every step wait for the last.
-    float low[4], high[4];
-    for (size_t i = 0; i < 4; i++) low[i] = high[i] = dealt[count - 1 - SK_MIN(i, count - 1)].key;
-    for (size_t i = 0; i + 4 <= count; i += 4)
-        for (size_t j = 0; j < 4; j++) {
-            low[j] = SK_MIN(low[j], dealt[i + j].key);
-            high[j] = SK_MAX(high[j], dealt[i + j].key);
-        }
-    bucket->low = SK_MIN(SK_MIN(low[0], low[1]), SK_MIN(low[2], low[3])) / 2;
-    float width = SK_MAX(SK_MAX(high[0], high[1]), SK_MAX(high[2], high[3])) / 2 - bucket->low;
+// A float's bits as an integer in the same order, and back: it is its own inverse.
+SKEIN_INLINE int32_t in_order(int32_t bits) {
+    return bits ^ (int32_t)((uint32_t)(bits >> 31) >> 1);
+}
+
+// In integers, as gcc would not vectorise the least of floats.
+SKEIN_INLINE void find_range(sk_bucket *bucket, const sk_entry *dealt, size_t count) {
+    int32_t ends[2] = {INT32_MAX, INT32_MIN}, bits;
+    float range[2];
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&bits, &dealt[i].key, sizeof bits);
+        ends[0] = SK_MIN(ends[0], in_order(bits));
+        ends[1] = SK_MAX(ends[1], in_order(bits));
+    }
+    memcpy(range, (int32_t[]){in_order(ends[0]), in_order(ends[1])}, sizeof range);
+    bucket->low = range[0] / 2;
     bucket->last = (float)SK_MIN(count - 1, MOST_BINS);
-    bucket->scale = (bucket->last + 1) / SK_MAX(width, 1e-30f);
+    bucket->scale = (bucket->last + 1) / SK_MAX(range[1] / 2 - bucket->low, 1e-30f);
 }
 
 // A loop of its own, so that it vectorises.
-static inline size_t find_bins(sk_bucket bucket, const sk_entry *entries, size_t left,
-                               uint32_t *restrict bins) {
+SKEIN_INLINE size_t find_bins(sk_bucket bucket, const sk_entry *entries, size_t left,
+                              uint32_t *restrict bins) {
     size_t count = SK_MIN(left, BLOCK);
     for (size_t i = 0; i < count; i++) bins[i] = sk_bin_of(&bucket, entries[i].key);
     return count;
@@ -138,18 +145,21 @@ static inline size_t find_bins(sk_bucket bucket, const sk_entry *entries, size_t
 
 // Orders every other pair of neighbours. Which of two in a bin comes first is a coin toss, so doing
 // most of that without branches leaves the insertion sort few surprises.
-static void order_pairs(sk_entry *entries, size_t count) {
+SKEIN_INLINE void order_pairs(sk_entry *entries, size_t count) {
+    typedef float keys __attribute__((vector_size(16)));
+    typedef int32_t words __attribute__((vector_size(16)));
     for (size_t i = 0; i + 1 < count; i += 2) {
-        uint64_t first, second;
-        memcpy(&first, &entries[i], sizeof first);
-        memcpy(&second, &entries[i + 1], sizeof second);
-        uint64_t change = (first ^ second) & -(uint64_t)(entries[i].key > entries[i + 1].key);
-        memcpy(&entries[i], &(uint64_t){first ^ change}, sizeof first);
-        memcpy(&entries[i + 1], &(uint64_t){second ^ change}, sizeof second);
+        keys pair;
+        memcpy(&pair, &entries[i], sizeof pair);
+        keys swapped = __builtin_shufflevector(pair, pair, 2, 3, 0, 1);
+        words wrong = __builtin_shufflevector(pair, pair, 0, 0, 0, 0) >
+                      __builtin_shufflevector(pair, pair, 2, 2, 2, 2);
+        memcpy(&entries[i], (words[]){((words)swapped & wrong) | ((words)pair & ~wrong)},
+               sizeof pair);
     }
 }
 
-static void sort_bucket(const sk_sorter *sorter, size_t index) {
+SKEIN_INLINE void sort_bucket(const sk_sorter *sorter, size_t index) {
     sk_bucket bucket = sorter->buckets.items[index];
     sk_entry *dealt = sorter->dealt.items + bucket.begin, *entries = sorter->entries.items;
     uint32_t count = bucket.end - bucket.begin, *bins = sorter->bins.items + bucket.begin + index;
@@ -157,20 +167,23 @@ static void sort_bucket(const sk_sorter *sorter, size_t index) {
     find_range(&bucket, dealt, count);
     sorter->buckets.items[index] = bucket;
     memset(bins, 0, (count + 1) * sizeof *bins);
+    for (size_t i = 0; i < count; i += 8) __builtin_prefetch(entries + bucket.begin + i, 1);
 
-    uint32_t found[BLOCK], crowded = 0;
+    uint32_t found[BLOCK], crowded = 0, *places = sorter->places.items + bucket.begin;
     for (size_t first = 0; first < count; first += BLOCK)
         for (size_t i = 0, end = find_bins(bucket, dealt + first, count - first, found); i < end;
              i++)
-            bins[found[i]]++;
-    for (uint32_t bin = 0, end = bucket.begin; bin <= count; bin++) {
-        crowded |= bins[bin];
-        bins[bin] = end += bins[bin];
+            places[first + i] = bins[found[i]]++;
+    for (uint32_t bin = 0, start = bucket.begin; bin <= count; bin++) {
+        uint32_t size = bins[bin];
+        crowded |= size;
+        bins[bin] = start;
+        start += size;
     }
     for (size_t first = 0; first < count; first += BLOCK)
         for (size_t i = 0, end = find_bins(bucket, dealt + first, count - first, found); i < end;
              i++)
-            entries[--bins[found[i]]] = dealt[first + i];
+            entries[bins[found[i]] + places[first + i]] = dealt[first + i];
     for (size_t bin = 0; crowded >= CROWDED_BIN && bin < count; bin++)
         if (bins[bin + 1] - bins[bin] >= CROWDED_BIN)
             merge_sort(sorter, entries + bins[bin], bins[bin + 1] - bins[bin], dealt);
@@ -179,12 +192,20 @@ static void sort_bucket(const sk_sorter *sorter, size_t index) {
     insertion_sort(sorter, entries + bucket.begin, count); // which now only has to order each bin
 }
 
-static void sort_buckets(const skein_job *job) {
+SKEIN_INLINE void sort_range(const skein_job *job) {
     const sk_sorter *sorter = job->data;
     for (size_t b = job->begin; b < job->end; b++) {
         sort_bucket(sorter, b);
         if (sorter->sorted) sorter->sorted(sorter, b);
     }
+}
+
+static void sort_buckets(const skein_job *job) {
+    sort_range(job);
+}
+
+SKEIN_FOR_AVX2 static void sort_buckets_avx2(const skein_job *job) {
+    sort_range(job);
 }
 
 bool sk_sort(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers) {
@@ -196,6 +217,7 @@ bool sk_sort(sk_sorter *sorter, const skein_allocator *allocator, sk_workers wor
     sorter->entries.count = 0;
     if (!sk_reserve(allocator, sorter->entries, rows + 1) ||
         !sk_reserve(allocator, sorter->dealt, rows + 1) ||
+        !sk_reserve(allocator, sorter->places, rows + 1) ||
         !sk_reserve(allocator, sorter->buckets, buckets) ||
         !sk_reserve(allocator, sorter->bins, rows + buckets) ||
         !sk_reserve(allocator, sorter->cursors, sorter->shares * pitch_of(sorter)))
@@ -208,8 +230,8 @@ bool sk_sort(sk_sorter *sorter, const skein_allocator *allocator, sk_workers wor
         sorter->entries.count = bucket->end += bucket->begin;
     }
     sk_loop(workers, "deal", sorter->shares, 1, deal_shares, sorter);
-    sk_loop(workers, "sort", buckets, GRAIN_ROWS / 2 * buckets / (rows + buckets), sort_buckets,
-            sorter);
+    sk_loop(workers, "sort", buckets, GRAIN_ROWS / 2 * buckets / (rows + buckets),
+            workers.view->simd >= SKEIN_SIMD_AVX2 ? sort_buckets_avx2 : sort_buckets, sorter);
     return true;
 }
 
@@ -240,5 +262,6 @@ void sk_sorter_release(const skein_allocator *allocator, sk_sorter *sorter) {
     sk_release(allocator, sorter->buckets);
     sk_release(allocator, sorter->bins);
     sk_release(allocator, sorter->dealt);
+    sk_release(allocator, sorter->places);
     sk_release(allocator, sorter->cursors);
 }
