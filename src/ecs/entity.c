@@ -218,14 +218,57 @@ skein_status sk_entity_remove(skein_world *world, skein_entity entity, uint32_t 
     return id ? remove_one(world, entity, sk_component_at(world, id)) : remove_all(world, entity);
 }
 
-skein_status skein_create(skein_world *world, const skein_value *values, size_t count,
-                          skein_entity *entity) {
+// Entities are mostly made in long runs of one kind. This serves the plain ones among those, and
+// gives null for the rest. Values go to the table's spare row as they are checked, which does no
+// harm.
+static inline skein_entity create_another(skein_world *world, const skein_value *values,
+                                          size_t count) {
+    sk_table *table = sk_table_at(world, world->store.recent_table);
+    const uint32_t row = table->count, place = row & table->row_mask;
+    if (count != table->component_count || !table->narrow || table->needs_care || table->watched ||
+        row == table->room || !place || !sk_handles_ready(world, 1))
+        return (skein_entity){0};
+    char *chunk = sk_chunk_of(table, row);
+    const sk_column *columns = table->columns;
+    for (uint32_t i = 0, last = 0; i < count; i++) {
+        uint32_t id = values[i].component.id, first = sk_first_column(table, id);
+        if (!first || id <= last) return (skein_entity){0};
+        const skein_component_desc *desc = &sk_component_at(world, last = id)->desc;
+        const char *value = values[i].value ? values[i].value : desc->defaults;
+        const sk_column *column = columns + first;
+        for (const skein_field *field = desc->fields, *end = field + desc->field_count; field < end;
+             field++, column++)
+            memcpy(chunk + column->offset + place * sizeof(uint32_t), value + field->offset,
+                   sizeof(uint32_t));
+    }
+    skein_entity entity = sk_handle_take(world);
+    ((skein_entity *)(chunk + columns->offset))[place] = entity;
+    world->store.records.items[sk_index_of(entity)] =
+        (sk_record){sk_generation_of(entity), table->index, row};
+    table->count++;
+    world->version++;
+    return entity;
+}
+
+__attribute__((noinline)) static skein_status
+create_any(skein_world *world, const skein_value *values, size_t count, skein_entity *entity) {
     skein_entity made = {0};
     skein_status status = sk_check_unlocked(world);
     if (status == SKEIN_OK)
         status = sk_settle(world, sk_entity_create(world, values, count, &made));
     if (entity) *entity = made;
+    const sk_record *record = sk_record_of(world, made);
+    if (record) world->store.recent_table = record->table;
     return status;
+}
+
+skein_status skein_create(skein_world *world, const skein_value *values, size_t count,
+                          skein_entity *entity) {
+    skein_entity made =
+        world->locks || world->stepping ? (skein_entity){0} : create_another(world, values, count);
+    if (!made.bits) return create_any(world, values, count, entity);
+    if (entity) *entity = made;
+    return sk_settle(world, SKEIN_OK);
 }
 
 skein_status skein_destroy(skein_world *world, skein_entity entity) {

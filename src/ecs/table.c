@@ -33,6 +33,7 @@ sk_table *sk_table_create(const skein_world *world, const sk_mask *components) {
     size_t row_size = 0;
     SK_EACH_ID (id, components) {
         const skein_component_desc *desc = &sk_component_at(world, id)->desc;
+        table->component_count++;
         table->first_column[id] = (uint16_t)table->column_count;
         table->alignment = SK_MAX(table->alignment, desc->alignment);
         for (size_t i = 0; i < desc->field_count; i++) {

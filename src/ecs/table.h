@@ -25,7 +25,7 @@ typedef struct sk_table {
     uint32_t count, room; // rows in use, and allocated
     uint32_t shift, row_mask;
     uint32_t index; // among the archetypes
-    uint32_t column_count, id_span;
+    uint32_t component_count, column_count, id_span;
     bool watched, needs_care; // whether any of its components is or does
     bool narrow;              // all its fields have four bytes, as most do
     SK_ARRAY(char *) chunks;

@@ -47,6 +47,7 @@ typedef struct sk_store {
     size_t alive;
     SK_ARRAY(sk_table *) tables;
     sk_map tables_by_mask;
+    uint32_t recent_table;      // of the last entity that skein_create made
     sk_edge edges[256];         // a cache of sk_table_toggled
     SK_ARRAY(sk_sparse) sparse; // by component id
     SK_ARRAY(void *) resources; // by component id
@@ -210,13 +211,15 @@ static inline sk_table *sk_table_toggled(skein_world *world, const sk_table *fro
 // Makes sure that `count` handles can be taken.
 skein_status sk_handles_grow(skein_world *world, size_t count);
 
-static inline skein_status sk_handles_reserve(skein_world *world, size_t count) {
+static inline bool sk_handles_ready(const skein_world *world, size_t count) {
     const sk_store *store = &world->store;
     size_t room =
         SK_MIN(SK_MIN(store->records.capacity, store->vacant.capacity), world->max_entities);
-    return room > store->records.count && count <= room - store->records.count
-               ? SKEIN_OK
-               : sk_handles_grow(world, count);
+    return room > store->records.count && count <= room - store->records.count;
+}
+
+static inline skein_status sk_handles_reserve(skein_world *world, size_t count) {
+    return sk_handles_ready(world, count) ? SKEIN_OK : sk_handles_grow(world, count);
 }
 
 // A handle that is not alive until its record is given a table.

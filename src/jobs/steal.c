@@ -10,8 +10,9 @@
 #include <sched.h>
 
 // Moving a task to another core costs several cache misses on both sides. So a thief lets a task
-// lie this long first, and leaves alone those that their owner is about to run anyway.
-enum { RIPEN_NS = 400, LONGEST_PAUSE_NS = 3200 };
+// lie this long first, and leaves alone those that their owner is about to run anyway. It
+// waits longer after each theft that kept it busy too briefly to be worth that.
+enum { RIPEN_NS = 400, LONGEST_PAUSE_NS = 3200, WORTH_STEALING_NS = 2000 };
 
 static bool may_run(const sk_seat *seat, const skein_group *awaited, const sk_task *task) {
     return !awaited || task->group == awaited || task->lineage.origin == awaited ||
@@ -89,19 +90,24 @@ static uint64_t pause_until(const skein_pool *pool, skein_group *awaited, uint64
 
 bool sk_steal(sk_seat *seat, skein_group *awaited, sk_task *task) {
     const skein_pool *pool = seat->pool;
-    uint64_t began = sk_now_ns(), now = began, pause = RIPEN_NS, ticket;
+    uint64_t began = sk_now_ns(), now = began, ticket;
+    seat->ripen_ns = began - seat->stole_at < WORTH_STEALING_NS
+                         ? SK_MIN(2 * seat->ripen_ns, LONGEST_PAUSE_NS)
+                         : RIPEN_NS;
+    uint64_t pause = seat->ripen_ns;
     bool found = false;
     while (!found && !is_over(pool, awaited)) {
         found = inbox_find(seat, awaited, task);
         if (found) break;
         sk_deque *victim = find_victim(seat, awaited, task, &ticket);
         if (!victim && now - began >= pool->spin_ns) break;
-        now = pause_until(pool, awaited, now + (victim ? RIPEN_NS : pause));
+        now = pause_until(pool, awaited, now + (victim ? seat->ripen_ns : pause));
         // Relaxed: a read first spares the owner a write to its line if the task has gone.
         found = victim && SK_PEEK(victim->top) == ticket && sk_deque_take(victim, ticket);
         if (victim && !found) now = pause_until(pool, awaited, now + pause);
         pause = SK_MIN(2 * pause, LONGEST_PAUSE_NS); // each look costs the owners a cache miss
     }
+    if (found) seat->stole_at = now;
     sk_seat_count(seat, SKEIN_IDLE_NS, now - began);
     sk_seat_count(seat, SKEIN_STEALS, found);
     return found;
