@@ -151,9 +151,9 @@ SKEIN_INLINE void order_pairs(sk_entry *entries, size_t count) {
     for (size_t i = 0; i + 1 < count; i += 2) {
         keys pair;
         memcpy(&pair, &entries[i], sizeof pair);
-        keys swapped = __builtin_shufflevector(pair, pair, 2, 3, 0, 1);
-        words wrong = __builtin_shufflevector(pair, pair, 0, 0, 0, 0) >
-                      __builtin_shufflevector(pair, pair, 2, 2, 2, 2);
+        keys swapped = {pair[2], pair[3], pair[0], pair[1]};
+        words wrong =
+            (keys){pair[0], pair[0], pair[0], pair[0]} > (keys){pair[2], pair[2], pair[2], pair[2]};
         memcpy(&entries[i], (words[]){((words)swapped & wrong) | ((words)pair & ~wrong)},
                sizeof pair);
     }
