@@ -102,7 +102,7 @@ SKEIN_API const char *skein_simd_name(skein_simd simd);
 #if defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed" // a loop that stays scalar is no mistake
 #define SKEIN_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SKEIN_ROLLED _Pragma("clang loop interleave(disable)")
+#define SKEIN_ROLLED _Pragma("clang loop interleave(disable) unroll(disable)")
 #define SKEIN_UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define SKEIN_INDEPENDENT _Pragma("GCC ivdep")

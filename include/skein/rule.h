@@ -49,8 +49,9 @@ typedef struct skein_agent {
         finish((const Data *)data, &self, &sum, agent);                                    \
         skein_copy_words(self_words, &self, sizeof self);                                  \
     }                                                                                      \
-    SKEIN_KERNELS(name, Data, Self, Other, Sum, scalar, , sizeof(skein_real))              \
-    SKEIN_VECTOR_KERNELS(name, Data, Self, Other, Sum)                                     \
+    SKEIN_LOOPS(name, Data, Self, Other, Sum)                                              \
+    SKEIN_KERNELS(name, scalar, , sizeof(skein_real))                                      \
+    SKEIN_VECTOR_KERNELS(name)                                                             \
     static const skein_rule name = {sizeof(skein_rule),                                    \
                                     SKEIN_DIM,                                             \
                                     sizeof(skein_real),                                    \
@@ -70,36 +71,47 @@ typedef struct skein_agent {
     { (bytes) / sizeof(skein_real), name##_meet_##level, name##_finish_##level }
 
 // The parameters are copied, so that the compiler knows that they are there and do not change.
-#define SKEIN_KERNELS(name, Data, Self, Other, Sum, level, target, bytes)                          \
+// These two stand between the kernels and the loops, as gcc flattens only calls that are direct by
+// then.
+#define SKEIN_LOOPS(name, Data, Self, Other, Sum)                                              \
+    static inline void name##_meet_all(const skein_batch *batch, size_t first,                 \
+                                       const skein_span *spans, size_t span_count, bool wrap,  \
+                                       size_t lanes) {                                         \
+        const Data data = *(const Data *)batch->data;                                          \
+        const skein_form form = {sizeof(Self) / sizeof(skein_real),                            \
+                                 sizeof(Other) / sizeof(skein_real),                           \
+                                 sizeof(Sum) / sizeof(skein_real), lanes};                     \
+        if (lanes == 1 && wrap)                                                                \
+            skein_meet_one(batch, first, spans, span_count, true, form, name##_meet, &data);   \
+        else if (lanes == 1)                                                                   \
+            skein_meet_one(batch, first, spans, span_count, false, form, name##_meet, &data);  \
+        else                                                                                   \
+            skein_meet_lanes(batch, first, spans, span_count, wrap, form, name##_meet, &data); \
+    }                                                                                          \
+    static inline void name##_finish_all(const skein_batch *batch) {                           \
+        const Data data = *(const Data *)batch->data;                                          \
+        skein_finish_all(batch, sizeof(Self) / sizeof(skein_real),                             \
+                         sizeof(Sum) / sizeof(skein_real), name##_finish, &data);              \
+    }
+
+#define SKEIN_KERNELS(name, level, target, bytes)                                                  \
     target SKEIN_FLAT name##_meet_##level(const skein_batch *batch, size_t first,                  \
                                           const skein_span *spans, size_t span_count, bool wrap) { \
-        const Data data = *(const Data *)batch->data;                                              \
-        const skein_form form = {sizeof(Self) / sizeof(skein_real),                                \
-                                 sizeof(Other) / sizeof(skein_real),                               \
-                                 sizeof(Sum) / sizeof(skein_real), (bytes) / sizeof(skein_real)};  \
-        if (form.lanes == 1 && wrap)                                                               \
-            skein_meet_one(batch, first, spans, span_count, true, form, name##_meet, &data);       \
-        else if (form.lanes == 1)                                                                  \
-            skein_meet_one(batch, first, spans, span_count, false, form, name##_meet, &data);      \
-        else                                                                                       \
-            skein_meet_lanes(batch, first, spans, span_count, wrap, form, name##_meet, &data);     \
+        name##_meet_all(batch, first, spans, span_count, wrap, (bytes) / sizeof(skein_real));      \
     }                                                                                              \
     target SKEIN_FLAT name##_finish_##level(const skein_batch *batch) {                            \
-        const Data data = *(const Data *)batch->data;                                              \
-        skein_finish_all(batch, sizeof(Self) / sizeof(skein_real),                                 \
-                         sizeof(Sum) / sizeof(skein_real), name##_finish, &data);                  \
+        name##_finish_all(batch);                                                                  \
     }
 
 #if defined(__x86_64__)
-#define SKEIN_VECTOR_KERNELS(name, Data, Self, Other, Sum)                \
-    SKEIN_KERNELS(name, Data, Self, Other, Sum, avx2, SKEIN_FOR_AVX2, 32) \
-    SKEIN_KERNELS(name, Data, Self, Other, Sum, avx512, SKEIN_FOR_AVX512, 64)
+#define SKEIN_VECTOR_KERNELS(name)                \
+    SKEIN_KERNELS(name, avx2, SKEIN_FOR_AVX2, 32) \
+    SKEIN_KERNELS(name, avx512, SKEIN_FOR_AVX512, 64)
 #define SKEIN_VECTOR_ENTRIES(name)                                              \
     SKEIN_ENTRY(name, scalar, sizeof(skein_real)), SKEIN_ENTRY(name, avx2, 32), \
         SKEIN_ENTRY(name, avx512, 64)
 #else
-#define SKEIN_VECTOR_KERNELS(name, Data, Self, Other, Sum) \
-    SKEIN_KERNELS(name, Data, Self, Other, Sum, neon, , 16)
+#define SKEIN_VECTOR_KERNELS(name) SKEIN_KERNELS(name, neon, , 16)
 #define SKEIN_VECTOR_ENTRIES(name) \
     SKEIN_ENTRY(name, neon, 16), SKEIN_ENTRY(name, neon, 16), SKEIN_ENTRY(name, neon, 16)
 #endif
@@ -130,11 +142,12 @@ SKEIN_INLINE skein_pair skein_pair_of(const skein_real *self, const skein_real *
     return pair;
 }
 
-// Number by number: one memcpy would tie two floats into an integer, which does not vectorise.
+// Number by number: one memcpy would tie two floats together, which does not vectorise. The test
+// inside the loop keeps clang from making a memcpy of it.
 SKEIN_INLINE void skein_copy_words(void *to, const void *from, size_t size) {
     SKEIN_UNROLLED
-    for (size_t i = 0; i < size / sizeof(skein_real); i++)
-        ((skein_real *)to)[i] = ((const skein_real *)from)[i];
+    for (size_t i = 0; i < SKEIN_MAX_WORDS; i++)
+        if (i < size / sizeof(skein_real)) ((skein_real *)to)[i] = ((const skein_real *)from)[i];
 }
 
 // A vector of agents, a member at a time. The compiler keeps it in registers.
