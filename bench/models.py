@@ -55,7 +55,7 @@ def flocking() -> None:
                         for model in ("boids", f"{BUILD}/examples/my_flock.so")]
             baselines = [[f"{BUILD}/bench/boids-baseline{kind}", *map(str, (agents, size, steps, threads))]
                          for kind in ("", "-vectorised")]
-            ours, own, *bases = race(commands + baselines * (threads <= 2), 3)
+            ours, own, *bases = race(commands + baselines * (threads <= 2), 5)
             beside = "".join(f", {name} {base.rate / 1e6:.2f} ({ours.rate / base.rate:.1f} x)"
                              for name, base in zip(("baseline", "vectorised"), bases))
             print(f"  {agents:>9,} agents, {threads} thread(s): Skein {ours.rate / 1e6:.1f}{beside},"

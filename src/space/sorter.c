@@ -143,6 +143,12 @@ SKEIN_INLINE size_t find_bins(sk_bucket bucket, const sk_entry *entries, size_t 
     return count;
 }
 
+#ifdef __clang__
+#define SHUFFLE(vector, ...) __builtin_shufflevector(vector, vector, __VA_ARGS__)
+#else
+#define SHUFFLE(vector, ...) __builtin_shuffle(vector, (words){__VA_ARGS__})
+#endif
+
 // Orders every other pair of neighbours. Which of two in a bin comes first is a coin toss, so doing
 // most of that without branches leaves the insertion sort few surprises.
 SKEIN_INLINE void order_pairs(sk_entry *entries, size_t count) {
@@ -151,11 +157,9 @@ SKEIN_INLINE void order_pairs(sk_entry *entries, size_t count) {
     for (size_t i = 0; i + 1 < count; i += 2) {
         keys pair;
         memcpy(&pair, &entries[i], sizeof pair);
-        keys swapped = {pair[2], pair[3], pair[0], pair[1]};
-        words wrong =
-            (keys){pair[0], pair[0], pair[0], pair[0]} > (keys){pair[2], pair[2], pair[2], pair[2]};
-        memcpy(&entries[i], (words[]){((words)swapped & wrong) | ((words)pair & ~wrong)},
-               sizeof pair);
+        words wrong = SHUFFLE(pair, 0, 0, 0, 0) > SHUFFLE(pair, 2, 2, 2, 2);
+        words ordered = ((words)SHUFFLE(pair, 2, 3, 0, 1) & wrong) | ((words)pair & ~wrong);
+        memcpy(&entries[i], &ordered, sizeof ordered);
     }
 }
 

@@ -14,6 +14,14 @@ typedef struct sk_entry {
     uint32_t ref;
 } sk_entry;
 
+// As two integers, which gcc can store together; a float and an integer it stores one by one.
+SKEIN_INLINE void sk_entry_put(sk_entry *entry, float key, uint32_t ref) {
+    uint32_t bits;
+    memcpy(&bits, &key, sizeof bits);
+    memcpy(&entry->key, &bits, sizeof bits);
+    entry->ref = ref;
+}
+
 typedef struct sk_bucket {
     uint32_t begin, end;    // in the sorter's entries
     float low, scale, last; // from a key to its bin

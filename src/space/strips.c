@@ -81,8 +81,7 @@ SKEIN_INLINE void classify_as(const sk_strips *strips, size_t sheet, sk_entry *r
         if (dim == 3) strip += sk_strip_along(geometry.axes[1], z) * geometry.axes[0].count;
         bool valid =
             (x >= low) & (x < high[0]) & (y >= low) & (y < high[1]) & (z >= low) & (z < high[2]);
-        entries[row].key = (float)x;
-        entries[row].ref = valid ? strip : none;
+        sk_entry_put(&entries[row], (float)x, valid ? strip : none);
     }
 }
 
