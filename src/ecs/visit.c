@@ -207,7 +207,13 @@ void sk_visit_all(const skein_query *query, skein_view *view, skein_view_fn *vis
     SK_EACH (const uint32_t, i, query->occupied) {
         const sk_match *match = &query->matches.items[*i];
         const sk_table *table = match->table;
-        for (size_t row = 0; row < table->count && !has_failed(context); row += table->row_mask + 1)
-            sk_visit(query, match, row, sk_chunk_end(table, row, table->count), view, visit);
+        for (size_t row = 0, end; row < table->count && !has_failed(context); row = end) {
+            end = sk_chunk_end(table, row, table->count);
+            if (end < table->count)
+                sk_prefetch_chunk(query, match, end);
+            else if (i + 1 < query->occupied.items + query->occupied.count)
+                sk_prefetch_chunk(query, &query->matches.items[i[1]], 0);
+            sk_visit(query, match, row, end, view, visit);
+        }
     }
 }

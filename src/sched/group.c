@@ -77,6 +77,9 @@ static void run_rows(const sk_group *group, const sk_track *track, size_t begin,
                   *last = group->links.items + track->end_link;
     for (size_t stop; begin < end; begin = stop) {
         stop = sk_chunk_end(track->table, begin, end);
+        // A chain has work enough on each chunk to gain nothing from this.
+        if (stop < end && last - first == 1)
+            sk_prefetch_chunk(first->system->query, first->match, stop);
         for (const sk_link *link = first; link < last; link++) {
             sk_system *system = link->system;
             if (!may_run(schedule, system)) continue;

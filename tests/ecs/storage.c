@@ -29,6 +29,45 @@ TEST(storage, an_exhausted_slot_is_retired) {
     }
 }
 
+// Runs of one kind take a short cut, which must notice each way in which a list can differ.
+TEST(storage, runs_of_like_entities_get_their_own_values) {
+    enum { COUNT = 6000, KINDS = 3 };
+    typedef struct {
+        int32_t a, b;
+    } A, B, C;
+    skein_component all[KINDS];
+    OK(skein_component_register(world, SKEIN_COMPONENT(A, a, b), &all[0]));
+    OK(skein_component_register(world, SKEIN_COMPONENT(B, b, a), &all[1]));
+    OK(skein_component_register(
+        world, SKEIN_DESC(component, SKEIN_STRUCT(C, a, b), .defaults = &(C){-7, -8}), &all[2]));
+    static skein_entity entities[COUNT];
+    static A expected[COUNT][KINDS];
+    static unsigned has[COUNT];
+    for (int32_t i = 0; i < COUNT; i++) {
+        int32_t first = i / 7 % KINDS, second = i / 49 % KINDS;
+        skein_value values[] = {{all[first], &(A){i, -i}},
+                                {all[second], i % 5 ? &(A){2 * i, 3} : NULL}};
+        if (first == second) {
+            REFUSED(skein_create(world, values, 2, NULL), SKEIN_INVALID, "listed twice");
+            OK(skein_create(world, values, 1, &entities[i]));
+        } else {
+            OK(skein_create(world, values, 2, &entities[i]));
+        }
+        expected[i][second] = i % 5 ? (A){2 * i, 3} : second == 2 ? (A){-7, -8} : (A){0, 0};
+        expected[i][first] = (A){i, -i};
+        has[i] = 1u << first | 1u << second;
+    }
+    for (size_t i = 0; i < COUNT; i++)
+        for (size_t kind = 0; kind < KINDS; kind++) {
+            A value;
+            CHECK(skein_has(world, entities[i], all[kind]) == (has[i] >> kind & 1));
+            if (!(has[i] >> kind & 1)) continue;
+            OK(skein_get(world, entities[i], all[kind], &value));
+            CHECK(value.a == expected[i][kind].a && value.b == expected[i][kind].b);
+        }
+    CHECK(skein_world_describe(world).entities == COUNT);
+}
+
 static void add_up(const skein_view *view) {
     const int64_t *values = skein_column(view, 0, 0);
     for (size_t row = 0; row < view->count; row++) {
