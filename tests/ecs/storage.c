@@ -62,7 +62,7 @@ TEST(storage, runs_of_like_entities_get_their_own_values) {
             A value;
             CHECK(skein_has(world, entities[i], all[kind]) == (has[i] >> kind & 1));
             if (!(has[i] >> kind & 1)) continue;
-            OK(skein_get(world, entities[i], all[kind], &value));
+            CHECK(skein_get(world, entities[i], all[kind], &value));
             CHECK(value.a == expected[i][kind].a && value.b == expected[i][kind].b);
         }
     CHECK(skein_world_describe(world).entities == COUNT);
