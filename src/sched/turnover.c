@@ -14,6 +14,11 @@ static sk_commands *buffer_of(const sk_turnover *turnover, size_t segment) {
     return turnover->world->buffers.items[turnover->world->merged.items[segment].buffer];
 }
 
+// The entity in the row that gave a command to destroy or to clone.
+static skein_entity giver_of(const sk_command *command) {
+    return command->verb == SK_CLONE ? command->other : command->entity;
+}
+
 static bool is_suited(const skein_schedule *schedule) {
     const skein_world *world = schedule->world;
     size_t commands = 0;
@@ -41,9 +46,7 @@ static bool count_out(sk_turnover *turnover, size_t *births) {
     for (size_t i = 0; i < world->merged.count; i++) {
         const sk_segment *segment = &world->merged.items[i];
         const sk_command *first = buffer_of(turnover, i)->list.items + segment->begin;
-        sk_table *table = sk_table_at(
-            world,
-            sk_record_of(world, first->verb == SK_CLONE ? first->other : first->entity)->table);
+        sk_table *table = sk_table_at(world, sk_record_of(world, giver_of(first))->table);
         uint32_t *gain = &turnover->gains.items[table->index];
         turnover->shares.items[i] =
             (sk_share){.table = table, .first_birth = *births, .first_row = table->count + *gain};
@@ -82,18 +85,15 @@ static void carry_out(const sk_turnover *turnover, size_t index) {
                *end = buffer->list.items + segment->end;
     sk_share share = turnover->shares.items[index];
     for (const sk_command *command = commands; command < end; command++)
-        __builtin_prefetch(&world->store.records.items[command->verb == SK_SET
-                                                           ? 0
-                                                           : sk_index_of(command->verb == SK_CLONE
-                                                                             ? command->other
-                                                                             : command->entity)]);
+        __builtin_prefetch(
+            &world->store.records
+                 .items[command->verb == SK_SET ? 0 : sk_index_of(giver_of(command))]);
     uint32_t born = 0;
     for (const sk_command *command = commands; command < end; command++) {
         skein_entity *young =
             command->verb == SK_DESTROY ? NULL : &buffer->born.items[sk_index_of(command->entity)];
-        sk_record *record = sk_record_of(world, command->verb == SK_CLONE ? command->other
-                                                : young                   ? *young
-                                                                          : command->entity);
+        sk_record *record =
+            sk_record_of(world, command->verb == SK_SET ? *young : giver_of(command));
         share.dropped += !record;
         if (command->verb == SK_CLONE) {
             *young = handle_for(turnover, share.first_birth + born);
@@ -165,9 +165,9 @@ static void fill_holes(const skein_job *job) {
     const sk_turnover *turnover = job->data;
     const sk_table *table = turnover->table;
     size_t from = past_survivor(turnover, turnover->holes.items[job->begin]);
+    uint32_t holes[SK_CHUNK_ROWS + 1], sources[SK_CHUNK_ROWS + 1] = {0};
     for (size_t chunk = job->begin; chunk < job->end; chunk++) {
-        uint32_t holes[SK_CHUNK_ROWS + 1], sources[SK_CHUNK_ROWS + 1],
-            count = 0, first = (uint32_t)chunk << table->shift;
+        uint32_t count = 0, first = (uint32_t)chunk << table->shift;
         const skein_entity *entities = sk_entity_at(table, first);
         for (uint32_t row = first, end = (uint32_t)sk_chunk_end(table, first, turnover->survivors);
              row < end; row++) {
