@@ -115,7 +115,7 @@ static void race_chain(size_t entities, int threads) {
     char title[100];
     snprintf(title, sizeof title, "chain, for each entity and step: %zu entities, %d thread(s)",
              entities, threads);
-    race(title, contenders, peer_count + 1, entities > 1000000 ? 3 : 7);
+    race(title, contenders, peer_count + 1, entities > 1000000 ? 5 : 15);
 }
 
 static void race_threads(const char *title, void *open(size_t, int), size_t size, size_t steps,
@@ -125,7 +125,7 @@ static void race_threads(const char *title, void *open(size_t, int), size_t size
     for (int i = 0; i < 2; i++) snprintf(names[i], sizeof *names, "%d thread(s)", i ? many : few);
     const contender contenders[] = {{names[0], run, &(entry){skein, size, steps, few}},
                                     {names[1], run, &(entry){skein, size, steps, many}}};
-    race(title, contenders, 2, size > 1000 ? 3 : 7);
+    race(title, contenders, 2, 21);
 }
 
 int main(void) {
@@ -133,7 +133,7 @@ int main(void) {
     for (size_t i = 0; i < 3; i++)
         for (int threads = 1; threads <= 2; threads++) race_chain(sizes[i], threads);
     race_threads("chain, 1,000 entities, with a pool", open_chain, 1000, 5000, 1, 2);
-    race_threads("chain, 100,000 entities, with too many threads", open_chain, 100000, 1000, 2, 8);
+    race_threads("chain, 100,000 entities, with too many threads", open_chain, 100000, 400, 2, 8);
     race_threads("for each of 100 idle systems", open_idle, 100, 5000, 1, 2);
     race_threads("for each of 6,000 idle systems", open_idle, 6000, 100, 1, 2);
     race_threads("for each of 20 trivial systems on 100 entities", open_small, 20, 20000, 1, 2);

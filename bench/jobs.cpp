@@ -243,7 +243,7 @@ int main() {
 #endif
     (void)enter;
     race("for each job of fib(27), with no cut-off", fibs.data(), fibs.size(), 7);
-    race("a parallel loop over 4,096 floats in 16 pieces", fors.data(), fors.size(), 7);
+    race("a parallel loop over 4,096 floats in 16 pieces", fors.data(), fors.size(), 21);
 
     printf("CPU time\n");
     report_idling("an idle pool", [] { nap(nullptr); });

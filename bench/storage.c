@@ -139,7 +139,7 @@ static void race_on(enum workload workload, const char *title, const uint32_t *s
 #ifdef HAVE_FLECS
     all[count++] = (contender){"flecs", run_flecs, &plain};
 #endif
-    race(title, all, count, 7);
+    race(title, all, count, 21);
 }
 
 int main(void) {

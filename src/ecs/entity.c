@@ -10,8 +10,8 @@ static inline void remove_row(skein_world *world, sk_table *table, uint32_t row)
 }
 
 // Moves the entity to the archetype that differs from its own in one component.
-static inline skein_status toggle(skein_world *world, skein_entity entity, uint32_t id,
-                                  bool only_reserve) {
+SKEIN_INLINE skein_status toggle(skein_world *world, skein_entity entity, uint32_t id,
+                                 bool only_reserve) {
     sk_record *record = &world->store.records.items[sk_index_of(entity)];
     sk_table *from = sk_table_at(world, record->table), *to = sk_table_toggled(world, from, id);
     if (!to || !sk_table_reserve(&world->allocator, to, to->count + 1))
@@ -162,8 +162,8 @@ void sk_entity_destroy(skein_world *world, skein_entity entity) {
     sk_entity_erase(world, entity, true);
 }
 
-skein_status sk_entity_set(skein_world *world, skein_entity entity, const sk_component *component,
-                           const void *value) {
+SKEIN_INLINE skein_status set_one(skein_world *world, skein_entity entity,
+                                  const sk_component *component, const void *value) {
     uint32_t index = sk_index_of(entity), id = component->id;
     sk_place place = sk_place_of(world, index, id);
     bool added = !place.table, careful = sk_needs_care(component);
@@ -189,8 +189,13 @@ skein_status sk_entity_set(skein_world *world, skein_entity entity, const sk_com
     return SKEIN_OK;
 }
 
-static inline skein_status remove_one(skein_world *world, skein_entity entity,
-                                      const sk_component *component) {
+skein_status sk_entity_set(skein_world *world, skein_entity entity, const sk_component *component,
+                           const void *value) {
+    return set_one(world, entity, component, value);
+}
+
+SKEIN_INLINE skein_status remove_one(skein_world *world, skein_entity entity,
+                                     const sk_component *component) {
     uint32_t index = sk_index_of(entity), id = component->id;
     if (!sk_place_of(world, index, id).table) return SKEIN_OK;
     if (sk_needs_care(component)) {
@@ -283,13 +288,13 @@ skein_status skein_set(skein_world *world, skein_entity entity, skein_component 
     SKEIN_TRY(sk_check_unlocked(world));
     SKEIN_TRY(sk_check_alive(world, entity));
     SKEIN_TRY(sk_check_component(world, component));
-    return sk_settle(world,
-                     sk_entity_set(world, entity, sk_component_at(world, component.id), value));
+    return sk_settle(world, set_one(world, entity, sk_component_at(world, component.id), value));
 }
 
 skein_status skein_remove(skein_world *world, skein_entity entity, skein_component component) {
     SKEIN_TRY(sk_check_unlocked(world));
     SKEIN_TRY(sk_check_alive(world, entity));
-    if (component.id) SKEIN_TRY(sk_check_component(world, component));
-    return sk_settle(world, sk_entity_remove(world, entity, component.id));
+    if (!component.id) return sk_settle(world, remove_all(world, entity));
+    SKEIN_TRY(sk_check_component(world, component));
+    return sk_settle(world, remove_one(world, entity, sk_component_at(world, component.id)));
 }
