@@ -127,8 +127,8 @@ def ranks() -> None:
     if not os.path.exists(f"{BUILD}/tools/skein-mpi"):
         return
 
-    def over(count: int, agents: int, steps: int) -> list[str]:
-        program, *arguments = skein("boids", steps, 1, agents=agents)
+    def over(count: int, agents: int, steps: int, **settings: object) -> list[str]:
+        program, *arguments = skein("boids", steps, 1, agents=agents, **settings)
         return ["mpirun", *["--allow-run-as-root"] * (os.geteuid() == 0), "--oversubscribe", "--mca", "btl", "self,vader",
                 "--mca", "oob_tcp_if_include", "lo", "-n", str(count), program + "-mpi", *arguments]
 
@@ -137,8 +137,16 @@ def ranks() -> None:
           f" ({two.rate / one.rate:.2f} x)  {two.remark}")
     peaks = [f"{run(over(count, 4 * 10**6, 2)).peak_bytes / 1e6:.0f}" for count in (1, 2, 3, 4)]
     print(f"four million boids: the largest of 1, 2, 3 and 4 ranks peaks at {', '.join(peaks)} MB")
-    alone, pair = race([over(count, 100, 20000) for count in (1, 2)], 3)
-    print(f"a step's exchanges between 2 ranks take {(pair.seconds - alone.seconds) / 20000 * 1e6:.0f} us", flush=True)
+
+    def extra(agents: int, speed: int, steps: int) -> float:
+        """What a step on two ranks takes beyond half of one rank's. The boids fly straight, so that they stay evenly spread."""
+        alone, pair = race([over(count, agents, steps, speed=speed, cohere=0, separate=0, match=0) for count in (1, 2)], 9)
+        return (pair.seconds - alone.seconds / 2) / steps
+
+    # The constants of docs/clusters.md. 5,000 boids have a box of 100, so H is 625, and M is 30 x the speed.
+    fixed, still, fast = extra(100, 0, 20000), extra(5000, 0, 2000), extra(5000, 20, 2000)
+    print(f"2 ranks: e = {fixed * 1e6:.0f} us, h = {(still - fixed) / 625 * 1e9:.0f} ns,"
+          f" m = {(fast - still) / 600 * 1e9:.0f} ns", flush=True)
 
 
 for part in (flocking, variants, memory, public, scaling, files, ranks):
