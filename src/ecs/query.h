@@ -84,7 +84,6 @@ static inline void sk_visit_rows(const skein_query *query, const sk_match *match
 // Calls `visit` on those of rows [begin, end), which lie in one chunk, that pass the filter.
 static inline void sk_visit(const skein_query *query, const sk_match *match, size_t begin,
                             size_t end, skein_view *view, skein_view_fn *visit) {
-
     if (match->certain && match->direct && !match->table->watched)
         sk_visit_rows(query, match, begin, end, view, visit);
     else
