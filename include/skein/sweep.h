@@ -13,15 +13,15 @@ typedef struct skein_sweep_desc {
     // dealt out to its ranks, for which the first rank starts one thread.
     const skein_sim_desc *sim;
     uint64_t last_step;
-    const char
-        *vary[SKEIN_MAX_VARIED]; // each "key=a,b,c" or "key=from:to:step"; the last varies fastest
-    const char *design;          // a table with a column for each parameter that it varies
-    const char *design_columns;  // their names, as "a,b", if it has no header
-    uint64_t replicates;         // default 1
-    uint64_t shard, shards;      // only the runs that equal `shard` modulo `shards`
-    const char *out;             // the table, a .csv; the folder OUT.runs keeps each finished run
-    const char *report;          // a page of plots
-    bool dry_run;                // only check and count
+    // Each is "key=a,b,c" or "key=from:to:step". The last varies fastest.
+    const char *vary[SKEIN_MAX_VARIED];
+    const char *design;         // a table with a column for each parameter that it varies
+    const char *design_columns; // their names, as "a,b", if it has no header
+    uint64_t replicates;        // default 1
+    uint64_t shard, shards;     // only the runs that equal `shard` modulo `shards`
+    const char *out;            // the table, a .csv; the folder OUT.runs keeps each finished run
+    const char *report;         // a page of plots
+    bool dry_run;               // only check and count
     // Called now and then, on any thread but one at a time. Giving false interrupts the sweep.
     bool (*go_on)(uint64_t done, uint64_t runs, void *data);
     void *data;

@@ -22,6 +22,12 @@ bool sk_tell_all(skein_ranks *ranks, const void *bytes, size_t size) {
     return sk_exchange(ranks);
 }
 
+bool sk_follow_leader(skein_ranks *ranks, void *bytes, size_t size) {
+    if (ranks && !sk_tell_all(ranks, bytes, sk_leads(ranks) ? size : 0)) return false;
+    if (!sk_leads(ranks)) memcpy(bytes, ranks->in[0].bytes, size);
+    return true;
+}
+
 uint64_t sk_sum_over(skein_ranks *ranks, uint64_t value) {
     if (!ranks || !sk_tell_all(ranks, &value, sizeof value)) return value;
     uint64_t sum = 0;

@@ -23,6 +23,9 @@ bool sk_tell_all(skein_ranks *ranks, const void *bytes, size_t size);
 // Points ranks->out, whose sizes are set, at `bytes`, one parcel after another.
 void sk_lay_parcels(skein_ranks *ranks, const void *bytes);
 
+// Gives all ranks the leader's bytes. False after an alarm.
+bool sk_follow_leader(skein_ranks *ranks, void *bytes, size_t size);
+
 uint64_t sk_sum_over(skein_ranks *ranks, uint64_t value);
 void sk_merge_over(skein_ranks *ranks, skein_tally *tally);
 void sk_widen_over(skein_ranks *ranks, double *low, double *high);

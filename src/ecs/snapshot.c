@@ -35,11 +35,11 @@ skein_status skein_snapshot_read_share(skein_world *world, skein_stream in, unsi
                                        unsigned shares) {
     if (share >= shares)
         return sk_world_fail(world, SKEIN_INVALID, "there is no share %u of %u", share, shares);
-    for (uint32_t id = 1; shares > 1 && id < world->components.count; id++)
-        if (sk_component_at(world, id)->has_entity_fields)
-            return sk_world_fail(world, SKEIN_INVALID,
-                                 "'%s' refers to entities, so a snapshot cannot be shared out",
-                                 sk_name_of(world, id));
+    uint32_t referrer = sk_first_referrer(world);
+    if (shares > 1 && referrer)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "'%s' refers to entities, so a snapshot cannot be shared out",
+                             sk_name_of(world, referrer));
     return sk_snapshot_read(world, in, false, share, shares);
 }
 

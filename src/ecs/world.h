@@ -136,6 +136,13 @@ static inline sk_component *sk_component_at(const skein_world *world, uint32_t i
     return world->components.items[id];
 }
 
+// The first component with a field that refers to an entity, or 0.
+static inline uint32_t sk_first_referrer(const skein_world *world) {
+    for (uint32_t id = 1; id < world->components.count; id++)
+        if (sk_component_at(world, id)->has_entity_fields) return id;
+    return 0;
+}
+
 // NULL for a handle that is null or not of this world.
 static inline sk_component *sk_component_of(const skein_world *world, skein_component component) {
     return component.id < world->components.count ? sk_component_at(world, component.id) : NULL;

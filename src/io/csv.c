@@ -3,10 +3,13 @@
 
 #include <csv.h>
 
-// A spreadsheet would run a name that starts like a formula, so an apostrophe goes before it.
+const char *sk_formula_guard(const char *text) {
+    return *text && strchr("=+-@", *text) ? "'" : "";
+}
+
 void sk_put_csv_text(FILE *stream, const char *name, bool first) {
     char guarded[600];
-    snprintf(guarded, sizeof guarded, "%s%s", *name && strchr("=+-@", *name) ? "'" : "", name);
+    snprintf(guarded, sizeof guarded, "%s%s", sk_formula_guard(name), name);
     if (!first) fputc(',', stream);
     if (strpbrk(guarded, ",\"\r\n"))
         csv_fwrite(stream, guarded, strlen(guarded));

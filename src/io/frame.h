@@ -119,6 +119,9 @@ typedef struct sk_format {
 // csv.c: a cell of text, after a comma unless it is the first.
 void sk_put_csv_text(FILE *stream, const char *name, bool first);
 
+// A spreadsheet would run text that starts like a formula. This is what goes before it, or "".
+const char *sk_formula_guard(const char *text);
+
 // Each is in the file of its name.
 extern const sk_format sk_csv_format, sk_xyz_format, sk_pvd_format, sk_html_format,
     sk_metrics_format;

@@ -177,9 +177,12 @@ static skein_status write_page(FILE *stream, void *data, skein_error *error) {
     fputs(head, stream);
     put_text(stream, "<title>", page->title, "</title>\n");
     put_text(stream, "<h1>", page->title, "</h1>\n<p>");
-    for (const char *letter = page->text; letter && *letter; letter++)
-        put_text(stream, *letter == '\n' ? "</p>\n<p>" : "",
-                 (char[]){(char)(*letter == '\n' ? 0 : *letter), 0}, "");
+    for (const char *letter = page->text; letter && *letter; letter++) {
+        if (*letter == '\n')
+            fputs("</p>\n<p>", stream);
+        else
+            sk_put_markup(stream, (char[]){*letter, 0});
+    }
     fputs("</p>\n<main>\n", stream);
     for (size_t i = 0; i < page->plot_count; i++) put_plot(stream, &page->plots[i]);
     fputs("</main>\n", stream);

@@ -27,12 +27,8 @@ static bool is_suited(const skein_schedule *schedule) {
         if (lane->commands.beyond_turnover) return false;
         commands += lane->commands.list.count;
     }
-    if (commands < SK_MAX(FEWEST_COMMANDS, world->store.alive / ROWS_FOR_EACH_COMMAND) ||
-        world->sparse_ids.count || world->store.nodes.count)
-        return false;
-    for (uint32_t id = 1; id < world->components.count; id++)
-        if (sk_component_at(world, id)->has_entity_fields) return false;
-    return true;
+    return commands >= SK_MAX(FEWEST_COMMANDS, world->store.alive / ROWS_FOR_EACH_COMMAND) &&
+           !world->sparse_ids.count && !world->store.nodes.count && !sk_first_referrer(world);
 }
 
 // Takes all the memory, and changes nothing that counts.

@@ -104,7 +104,8 @@ static skein_status funnel(skein_ranks *ranks, const char *bytes, size_t size, F
 static skein_status send_snapshot(skein_sim *sim, skein_error *error) {
     char *bytes = NULL;
     size_t size = 0;
-    uint64_t seed = sk_sum_over(sim->desc.ranks, 0); // the leader's
+    uint64_t seed = 0;
+    sk_follow_leader(sim->desc.ranks, &seed, sizeof seed);
     FILE *stream = open_memstream(&bytes, &size);
     if (!stream) return sk_no_memory(error, "a checkpoint");
     skein_status status = write_snapshot(sim, stream, seed, error);
@@ -126,7 +127,8 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
     fwrite(&preamble, sizeof preamble, 1, stream);
     fputs(header, stream);
     cJSON_free(header);
-    SKEIN_TRY(write_snapshot(sim, stream, sk_sum_over(ranks, preamble.header_hash), error));
+    sk_follow_leader(ranks, &preamble.header_hash, sizeof preamble.header_hash);
+    SKEIN_TRY(write_snapshot(sim, stream, preamble.header_hash, error));
     return ranks ? funnel(ranks, NULL, 0, stream, error) : SKEIN_OK;
 }
 

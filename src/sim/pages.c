@@ -48,9 +48,7 @@ static bool send_page(pager *pager, order order) {
 }
 
 static order pass_order(skein_ranks *ranks, order given) {
-    return sk_tell_all(ranks, &given, sk_leads(ranks) ? sizeof given : 0)
-               ? *(const order *)ranks->in[0].bytes
-               : NO_MORE;
+    return sk_follow_leader(ranks, &given, sizeof given) ? given : NO_MORE;
 }
 
 static size_t turn_page(void *data, bool first) {

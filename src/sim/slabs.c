@@ -57,7 +57,6 @@ static void draw_borders(census *census, const skein_ranks *ranks, double *borde
 
 static skein_status balance(skein_sim *sim, skein_query *agents) {
     skein_ranks *ranks = sim->desc.ranks;
-    size_t size = (ranks->count + 1) * sizeof *sim->borders.items;
     census census = {.sim = sim,
                      .stride = 1 + skein_query_count(agents) / SAMPLES,
                      .range = {HUGE_VAL, -HUGE_VAL}};
@@ -68,8 +67,7 @@ static skein_status balance(skein_sim *sim, skein_query *agents) {
     SKEIN_TRY(skein_query_spread(agents, sim->parts.pool, count_agents, &census));
     ranks->out[0] = (skein_parcel){(const void *)census.bins, sizeof census.bins, false};
     if (sk_exchange(ranks) && sk_leads(ranks)) draw_borders(&census, ranks, sim->borders.items);
-    if (sk_tell_all(ranks, sim->borders.items, sk_leads(ranks) ? size : 0))
-        memcpy(sim->borders.items, ranks->in[0].bytes, size);
+    sk_follow_leader(ranks, sim->borders.items, sim->borders.count * sizeof(double));
     return SKEIN_OK;
 }
 
@@ -77,7 +75,10 @@ static unsigned slab_of(const skein_sim *sim, double x) {
     unsigned low = 0, high = sim->desc.ranks->count;
     while (high - low > 1) {
         unsigned middle = (low + high) / 2;
-        *(sim->borders.items[middle] <= x ? &low : &high) = middle;
+        if (sim->borders.items[middle] <= x)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }
@@ -92,8 +93,9 @@ static void find_leavers(const skein_view *view) {
     sk_keys *found = sk_keys_for(sim, view);
     for (size_t row = 0; found && row < view->count; row++) {
         double x = sk_real_at(xs, sim->model->real_size, row);
-        if ((x < low || x >= high) && slab_of(sim, x) != home)
-            found->items[found->count++] = (sk_keyed){slab_of(sim, x), {view->entities[row].bits}};
+        unsigned slab = x < low || x >= high ? slab_of(sim, x) : home;
+        if (slab != home)
+            found->items[found->count++] = (sk_keyed){slab, {view->entities[row].bits}};
     }
 }
 

@@ -199,8 +199,7 @@ void sk_halo_total(skein_ranks *ranks, skein_total *total) {
     const skein_total own = *total;
     if (!sk_tell_all(ranks, &own, sizeof own)) return;
     for (unsigned i = 0; i < ranks->count; i++) {
-        const skein_total *theirs =
-            ranks->in[i].bytes; // whole numbers, so their order is no matter
+        const skein_total *theirs = ranks->in[i].bytes; // whole numbers, which add in any order
         if (i != ranks->rank)
             *total = (skein_total){total->sum + theirs->sum, fmin(total->min, theirs->min),
                                    fmax(total->max, theirs->max), total->count + theirs->count};

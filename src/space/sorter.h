@@ -57,8 +57,8 @@ typedef struct sk_sorter {
     SK_ARRAY(uint32_t) bins; // where each starts; bucket b's are from its begin + b on
 
     SK_ARRAY(sk_entry) dealt;
-    SK_ARRAY(uint32_t)
-    places; // each row's among those counted with it, so that moving it waits for no other
+    // Each row's place among those counted with it, so that moving it waits for no other.
+    SK_ARRAY(uint32_t) places;
     SK_ARRAY(uint32_t) cursors; // for each share of the sheets and each bucket
     size_t shares;
 } sk_sorter;

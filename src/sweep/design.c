@@ -8,9 +8,9 @@ typedef struct design {
     sk_cells cells;
     char delimiter;
     size_t width;
-    sk_factor
-        *factors[SKEIN_MAX_VARIED + 1]; // by column; NULL for one with no name, as pandas writes
-    skein_error nearest;                // why the likeliest line so far is no header
+    // By column. NULL for one with no name, as pandas writes.
+    sk_factor *factors[SKEIN_MAX_VARIED + 1];
+    skein_error nearest; // why the likeliest line so far is no header
     size_t most_known;
 } design;
 

@@ -1,8 +1,11 @@
 // From lists, ranges and a design to numbered runs, all checked before the first one starts.
-
 #include "sweep/sweep.h"
 
 #include <sys/stat.h>
+
+static skein_status too_many_runs(skein_error *error) {
+    return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d runs", SKEIN_MAX_RUNS);
+}
 
 skein_status sk_factor_add(sk_sweep *sweep, const char *name, sk_factor **factor,
                            skein_error *error) {
@@ -25,8 +28,7 @@ skein_status sk_factor_extend(sk_sweep *sweep, sk_factor *factor, const char *va
     skein_sim *probe = sweep->probe;
     sk_setting *setting = sk_setting_named(probe, factor->name);
     SKEIN_TRY(sk_setting_read(setting, value, error));
-    if (factor->values.count == SKEIN_MAX_RUNS)
-        return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d runs", SKEIN_MAX_RUNS);
+    if (factor->values.count == SKEIN_MAX_RUNS) return too_many_runs(error);
     bool ok = true;
     value = sk_arena_text(sweep->allocator, &sweep->memory,
                           skein_sim_setting(probe, (size_t)(setting - probe->settings)).text, &ok);
@@ -49,8 +51,7 @@ static skein_status read_range(sk_sweep *sweep, sk_factor *factor, char *text, s
     if (bounds[2] == 0 || steps < 0)
         return sk_fail(error, SKEIN_INVALID, "steps of %g do not lead from %g to %g", bounds[2],
                        bounds[0], bounds[1]);
-    if (!(steps < SKEIN_MAX_RUNS))
-        return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d runs", SKEIN_MAX_RUNS);
+    if (!(steps < SKEIN_MAX_RUNS)) return too_many_runs(error);
     for (size_t i = 0; i <= (size_t)steps; i++) {
         char value[SK_NUMBER_SIZE];
         double exact = bounds[0] + (double)i * bounds[2];
@@ -86,14 +87,11 @@ static skein_status count_runs(sk_sweep *sweep, skein_error *error) {
         sweep->factors[i].stride = sweep->runs;
         if (!sweep->factors[i].in_design || !i) sweep->runs *= sweep->factors[i].values.count;
     }
-    return sweep->runs <= SKEIN_MAX_RUNS
-               ? SKEIN_OK
-               : sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d runs", SKEIN_MAX_RUNS);
+    return sweep->runs <= SKEIN_MAX_RUNS ? SKEIN_OK : too_many_runs(error);
 }
 
 void sk_run_describe(const sk_sweep *sweep, uint64_t run, sk_run_setup *setup) {
     const skein_sim_desc *base = &sweep->base;
-
     setup->desc = (skein_sim_desc){.size = sizeof *base,
                                    .model = base->model,
                                    .own_model = base->own_model,

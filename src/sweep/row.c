@@ -40,7 +40,7 @@ void sk_put_titles(const sk_sweep *sweep, FILE *stream) {
 
 // In quotes, on one line, and with nothing at its start that a spreadsheet would run.
 static void put_reason(char *end, const char *message) {
-    end = stpcpy(end, strchr("=+-@", *message) ? "\"'" : "\"");
+    end = stpcpy(stpcpy(end, "\""), sk_formula_guard(message));
     for (; *message; message++) {
         if (*message == '"') *end++ = '"';
         *end++ = (char)((unsigned char)*message < ' ' ? ' ' : *message);

@@ -123,12 +123,6 @@ static void work_in_lanes(sk_sweep *sweep) {
     skein_parallel_for(pool, lanes, 1, work, &(lane){sweep, lanes < threads ? pool : NULL, 0});
 }
 
-static void share_result(sk_sweep *sweep) {
-    skein_ranks *ranks = sweep->base.ranks;
-    if (ranks && sk_tell_all(ranks, &sweep->result, sk_leads(ranks) ? sizeof sweep->result : 0))
-        memcpy(&sweep->result, ranks->in[0].bytes, sizeof sweep->result);
-}
-
 static skein_status prepare(sk_sweep *sweep, skein_error *error) {
     const skein_sweep_desc *desc = &sweep->desc;
     if (!sweep->probe) return sk_no_memory(error, "a sweep");
@@ -157,7 +151,7 @@ static skein_status prepare(sk_sweep *sweep, skein_error *error) {
 static skein_status run_sweep(sk_sweep *sweep, skein_error *error) {
     skein_ranks *ranks = sweep->base.ranks;
     SKEIN_TRY(skein_ranks_agree(ranks, prepare(sweep, error), error));
-    share_result(sweep);
+    sk_follow_leader(ranks, &sweep->result, sizeof sweep->result);
     if (sweep->desc.dry_run) return SKEIN_OK;
     pthread_t postman;
     bool serves =
@@ -169,7 +163,7 @@ static skein_status run_sweep(sk_sweep *sweep, skein_error *error) {
     if (!sk_leads(ranks)) ranks->post(ranks, 0, (skein_parcel){0});
     if (sk_leads(ranks) && !sweep->error.status) sk_journal_publish(sweep, &sweep->error);
     count_rows(sweep);
-    share_result(sweep);
+    sk_follow_leader(ranks, &sweep->result, sizeof sweep->result);
     if (error && sweep->error.status) *error = sweep->error;
     return skein_ranks_agree(ranks, sweep->error.status, error);
 }

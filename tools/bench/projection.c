@@ -21,8 +21,8 @@ static void put_off(void (*task)(void *), void *argument, void *data) {
 }
 
 typedef struct group {
-    double alone, pieces,
-        longest; // microseconds: as a whole, in pieces, and in each loop's longest
+    // In microseconds: as a whole, in pieces, and in each loop's longest piece.
+    double alone, pieces, longest;
     size_t wave;
 } group;
 

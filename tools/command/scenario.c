@@ -115,9 +115,11 @@ static skein_status take_entry(const char *section, const char *key, const char 
     bool is_model = !is_parameter && (strcmp(key, "model") == 0 ||
                                       (strcmp(section, "model") == 0 && strcmp(key, "name") == 0));
     const option *option = is_parameter ? NULL : option_for(key);
-    if (scenario->checks_keys && (is_model || option)) return SKEIN_OK;
-    if (scenario->checks_keys) SKEIN_TRY(check_key(scenario, key, is_parameter, error));
-    if (scenario->checks_keys) return check_value(request, key, value, error);
+    if (scenario->checks_keys) {
+        if (is_model || option) return SKEIN_OK;
+        SKEIN_TRY(check_key(scenario, key, is_parameter, error));
+        return check_value(request, key, value, error);
+    }
     if (option) return take_option(scenario, option, value, error);
     SKEIN_TRY(check_once(scenario, is_model ? "model" : key, error));
     if (!is_model) return add_setting(request, keep_text(request, "%s=%s", key, value), error);
