@@ -10,6 +10,9 @@ same_bits_flags = ['-ffp-contract=off', '-fno-trapping-math', '-fno-math-errno']
 add_project_arguments(same_bits_flags, '-D_POSIX_C_SOURCE=200809L', '-Wno-missing-field-initializers',
                       '-Wvla', '-Wstrict-prototypes', language: 'c')
 
+if get_option('assertions')
+  add_project_arguments('-DSK_ASSERTIONS', language: 'c')
+endif
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif

@@ -1,35 +1,10 @@
 math = cc.find_library('m', required: false)
 threads = dependency('threads')
-hwloc = dependency('hwloc', version: '>=2.4', required: get_option('hwloc'))
-linux = get_option('platform') == 'auto' and host_machine.system() == 'linux'
 
-# Both libraries use these, and neither exports them.
-support_sources = files(
-  'base/arena.c', 'base/error.c', 'base/hash.c', 'base/memory.c', 'base/radix.c', 'base/ranks.c', 'base/spelling.c',
-  linux ? 'base/platform_linux.c' : 'base/platform_posix.c',
-)
-core_sources = files(
-  'base/alarm.c', 'base/allocator.c', 'base/map.c', 'base/simd.c', 'base/tally.c', 'base/version.c',
-
-  'jobs/graph.c', 'jobs/loop.c', 'jobs/pool.c', 'jobs/seat.c', 'jobs/sleep.c', 'jobs/steal.c',
-  'jobs/topology.c', hwloc.found() ? 'jobs/topology_hwloc.c' : 'jobs/topology_flat.c',
-
-  'ecs/apply.c', 'ecs/batch.c', 'ecs/bulk.c', 'ecs/commands.c', 'ecs/component.c', 'ecs/digest.c',
-  'ecs/entity.c', 'ecs/filter.c', 'ecs/filter_text.c', 'ecs/frames.c', 'ecs/hierarchy.c',
-  'ecs/interface.c', 'ecs/observer.c', 'ecs/order.c', 'ecs/query.c', 'ecs/resource.c',
-  'ecs/snapshot.c', 'ecs/snapshot_read.c', 'ecs/snapshot_write.c', 'ecs/sparse.c', 'ecs/store.c',
-  'ecs/table.c', 'ecs/value.c', 'ecs/view.c', 'ecs/visit.c', 'ecs/world.c',
-
-  'sched/check.c', 'sched/conflict.c', 'sched/group.c', 'sched/order.c', 'sched/plan.c',
-  'sched/report.c', 'sched/schedule.c', 'sched/spread.c', 'sched/step.c', 'sched/trace.c',
-  'sched/turnover.c',
-
-  'scene/delta_read.c', 'scene/delta_write.c', 'scene/mirror.c', 'scene/sync.c', 'scene/transform.c',
-
-  'space/contest.c', 'space/desk.c', 'space/halo.c', 'space/lattice.c', 'space/resort.c', 'space/roster.c',
-  'space/search.c', 'space/single.c', 'space/sorter.c', 'space/strips.c', 'space/sweep.c',
-  'space/turns.c',
-)
+core_sources = []
+foreach folder : ['base', 'jobs', 'ecs', 'sched', 'scene', 'space']
+  subdir(folder)
+endforeach
 
 library_options = {
   'include_directories': [public_headers, private_headers],
@@ -53,19 +28,11 @@ if not get_option('sim')
   subdir_done()
 endif
 
-subdir('io/player')
-sim_sources = files(
-  'io/cells.c', 'io/csv.c', 'io/file.c', 'io/frame.c', 'io/html.c', 'io/layout.c', 'io/number.c',
-  'io/plots.c', 'io/png.c', 'io/pvd.c', 'io/scenario.c', 'io/table.c', 'io/text.c',
-  'io/tracks.c', 'io/xyz.c',
+sim_sources = []
+foreach folder : ['text', 'input', 'output', 'sim', 'run', 'sweep']
+  subdir(folder)
+endforeach
 
-  'sim/births.c', 'sim/capture.c', 'sim/catalog.c', 'sim/checkpoint.c', 'sim/fingerprint.c',
-  'sim/import.c', 'sim/keys.c', 'sim/luggage.c', 'sim/measure.c', 'sim/pages.c', 'sim/populate.c',
-  'sim/recorder.c', 'sim/run.c', 'sim/settings.c', 'sim/setup.c', 'sim/sim.c', 'sim/slabs.c',
-
-  'sweep/design.c', 'sweep/factors.c', 'sweep/journal.c', 'sweep/report.c', 'sweep/row.c',
-  'sweep/sweep.c',
-)
 cjson = dependency('libcjson')
 sim_dependencies = [
   math, threads, cjson, dependency('libpng'), dependency('libzstd'), dependency('inih'),

@@ -35,21 +35,11 @@ if not criterion.found()
   subdir_done()
 endif
 fixture = declare_dependency(sources: 'support/fixture.c', dependencies: [inside, criterion])
-units = {
-  'base': {'sources': ['base/numbers.c'], 'dependencies': dependency('libxxhash', required: get_option('tests'), disabler: true)},
-  'jobs': {'sources': ['jobs/pool.c', 'jobs/topology.c'], 'link_args': '-Wl,--wrap=pthread_create'},
-  'ecs': {'sources': ['ecs/commands.c', 'ecs/model.c', 'ecs/relations.c', 'ecs/snapshot.c', 'ecs/storage.c']},
-  'sched': {'sources': ['sched/systems.c']},
-  'scene': {'sources': ['scene/sync.c', 'scene/transform.c']},
-  'lattice': {'sources': ['space/lattice.c']},
-}
-foreach name, flags : variants
-  units += {'search-' + name: {'sources': ['space/search.c'], 'c_args': flags}}
+# Each folder enters its test programs.
+units = {}
+foreach folder : ['base', 'jobs', 'ecs', 'sched', 'scene', 'space'] + (get_option('sim') ? ['sim'] : [])
+  subdir(folder)
 endforeach
-if get_option('sim')
-  units += {'sim': {'sources': ['sim/host.c'], 'dependencies': declare_dependency(
-    link_with: sim.get_static_lib(), dependencies: sim_dependencies)}}
-endif
 foreach name, unit : units
   test(name, executable('test-' + name, unit['sources'], c_args: unit.get('c_args', []), link_args: unit.get('link_args', []),
                         dependencies: [fixture, unit.get('dependencies', [])]),

@@ -3,6 +3,8 @@
 #ifndef SKEIN_SIM_H
 #define SKEIN_SIM_H
 
+#include "input.h"
+#include "run.h"
 #include "space.h"
 
 typedef struct skein_sim skein_sim;
@@ -23,18 +25,6 @@ typedef struct skein_parts {
     // skein_vec, and null on a lattice. "neighbors" is a SKEIN_TOTAL, for the model's search.
     skein_component id, position, velocity, neighbors;
 } skein_parts;
-
-// How to read a table of agents. See docs/input.md.
-typedef struct skein_table_desc {
-    size_t size;
-    const char *path;    // "-" is standard input
-    const char *columns; // as "id=track,x=3,y=4"
-    bool has_frame;
-    double frame;
-    char decimal;     // '.' or ','; the other one then groups digits. Default: found out
-    double scale;     // multiplies positions and velocities; default 1
-    const char *flip; // the axes to mirror, as "y"
-} skein_table_desc;
 
 typedef struct skein_sim_desc {
     size_t size;
@@ -107,48 +97,6 @@ SKEIN_API skein_reading skein_sim_metric(skein_sim *sim, size_t index);
 
 // The built-in models' names by index from 0; NULL past the end.
 SKEIN_API const char *skein_model_name(size_t index);
-
-// ---- Runs and files. See docs/output.md ----
-
-// Replaces a file, whole or not at all, with the present state: .csv, or a picture in .png.
-SKEIN_API skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error);
-SKEIN_API skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error *error);
-
-#define SKEIN_MAX_FILES 8
-
-typedef struct skein_run_desc {
-    size_t size;
-    uint64_t last_step;
-    const char *out[SKEIN_MAX_FILES];    // written at the end, as by skein_sim_write
-    const char *record[SKEIN_MAX_FILES]; // trajectories: .csv, .xyz, .pvd or .html
-    uint64_t record_every;               // default: as in the last run, or 1
-    const char *metrics;                 // a .csv with a row for each step
-    const char *checkpoint;              // written at the end, also of an interrupted run
-    uint64_t checkpoint_every;
-    const char *trace; // needs a timed simulation
-    // Called before each step. Giving false interrupts the run, and `out` is then not written.
-    bool (*go_on)(uint64_t step, size_t agents, void *data);
-    void *data;
-} skein_run_desc;
-
-typedef struct skein_run_result {
-    uint64_t steps, updates; // done by this call; an update is one agent's step
-    double seconds;          // without opening the files and the output at the end
-    bool interrupted;
-} skein_run_result;
-
-// Checks that all files can be written, and steps until `last_step` or until the model is done.
-// After a checkpoint was loaded, `record` and `metrics` go on from where it was written.
-SKEIN_API skein_status skein_sim_run(skein_sim *sim, const skein_run_desc *desc,
-                                     skein_run_result *result, skein_error *error);
-
-// Calls `entry` for each key of a scenario file; `section` is "" before the first. Both are in
-// lower case. If `entry` fails, the file's name and line are put before its message.
-SKEIN_API skein_status skein_scenario_read(const char *path,
-                                           skein_status (*entry)(const char *section,
-                                                                 const char *key, const char *value,
-                                                                 void *data, skein_error *error),
-                                           void *data, skein_error *error);
 
 // The one of `count` names that `typed` most likely misspells, or NULL.
 SKEIN_API const char *skein_nearest_name(const char *typed, const char *const *names, size_t count);

@@ -6,6 +6,7 @@
 #ifndef SKEIN_SPACE_H
 #define SKEIN_SPACE_H
 
+#include "contest.h"
 #include "lattice.h"
 #include "sched.h"
 
@@ -54,60 +55,6 @@ typedef struct skein_search_desc {
 // then finishes it. Unless it is sequential, all see the state from before the system ran. A
 // position that is not finite, or outside a periodic box, fails the step and names the agent.
 SKEIN_API skein_status skein_search_add(skein_schedule *schedule, const skein_search_desc *desc);
-
-// ---- Contests ----
-
-#define SKEIN_NO_RANK UINT32_MAX
-
-typedef struct skein_contest_desc {
-    size_t size;
-    const char *name; // of the system, and of the resource that holds the standings
-    skein_component id;
-    // What each agent claims: two int32_t for a cell of `lattice`, one for a target numbered below
-    // `targets`, or one skein_entity. A negative number or a dead entity claims nothing.
-    skein_component claim;
-    skein_lattice lattice;
-    size_t targets;
-    // If not null, one uint32_t: receives the agent's place among those with the same claim, by a
-    // fair draw. The winner has 0, and an agent with no claim SKEIN_NO_RANK.
-    skein_component rank;
-    int phase;
-    const char *filter;
-} skein_contest_desc;
-
-// `standings` may be NULL. A system that reads them lists them among its resources.
-SKEIN_API skein_status skein_contest_add(skein_schedule *schedule, const skein_contest_desc *desc,
-                                         skein_component *standings);
-
-// Who claimed what. On a lattice, these are the occupants of each cell.
-typedef struct skein_standings {
-    size_t targets;
-    const uint32_t *starts; // see skein_claims
-} skein_standings;
-
-// NULL until the contest has run.
-SKEIN_API const skein_standings *skein_standings_of(const skein_world *world,
-                                                    skein_component standings);
-
-// How many claimed a target: its number, skein_cell_index of a cell, or skein_target_of an entity.
-SKEIN_INLINE uint32_t skein_claims(const skein_standings *standings, size_t target) {
-    return target < standings->targets ? standings->starts[target + 1] - standings->starts[target]
-                                       : 0;
-}
-
-SKEIN_INLINE size_t skein_target_of(skein_entity entity) {
-    return (uint32_t)entity.bits;
-}
-
-// The claimant with this rank; null if there is none, or once entities have come, gone or moved.
-SKEIN_API skein_entity skein_claimant(const skein_standings *standings, size_t target,
-                                      uint32_t rank);
-
-// ---- Shuffled activation ----
-
-// Adds a system whose `update` gets one row at a time, on one thread, in a fresh random order.
-SKEIN_API skein_status skein_turns_add(skein_schedule *schedule, skein_component id,
-                                       const skein_system_desc *desc);
 
 // ---- Between the engine and the code that SKEIN_RULE makes; models use none of this ----
 

@@ -2,6 +2,8 @@
 #ifndef SK_MEMORY_H
 #define SK_MEMORY_H
 
+#include "base/assert.h"
+
 #include <skein/base.h>
 
 #include <string.h>

@@ -12,24 +12,24 @@
 #include <skein/ranks.h>
 
 // The leader is the one that writes files.
-static inline bool sk_leads(const skein_ranks *ranks) {
+static inline bool sk_is_root(const skein_ranks *ranks) {
     return !ranks || ranks->rank == 0;
 }
 
 // Exchanges ranks->out, and empties it. These two need ranks, and give false after an alarm.
-bool sk_exchange(skein_ranks *ranks);
-bool sk_tell_all(skein_ranks *ranks, const void *bytes, size_t size);
+bool sk_alltoall(skein_ranks *ranks);
+bool sk_allgather(skein_ranks *ranks, const void *bytes, size_t size);
 
 // Points ranks->out, whose sizes are set, at `bytes`, one parcel after another.
 void sk_lay_parcels(skein_ranks *ranks, const void *bytes);
 
 // Gives all ranks the leader's bytes. False after an alarm.
-bool sk_follow_leader(skein_ranks *ranks, void *bytes, size_t size);
+bool sk_broadcast(skein_ranks *ranks, void *bytes, size_t size);
 
-uint64_t sk_sum_over(skein_ranks *ranks, uint64_t value);
-void sk_merge_over(skein_ranks *ranks, skein_tally *tally);
-void sk_widen_over(skein_ranks *ranks, double *low, double *high);
-bool sk_same_over(skein_ranks *ranks, const void *bytes, size_t size);
+uint64_t sk_allreduce_sum(skein_ranks *ranks, uint64_t value);
+void sk_allreduce_tally(skein_ranks *ranks, skein_tally *tally);
+void sk_allreduce_range(skein_ranks *ranks, double *low, double *high);
+bool sk_all_equal(skein_ranks *ranks, const void *bytes, size_t size);
 
 // Where a rank's even share of `count` things starts; rank + 1 gives its end.
 static inline uint64_t sk_share_start(uint64_t count, unsigned rank, unsigned ranks) {

@@ -60,7 +60,7 @@ static void resolve_table(const skein_world *world, const sk_table *table,
     for (size_t i = 0; first && i < component->desc.field_count; i++)
         for (size_t row = 0; component->desc.fields[i].type == SKEIN_ENTITY && row < table->count;
              row += table->row_mask + 1)
-            resolve_all(world, sk_cell(table, row, first + i),
+            resolve_all(world, sk_value_at(table, row, first + i),
                         (sk_chunk_end(table, row, table->count) - row) *
                             component->desc.fields[i].size);
 }
@@ -186,7 +186,7 @@ bool sk_commands_merge(skein_world *world, size_t first, size_t end) {
     world->merged.count = 0;
     for (size_t id = first; id < end; id++)
         SK_EACH (const sk_segment, segment, world->buffers.items[id]->segments) {
-            if (segment->jumbled)
+            if (segment->unsorted)
                 qsort(commands_of(world, segment), segment->end - segment->begin,
                       sizeof(sk_command), by_row);
             if (!sk_push(&world->allocator, world->merged, *segment)) return false;

@@ -111,7 +111,7 @@ static skein_status add_rows(skein_world *world, batch *batch, uint32_t count) {
         sk_stamp(table, first, i, world->store.tick);
     }
     bool special =
-        batch->sparse || (prototype.bits && (table->needs_care || world->sparse_ids.count));
+        batch->sparse || (prototype.bits && (table->has_hooks || world->sparse_ids.count));
     skein_entity *entities = sk_entity_at(table, first);
     for (uint32_t i = 0; i < count; i++) {
         skein_entity entity = entities[i] = sk_handle_take(world);

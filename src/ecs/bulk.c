@@ -17,10 +17,10 @@ static bool goes_whole(const bulk *bulk, const sk_match *match) {
     const skein_world *world = bulk->world;
     if (!match->certain) return false;
     if (bulk->action != DESTROY)
-        return !bulk->component->desc.sparse && !sk_needs_care(bulk->component);
+        return !bulk->component->desc.sparse && !sk_has_hooks(bulk->component);
     SK_EACH (const sk_sparse, set, world->store.sparse)
         if (set->table && set->table->count) return false;
-    return !match->table->needs_care && !world->store.nodes.count;
+    return !match->table->has_hooks && !world->store.nodes.count;
 }
 
 static void list_singles(const skein_view *view) {

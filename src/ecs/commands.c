@@ -107,7 +107,7 @@ SKEIN_INLINE bool record(const skein_view *view, size_t row, sk_command command)
     commands->beyond_turnover |= !is_turnover(view, row, segment, command);
     command.row = context->in_sequence ? 0 : (uint16_t)row;
     command.sequence = segment->end++;
-    segment->jumbled |= next > segment->begin && command.row < commands->list.items[next - 1].row;
+    segment->unsorted |= next > segment->begin && command.row < commands->list.items[next - 1].row;
     commands->list.items[commands->list.count++] = command;
     if (command.verb != SK_CREATE && command.verb != SK_CLONE) return true;
     commands->born.items[commands->born.count++] =

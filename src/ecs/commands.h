@@ -25,7 +25,7 @@ typedef struct sk_segment {
     uint32_t begin, end;         // in the buffer's list
     uint32_t first_born, births; // in its `born`
     uint16_t buffer;
-    bool jumbled; // its rows do not ascend
+    bool unsorted; // its rows do not ascend
 } sk_segment;
 
 typedef struct sk_commands {

@@ -29,7 +29,7 @@ typedef struct sk_component {
 } sk_component;
 
 // Whether a value cannot simply be copied or forgotten.
-static inline bool sk_needs_care(const sk_component *component) {
+static inline bool sk_has_hooks(const sk_component *component) {
     return component->desc.destroy || component->desc.host_owned || component->observed;
 }
 

@@ -85,7 +85,7 @@ skein_status sk_entity_create(skein_world *world, const skein_value *values, siz
     sk_table *table;
     if (!made->bits) SKEIN_TRY(sk_handles_reserve(world, 1));
     SKEIN_TRY(prepare_creation(world, values, count, &table));
-    bool plain = !table->needs_care && !table->watched;
+    bool plain = !table->has_hooks && !table->watched;
     skein_entity entity = *made = made->bits ? *made : sk_handle_take(world);
     uint32_t row = sk_rows_add(world, table, 1);
     place_entity(world, entity, table, row);
@@ -111,7 +111,7 @@ skein_status sk_entity_clone(skein_world *world, skein_entity prototype, skein_e
     place_entity(world, entity, table, row);
     for (size_t i = 1; table->watched && i < table->column_count; i++)
         sk_stamp(table, row, i, world->store.tick);
-    if (!table->needs_care && !world->sparse_ids.count) return SKEIN_OK;
+    if (!table->has_hooks && !world->sparse_ids.count) return SKEIN_OK;
     skein_status status = sk_copy_special_values(world, prototype, entity);
     if (status == SKEIN_OK)
         sk_notify_added(world, entity);
@@ -143,7 +143,7 @@ void sk_entity_erase(skein_world *world, skein_entity entity, bool notify) {
     uint32_t index = sk_index_of(entity);
     const sk_record *record = &world->store.records.items[index];
     sk_table *table = sk_table_at(world, record->table);
-    if (table->needs_care || has_sparse_values(world, index)) forget_values(world, entity, notify);
+    if (table->has_hooks || has_sparse_values(world, index)) forget_values(world, entity, notify);
     if (index < world->store.nodes.count) sk_node_clear(world, index);
     remove_row(world, table, record->row);
     sk_handle_release(world, index);
@@ -166,7 +166,7 @@ SKEIN_INLINE skein_status set_one(skein_world *world, skein_entity entity,
                                   const sk_component *component, const void *value) {
     uint32_t index = sk_index_of(entity), id = component->id;
     sk_place place = sk_place_of(world, index, id);
-    bool added = !place.table, careful = sk_needs_care(component);
+    bool added = !place.table, careful = sk_has_hooks(component);
     if (!added && !value) return SKEIN_OK;
     if (careful) SKEIN_TRY(sk_value_admit(world, entity, component, value));
     if (!added) {
@@ -198,7 +198,7 @@ SKEIN_INLINE skein_status remove_one(skein_world *world, skein_entity entity,
                                      const sk_component *component) {
     uint32_t index = sk_index_of(entity), id = component->id;
     if (!sk_place_of(world, index, id).table) return SKEIN_OK;
-    if (sk_needs_care(component)) {
+    if (sk_has_hooks(component)) {
         if (!component->desc.sparse) SKEIN_TRY(toggle(world, entity, id, true));
         sk_notify(world, entity, component, SKEIN_ON_REMOVE);
         sk_value_forget(world, entity, component);
@@ -230,7 +230,7 @@ static inline skein_entity create_another(skein_world *world, const skein_value 
                                           size_t count) {
     sk_table *table = sk_table_at(world, world->store.recent_table);
     const uint32_t row = table->count, place = row & table->row_mask;
-    if (count != table->component_count || !table->narrow || table->needs_care || table->watched ||
+    if (count != table->component_count || !table->narrow || table->has_hooks || table->watched ||
         row == table->room || !place || !sk_handles_ready(world, 1))
         return (skein_entity){0};
     char *chunk = sk_chunk_of(table, row);

@@ -56,7 +56,7 @@ static void detach(skein_world *world, uint32_t link) {
     else
         node_at(world, node->previous)->next = node->next;
     node->parent = node->next = node->previous = 0;
-    world->kinship++;
+    world->hierarchy_version++;
 }
 
 static void attach(skein_world *world, uint32_t link, uint32_t parent_link) {
@@ -69,7 +69,7 @@ static void attach(skein_world *world, uint32_t link, uint32_t parent_link) {
         parent->first_child = link;
     }
     node_at(world, parent->first_child)->previous = link;
-    world->kinship++;
+    world->hierarchy_version++;
 }
 
 void sk_node_clear(skein_world *world, uint32_t index) {

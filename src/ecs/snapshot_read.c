@@ -232,7 +232,7 @@ static skein_status get_entity(reader *reader, sk_table *table, const sk_compone
         world->store.alive++;
     }
     for (size_t i = 1; i < table->column_count; i++)
-        sk_copy(sk_cell(table, row, i), table->columns[i].initial, table->columns[i].size);
+        sk_copy(sk_value_at(table, row, i), table->columns[i].initial, table->columns[i].size);
     return SKEIN_OK;
 }
 
@@ -253,7 +253,7 @@ static skein_status get_block_of(reader *reader, const sk_table *table, size_t f
     for (size_t i = 0; i < schema->field_count; i++)
         for (size_t row = first, stop; row < table->count; row = stop) {
             stop = sk_chunk_end(table, row, table->count);
-            SKEIN_TRY(get_values(reader, desc, sk_cell(table, row, column + schema->fields[i]),
+            SKEIN_TRY(get_values(reader, desc, sk_value_at(table, row, column + schema->fields[i]),
                                  desc->fields[schema->fields[i]].size, stop - row));
         }
     return SKEIN_OK;

@@ -80,7 +80,7 @@ static void put_rows(writer *writer, const sk_table *table, const sk_sparse *set
                 PUT(writer, tick);
             }
             for (size_t i = 0; i < desc->field_count; i++)
-                put_values(writer, desc, sk_cell(table, row, first + i), desc->fields[i].size,
+                put_values(writer, desc, sk_value_at(table, row, first + i), desc->fields[i].size,
                            count);
         }
     }

@@ -6,7 +6,7 @@ bool sk_store_open(skein_world *world, uint64_t seed) {
     world->store = (sk_store){.seed = seed, .tick = 1};
     world->epoch++;
     world->version++;
-    world->kinship++;
+    world->hierarchy_version++;
     return sk_resize(&world->allocator, world->store.seen, world->watchers) &&
            sk_table_for(world, &(sk_mask){0});
 }
@@ -16,7 +16,7 @@ static void close_table(skein_world *world, sk_table *table) {
         const skein_component_desc *desc =
             &sk_component_at(world, table->columns[i].component)->desc;
         for (size_t row = 0; desc->destroy && row < table->count; row++)
-            desc->destroy(sk_cell(table, row, i), desc->data);
+            desc->destroy(sk_value_at(table, row, i), desc->data);
     }
     sk_table_destroy(&world->allocator, table);
 }

@@ -53,10 +53,10 @@ sk_table *sk_table_create(const skein_world *world, const sk_mask *components) {
 }
 
 void sk_table_review(const skein_world *world, sk_table *table) {
-    table->watched = table->needs_care = false;
+    table->watched = table->has_hooks = false;
     SK_EACH_ID (id, &table->components) {
         table->watched |= sk_component_at(world, id)->watched;
-        table->needs_care |= sk_needs_care(sk_component_at(world, id));
+        table->has_hooks |= sk_has_hooks(sk_component_at(world, id));
     }
 }
 
@@ -96,7 +96,7 @@ static bool resize_first_chunk(const skein_allocator *allocator, sk_table *table
     if (table->count) memcpy(chunk, table->chunks.items[0], table->column_count * sizeof(uint64_t));
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->count)
-            memcpy(chunk + offset, sk_cell(table, 0, i),
+            memcpy(chunk + offset, sk_value_at(table, 0, i),
                    (size_t)table->count * table->columns[i].size);
         table->columns[i].offset = offset;
         offset += column_size(table, i, rows);
@@ -182,7 +182,7 @@ void sk_table_fill(const sk_table *table, size_t column, size_t begin, size_t en
     size_t size = table->columns[column].size;
     for (size_t stop; begin < end; begin = stop) {
         stop = sk_chunk_end(table, begin, end);
-        char *to = sk_cell(table, begin, column);
+        char *to = sk_value_at(table, begin, column);
         if (size == 4)
             repeat(to, value, 4, stop - begin);
         else if (size == 8)
@@ -211,7 +211,7 @@ void sk_table_copy(const sk_table *to, size_t to_row, const sk_table *from, size
     for (size_t i = 0; i < to->column_count; i++) {
         size_t source = i ? counterpart(from, &to->columns[i]) : 0;
         if (source || !i)
-            memcpy(sk_cell(to, to_row, i), sk_cell(from, from_row, source),
+            memcpy(sk_value_at(to, to_row, i), sk_value_at(from, from_row, source),
                    count * to->columns[i].size);
         else
             sk_table_fill(to, i, to_row, to_row + count, to->columns[i].initial);

@@ -26,8 +26,8 @@ typedef struct sk_table {
     uint32_t shift, row_mask;
     uint32_t index; // among the archetypes
     uint32_t component_count, column_count, id_span;
-    bool watched, needs_care; // whether any of its components is or does
-    bool narrow;              // all its fields have four bytes, as most do
+    bool watched, has_hooks; // whether any of its components is or does
+    bool narrow;             // all its fields have four bytes, as most do
     SK_ARRAY(char *) chunks;
     sk_column *columns;
     uint16_t *first_column; // by component id, below id_span; 0 if absent
@@ -44,7 +44,7 @@ static inline char *sk_chunk_of(const sk_table *table, size_t row) {
     return table->chunks.items[row >> table->shift];
 }
 
-static inline char *sk_cell(const sk_table *table, size_t row, size_t column) {
+static inline char *sk_value_at(const sk_table *table, size_t row, size_t column) {
     const sk_column *where = &table->columns[column];
     return sk_chunk_of(table, row) + where->offset + (row & table->row_mask) * where->size;
 }

@@ -133,7 +133,7 @@ const void *skein_peek(const skein_world *world, skein_entity entity, skein_comp
     size_t first = sk_first_column(table, component.id);
     if (!first || field >= sk_component_at(world, component.id)->desc.field_count)
         return peek_anywhere(world, entity, component, field);
-    return sk_cell(table, record->row, first + field);
+    return sk_value_at(table, record->row, first + field);
 }
 
 size_t skein_components_of(const skein_world *world, skein_entity entity,

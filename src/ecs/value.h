@@ -26,7 +26,7 @@ static inline sk_place sk_place_of(const skein_world *world, uint32_t index, uin
 }
 
 static inline void *sk_field_at(sk_place place, size_t field) {
-    return sk_cell(place.table, place.row, place.column + field);
+    return sk_value_at(place.table, place.row, place.column + field);
 }
 
 SKEIN_INLINE void sk_value_write_as(sk_place place, const skein_component_desc *desc,

@@ -79,10 +79,10 @@ struct skein_world {
     sk_store store;
 
     // Counters that tell caches when to look again.
-    uint64_t epoch;     // the store was replaced
-    uint64_t occupancy; // a table was made, emptied or first filled
-    uint64_t version;   // rows came, went or moved
-    uint64_t kinship;   // the hierarchy changed
+    uint64_t epoch;             // the store was replaced
+    uint64_t occupancy;         // a table was made, emptied or first filled
+    uint64_t version;           // rows came, went or moved
+    uint64_t hierarchy_version; // the hierarchy changed
 
     SK_ARRAY(skein_query *) queries;
     size_t watchers; // queries with changed() made so far

@@ -20,10 +20,10 @@ typedef struct sk_seat {
     // Written by the seat's thread alone.
     _Alignas(SK_LINE) skein_pool *pool;
     unsigned index;
-    unsigned depth;              // how many jobs are on the thread's stack
-    uint64_t floor;              // tasks below this index were not spawned by the running job
-    sk_lineage lineage;          // for the tasks that it spawns
-    uint64_t stole_at, ripen_ns; // see steal.c
+    unsigned depth;                    // how many jobs are on the thread's stack
+    uint64_t floor;                    // tasks below this index were not spawned by the running job
+    sk_lineage lineage;                // for the tasks that it spawns
+    uint64_t stole_at, steal_delay_ns; // see steal.c
     _Atomic uint64_t counters[SK_COUNTERS];
 
     _Alignas(SK_LINE) _Atomic sk_rest rest;

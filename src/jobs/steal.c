@@ -91,17 +91,17 @@ static uint64_t pause_until(const skein_pool *pool, skein_group *awaited, uint64
 bool sk_steal(sk_seat *seat, skein_group *awaited, sk_task *task) {
     const skein_pool *pool = seat->pool;
     uint64_t began = sk_now_ns(), now = began, ticket;
-    seat->ripen_ns = began - seat->stole_at < WORTH_STEALING_NS
-                         ? SK_MIN(2 * seat->ripen_ns, LONGEST_PAUSE_NS)
-                         : RIPEN_NS;
-    uint64_t pause = seat->ripen_ns;
+    seat->steal_delay_ns = began - seat->stole_at < WORTH_STEALING_NS
+                               ? SK_MIN(2 * seat->steal_delay_ns, LONGEST_PAUSE_NS)
+                               : RIPEN_NS;
+    uint64_t pause = seat->steal_delay_ns;
     bool found = false;
     while (!found && !is_over(pool, awaited)) {
         found = inbox_find(seat, awaited, task);
         if (found) break;
         sk_deque *victim = find_victim(seat, awaited, task, &ticket);
         if (!victim && now - began >= pool->spin_ns) break;
-        now = pause_until(pool, awaited, now + (victim ? seat->ripen_ns : pause));
+        now = pause_until(pool, awaited, now + (victim ? seat->steal_delay_ns : pause));
         // Relaxed: a read first spares the owner a write to its line if the task has gone.
         found = victim && SK_PEEK(victim->top) == ticket && sk_deque_take(victim, ticket);
         if (victim && !found) now = pause_until(pool, awaited, now + pause);

@@ -17,7 +17,7 @@ typedef struct transforms {
     skein_query *query;
     SK_ARRAY(link) links; // of all children, level by level
     SK_ARRAY(size_t) level_ends;
-    uint64_t kinship, version; // the world's, when they were listed
+    uint64_t hierarchy_version, version; // the world's, when they were listed
     const link *level;
 } transforms;
 
@@ -97,7 +97,7 @@ static bool list_levels(transforms *state) {
         for (; i < end; i++)
             if (!list_children(state, state->links.items[i])) return false;
     }
-    state->kinship = world->kinship;
+    state->hierarchy_version = world->hierarchy_version;
     state->version = world->version;
     return true;
 }
@@ -105,7 +105,8 @@ static bool list_levels(transforms *state) {
 static void update(const skein_view *view) {
     transforms *state = view->data;
     sk_workers workers = sk_workers_of(view);
-    if ((state->kinship != view->world->kinship || state->version != view->world->version) &&
+    if ((state->hierarchy_version != view->world->hierarchy_version ||
+         state->version != view->world->version) &&
         !list_levels(state)) {
         sk_view_fail(view, SKEIN_NO_MEMORY, "out of memory for the hierarchy's levels");
         return;

@@ -1,15 +1,15 @@
 // Checked mode. Whatever a system did not declare as written is hashed before and after it runs,
 // and the world notes any component or resource that it reads without having declared it.
-#include "ecs/digest.h"
+#include "ecs/world_hash.h"
 #include "sched/schedule.h"
 
 static uint64_t digest_undeclared(const skein_world *world, const sk_system *system, size_t slot) {
     uint32_t id = (uint32_t)(slot / 2);
     if (slot % 2)
-        return sk_mask_has(&system->resources.writes, id) ? 0 : sk_digest_resource(world, id);
+        return sk_mask_has(&system->resources.writes, id) ? 0 : sk_hash_resource(world, id);
     bool declared =
         sk_mask_has(&system->own.writes, id) || sk_mask_has(&system->anywhere.writes, id);
-    return declared ? 0 : sk_digest_component(world, id);
+    return declared ? 0 : sk_hash_component(world, id);
 }
 
 static void audit_run(sk_system *system, sk_lane *lane, uint64_t *before, const skein_view *view) {

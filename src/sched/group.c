@@ -187,7 +187,7 @@ static void publish_totals(const skein_schedule *schedule, const sk_system *syst
             skein_tally_merge(&all, part);
             if (part->count) *part = (skein_tally){0};
         }
-        sk_merge_over(schedule->desc.ranks, &all);
+        sk_allreduce_tally(schedule->desc.ranks, &all);
         *(skein_total *)skein_resource(schedule->world, system->desc.resources[i].component) =
             skein_tally_total(&all);
     }

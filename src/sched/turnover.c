@@ -48,7 +48,7 @@ static bool count_out(sk_turnover *turnover, size_t *births) {
             (sk_share){.table = table, .first_birth = *births, .first_row = table->count + *gain};
         *births += segment->births;
         *gain += segment->births;
-        if (table->needs_care || table->watched || *births > SK_MAX_ENTITIES ||
+        if (table->has_hooks || table->watched || *births > SK_MAX_ENTITIES ||
             !sk_table_reserve(allocator, table, table->count + *gain) ||
             !sk_reserve(allocator, turnover->holes, table->chunks.count + 1))
             return false;

@@ -53,7 +53,7 @@ skein_status sk_name_newborn(skein_world *world, void *data) {
     if (atomic_exchange(&sim->has_newborn, false))
         SKEIN_TRY(sk_keys_gather(sim, find_newborn, &sorted, &count));
     uint64_t *next = skein_resource(world, sim->next_id), first = *next;
-    *next += sk_sum_over(sim->desc.ranks, count);
+    *next += sk_allreduce_sum(sim->desc.ranks, count);
     if (*next == first) return SKEIN_OK;
     if ((double)(*next - 1) > SK_MOST_ID)
         return sk_fail(&sim->refusal, SKEIN_FAILED, "the ids of the newborn would pass 2^53");

@@ -90,11 +90,11 @@ static skein_status write_snapshot(skein_sim *sim, FILE *stream, uint64_t seed,
 static skein_status funnel(skein_ranks *ranks, const char *bytes, size_t size, FILE *stream,
                            skein_error *error) {
     for (unsigned from = 1; from < ranks->count; from++) {
-        size_t length = sk_sum_over(ranks, from == ranks->rank ? size : 0);
+        size_t length = sk_allreduce_sum(ranks, from == ranks->rank ? size : 0);
         for (size_t at = 0; at < length; at += SLICE_SIZE) {
             if (from == ranks->rank)
                 ranks->out[0] = (skein_parcel){bytes + at, SK_MIN(length - at, SLICE_SIZE), false};
-            if (sk_exchange(ranks) && stream)
+            if (sk_alltoall(ranks) && stream)
                 fwrite(ranks->in[from].bytes, 1, ranks->in[from].size, stream);
         }
     }
@@ -105,7 +105,7 @@ static skein_status send_snapshot(skein_sim *sim, skein_error *error) {
     char *bytes = NULL;
     size_t size = 0;
     uint64_t seed = 0;
-    sk_follow_leader(sim->desc.ranks, &seed, sizeof seed);
+    sk_broadcast(sim->desc.ranks, &seed, sizeof seed);
     FILE *stream = open_memstream(&bytes, &size);
     if (!stream) return sk_no_memory(error, "a checkpoint");
     skein_status status = write_snapshot(sim, stream, seed, error);
@@ -127,7 +127,7 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
     fwrite(&preamble, sizeof preamble, 1, stream);
     fputs(header, stream);
     cJSON_free(header);
-    sk_follow_leader(ranks, &preamble.header_hash, sizeof preamble.header_hash);
+    sk_broadcast(ranks, &preamble.header_hash, sizeof preamble.header_hash);
     SKEIN_TRY(write_snapshot(sim, stream, preamble.header_hash, error));
     return ranks ? funnel(ranks, NULL, 0, stream, error) : SKEIN_OK;
 }
@@ -138,8 +138,8 @@ skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error 
                        "a step failed, so the state is not fit for a checkpoint");
     skein_ranks *ranks = sim->desc.ranks;
     return skein_ranks_agree(ranks,
-                             sk_leads(ranks) ? sk_file_replace(path, write_checkpoint, sim, error)
-                                             : send_snapshot(sim, error),
+                             sk_is_root(ranks) ? sk_file_replace(path, write_checkpoint, sim, error)
+                                               : send_snapshot(sim, error),
                              error);
 }
 

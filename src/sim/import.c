@@ -1,6 +1,6 @@
 // Bringing a table's agents into the model's space: flipping them, and fitting a box to them or
 // them into the box.
-#include "sim/sim.h"
+#include "sim/import.h"
 
 #include <float.h>
 
@@ -29,7 +29,7 @@ static void find_range(const import *import, size_t axis, double *low, double *h
         *low = fmin(*low, *coordinate(import, i, axis));
         *high = fmax(*high, *coordinate(import, i, axis));
     }
-    sk_widen_over(import->request.ranks, low, high);
+    sk_allreduce_range(import->request.ranks, low, high);
 }
 
 // The agents keep the range that they had.
@@ -117,7 +117,7 @@ static skein_status confine(const import *import, skein_error *error) {
         }
         wrapped += outside;
     }
-    wrapped = sk_sum_over(import->request.ranks, wrapped);
+    wrapped = sk_allreduce_sum(import->request.ranks, wrapped);
     if (wrapped)
         sk_remark(&import->request,
                   "warning: wrapped %zu agent(s) from outside the periodic box into it", wrapped);
@@ -136,7 +136,7 @@ static void normalise(const import *import) {
             velocity[axis] = square > 0 ? velocity[axis] / sqrt(square) : (double)NAN;
         changed++;
     }
-    changed = sk_sum_over(import->request.ranks, changed);
+    changed = sk_allreduce_sum(import->request.ranks, changed);
     if (changed)
         sk_remark(&import->request,
                   "scaled %zu velocities to length 1, as %s takes headings; zero ones get a random "

@@ -23,7 +23,7 @@ skein_status sk_keys_gather(skein_sim *sim, skein_view_fn *find, const sk_keyed 
         if (sim->finders[i].found.count)
             memcpy(sim->keys.items + used, sim->finders[i].found.items,
                    sim->finders[i].found.count * sizeof(sk_keyed));
-    *sorted = sk_radix_sort(sim->keys.items, sim->keys.items + *count, *count);
+    *sorted = sk_sort(NULL, sim->keys.items, sim->keys.items + *count, *count);
     return SKEIN_OK;
 }
 
@@ -39,30 +39,30 @@ static void answer(skein_ranks *ranks, sk_keyed *asked, size_t count, uint64_t *
         for (size_t i = 0; i < ranks->in[from].size / sizeof(uint64_t); i++, used++)
             asked[used] =
                 (sk_keyed){((const uint64_t *)ranks->in[from].bytes)[i], {used | from << 40}};
-    const sk_keyed *sorted = sk_radix_sort(asked, asked + count, count);
+    const sk_keyed *sorted = sk_sort(NULL, asked, asked + count, count);
     uint64_t first = 0;
-    if (!sk_tell_all(ranks, &(uint64_t){count}, sizeof(uint64_t))) return;
+    if (!sk_allgather(ranks, &(uint64_t){count}, sizeof(uint64_t))) return;
     for (unsigned i = 0; i < ranks->rank; i++) first += *(const uint64_t *)ranks->in[i].bytes;
     for (size_t i = 0; i < count; i++) {
         places[sorted[i].index & (((size_t)1 << 40) - 1)] = first + i;
         ranks->out[sorted[i].index >> 40].size += sizeof *places;
     }
     sk_lay_parcels(ranks, places);
-    sk_exchange(ranks);
+    sk_alltoall(ranks);
 }
 
 skein_status sk_keys_to_places(skein_sim *sim, uint64_t *keys, size_t count) {
     skein_ranks *ranks = sim->desc.ranks;
     double low = count ? (double)keys[0] : HUGE_VAL,
            high = count ? (double)keys[count - 1] : -HUGE_VAL;
-    sk_widen_over(ranks, &low, &high);
+    sk_allreduce_range(ranks, &low, &high);
     for (size_t i = 0; i < count; i++)
         ranks
             ->out[(size_t)fmin(((double)keys[i] - low) / (high - low + 1) * ranks->count,
                                ranks->count - 1)]
             .size += sizeof *keys;
     sk_lay_parcels(ranks, keys);
-    if (!sk_exchange(ranks)) return ranks->failure.status;
+    if (!sk_alltoall(ranks)) return ranks->failure.status;
     size_t asked = 0;
     for (unsigned i = 0; i < ranks->count; i++) asked += ranks->in[i].size / sizeof *keys;
     size_t size = asked * (2 * sizeof(sk_keyed) + sizeof *keys) + 1;

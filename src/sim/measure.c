@@ -31,12 +31,12 @@ static bool is_in_step(skein_sim *sim) {
 
 size_t skein_count(const skein_parts *parts, skein_component component) {
     skein_sim *sim = parts->sim;
-    return is_in_step(sim) ? 0 : sk_sum_over(sim->desc.ranks, sk_count_here(sim, component));
+    return is_in_step(sim) ? 0 : sk_allreduce_sum(sim->desc.ranks, sk_count_here(sim, component));
 }
 
 double sk_check_shared(skein_sim *sim, const char *name, double value) {
     skein_error error;
-    if (!sk_same_over(sim->desc.ranks, &value, sizeof value))
+    if (!sk_all_equal(sim->desc.ranks, &value, sizeof value))
         skein_ranks_agree(sim->desc.ranks,
                           sk_fail(&error, SKEIN_INVALID,
                                   "%s cannot be split among ranks, as they differ on '%s': it must "
@@ -77,7 +77,7 @@ static void add_up(summing *summing, skein_component component, skein_view_fn *a
             skein_tally_merge(&all, part);
             if (part->count) *part = (skein_tally){0};
         }
-        sk_merge_over(sim->desc.ranks, &all);
+        sk_allreduce_tally(sim->desc.ranks, &all);
         if (done) totals[i] = skein_tally_total(&all);
     }
 }

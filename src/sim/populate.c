@@ -261,7 +261,7 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
                      : table->count
                          ? sk_agent_row(table, table->count - 1)[table->places[SK_ID]] + 1
                          : 0;
-    sk_widen_over(sim->desc.ranks, &unused, &next_id);
+    sk_allreduce_range(sim->desc.ranks, &unused, &next_id);
     *(uint64_t *)skein_resource(sim->parts.world, sim->next_id) = (uint64_t)next_id;
     return SKEIN_OK;
 }

@@ -1,5 +1,6 @@
 // Making, stepping and ending simulations.
 #include "sim/sim.h"
+#include "sim/import.h"
 
 static skein_status set_burn_in(skein_sim *sim, skein_error *error) {
     sk_progress *progress = sk_progress_of(sim);

@@ -3,8 +3,8 @@
 #define SK_SIM_H
 
 #include "base/arena.h"
-#include "io/frame.h"
-#include "io/table.h"
+#include "input/agent_file.h"
+#include "output/frame.h"
 
 #include <skein/model.h>
 
@@ -136,9 +136,6 @@ static inline size_t sk_component_term(const skein_sim *sim) {
     return sim->parts.velocity.id ? 3 : 2;
 }
 
-// import.c: reads the table, and fits the settings to it or it to them.
-skein_status sk_import(skein_sim *sim, sk_agents *table, skein_error *error);
-
 // keys.c. `find` gets all agents, with the simulation as its data, and adds those that it picks to
 // sk_keys_for, which has room for its rows or is NULL. The result lasts until the next gathering.
 skein_status sk_keys_gather(skein_sim *sim, skein_view_fn *find, const sk_keyed **sorted,
@@ -165,23 +162,6 @@ skein_status sk_name_newborn(skein_world *world, void *sim);
 // measure.c: measures all metrics into sim->readings; and does that and adds them to the means.
 void sk_measure(skein_sim *sim);
 void sk_average(skein_sim *sim);
-
-// capture.c. A capture can be used again, and keeps its memory.
-typedef struct sk_capture {
-    sk_frame frame;
-    sk_bytes memory;
-    sk_keyed *keys;
-} sk_capture;
-
-skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error *error);
-void sk_capture_metrics(skein_sim *sim, sk_frame *frame);
-bool sk_capture_reserve(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground);
-void sk_capture_order(sk_capture *capture, size_t rows);
-
-// pages.c: calls `use` with the captured agents of all ranks, on the leader alone.
-typedef skein_status sk_frame_fn(const sk_frame *frame, void *data, skein_error *error);
-skein_status sk_with_frame(skein_sim *sim, sk_capture *capture, sk_frame_fn *use, void *data,
-                           skein_error *error);
 
 // checkpoint.c: opening reads the header, and fills in the model and the settings.
 typedef struct sk_checkpoint {

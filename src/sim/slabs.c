@@ -63,11 +63,11 @@ static skein_status balance(skein_sim *sim, skein_query *agents) {
     if (!sk_resize(sk_allocator_of(sim), sim->borders, ranks->count + 1))
         return sk_no_memory(&sim->refusal, "the borders");
     SKEIN_TRY(skein_query_each(agents, widen_range, &census));
-    sk_widen_over(ranks, &census.range.low, &census.range.high);
+    sk_allreduce_range(ranks, &census.range.low, &census.range.high);
     SKEIN_TRY(skein_query_spread(agents, sim->parts.pool, count_agents, &census));
     ranks->out[0] = (skein_parcel){(const void *)census.bins, sizeof census.bins, false};
-    if (sk_exchange(ranks) && sk_leads(ranks)) draw_borders(&census, ranks, sim->borders.items);
-    sk_follow_leader(ranks, sim->borders.items, sim->borders.count * sizeof(double));
+    if (sk_alltoall(ranks) && sk_is_root(ranks)) draw_borders(&census, ranks, sim->borders.items);
+    sk_broadcast(ranks, sim->borders.items, sim->borders.count * sizeof(double));
     return SKEIN_OK;
 }
 
@@ -110,7 +110,7 @@ static skein_status send_leavers(skein_sim *sim, const sk_keyed *leavers, size_t
     }
     if (sim->luggage.capacity > KEPT_BYTES) sk_keys_release(sim); // as after the first, great move
     sk_lay_parcels(ranks, sim->luggage.items);
-    bool arrived = sk_exchange(ranks);
+    bool arrived = sk_alltoall(ranks);
     if (sim->luggage.capacity > KEPT_BYTES) sk_release(sk_allocator_of(sim), sim->luggage);
     for (unsigned i = 0; arrived && i < ranks->count; i++)
         SKEIN_TRY(sk_unpack_agents(sim, ranks->in[i].bytes, ranks->in[i].size));

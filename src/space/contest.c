@@ -82,8 +82,8 @@ static void award(const sk_sorter *sorter, size_t index) {
     for (uint32_t slot = bucket.begin; slot < bucket.end; slot++) {
         uint32_t rank = starts[(int32_t)entries[slot].key >> shift]++;
         if (contest->desc.rank.id)
-            *(uint32_t *)sk_cell_of(&sorter->roster, entries[slot].ref, sorter->roster.width - 2,
-                                    sizeof rank) = rank;
+            *(uint32_t *)sk_row_list_value(&sorter->roster, entries[slot].ref,
+                                           sorter->roster.width - 2, sizeof rank) = rank;
     }
     for (uint32_t i = 0, start = bucket.begin; i < count; i++) {
         uint32_t claims = starts[i];
@@ -97,7 +97,7 @@ static void update(const skein_view *view) {
     sk_sorter *sorter = &contest->sorter;
     const skein_standings **published = skein_resource(view->world, contest->resource);
     *published = NULL;
-    if (!sk_roster_fill(&sorter->roster, contest->query)) return;
+    if (!sk_row_list_fill(&sorter->roster, contest->query)) return;
     size_t targets =
         contest->kind == ENTITY ? view->world->store.records.count : contest->desc.targets;
     contest->standings.targets = targets;
@@ -110,7 +110,7 @@ static void update(const skein_view *view) {
     sorter->data = contest;
     contest->stray = 0;
     if (!sk_reserve(&view->world->allocator, contest->starts, targets + 1) ||
-        !sk_sort(sorter, &view->world->allocator, sk_workers_of(view))) {
+        !sk_sorter_run(sorter, &view->world->allocator, sk_workers_of(view))) {
         sk_view_fail(view, SKEIN_NO_MEMORY, "out of memory for a contest over %zu targets",
                      targets);
         return;
@@ -169,8 +169,8 @@ skein_status skein_contest_add(skein_schedule *schedule, const skein_contest_des
     SKEIN_TRY(skein_component_register(
         world, SKEIN_DESC(component, .name = desc->name, .host_owned = true), &contest.resource));
     const skein_term terms[] = {{desc->claim, SKEIN_READ}, {desc->rank, SKEIN_WRITE}};
-    SKEIN_TRY(sk_roster_query(world, terms, desc->rank.id ? 2 : 1, desc->id, desc->filter,
-                              &contest.query));
+    SKEIN_TRY(sk_row_list_query(world, terms, desc->rank.id ? 2 : 1, desc->id, desc->filter,
+                                &contest.query));
     contest.salt = sk_hash(desc->name, strlen(desc->name), 0);
     skein_status status = skein_system_add(
         schedule,
@@ -193,6 +193,6 @@ skein_entity skein_claimant(const skein_standings *standings, size_t target, uin
     const contest *contest = (const struct contest *)standings;
     if (rank >= skein_claims(standings, target) || contest->version != contest->world->version)
         return (skein_entity){0};
-    return sk_roster_entity(&contest->sorter.roster,
-                            contest->sorter.entries.items[standings->starts[target] + rank].ref);
+    return sk_row_list_entity(&contest->sorter.roster,
+                              contest->sorter.entries.items[standings->starts[target] + rank].ref);
 }

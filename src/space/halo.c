@@ -77,7 +77,7 @@ static void measure_sheets(const skein_job *job) {
 }
 
 static void find_wanted(const sk_search *search, const ruler *ruler, uint64_t *wanted) {
-    const sk_roster *roster = &search->seekers.sorter.roster;
+    const sk_row_list *roster = &search->seekers.sorter.roster;
     uint64_t held[MOST_BINS / 64] = {0};
     for (size_t sheet = 0; sheet < roster->sheets.count; sheet++) {
         stretch stretch = search->stretches.items[sheet];
@@ -94,13 +94,13 @@ static void find_wanted(const sk_search *search, const ruler *ruler, uint64_t *w
 }
 
 // On its way, a ghost is its id and then its numbers.
-static size_t ghost_size(const sk_roster *roster, size_t real_size) {
+static size_t ghost_size(const sk_row_list *roster, size_t real_size) {
     return sizeof(uint64_t) + (roster->width - 2) * real_size;
 }
 
 static bool pack_sheet(sk_search *search, const ruler *ruler, size_t sheet,
                        const uint64_t *wanted) {
-    const sk_roster *roster = &search->targets->sorter.roster;
+    const sk_row_list *roster = &search->targets->sorter.roster;
     const size_t count = roster->sheets.items[sheet].count, size = ruler->real_size;
     char *const *columns = sk_columns_of(roster, sheet);
     sk_bytes *out = &search->outgoing;
@@ -133,7 +133,7 @@ static bool pack_ghosts(sk_search *search, const ruler *ruler, const uint64_t *w
 
 static bool unpack_ghosts(sk_search *search, const skein_ranks *ranks, size_t real_size) {
     const skein_allocator *allocator = &search->view->world->allocator;
-    sk_roster *roster = &search->targets->sorter.roster;
+    sk_row_list *roster = &search->targets->sorter.roster;
     size_t size = ghost_size(roster, real_size), last = roster->width - 1, count = 0;
     for (unsigned i = 0; i < ranks->count; i++) count += ranks->in[i].size / size;
     if (!sk_reserve(allocator, search->ghosts, count * roster->width + 1)) return false;
@@ -157,23 +157,23 @@ static bool unpack_ghosts(sk_search *search, const skein_ranks *ranks, size_t re
         sheet.entities = (const skein_entity *)search->ghosts.items + row;
         sheet.columns = starts;
         sheet.data = roster;
-        sk_roster_add(&sheet);
+        sk_row_list_add(&sheet);
     }
     return true;
 }
 
 static bool trade_ghosts(sk_search *search, skein_ranks *ranks, size_t *agents) {
-    const sk_roster *seekers = &search->seekers.sorter.roster,
-                    *targets = &search->targets->sorter.roster;
+    const sk_row_list *seekers = &search->seekers.sorter.roster,
+                      *targets = &search->targets->sorter.roster;
     const ruler ruler = ruler_for(search);
     size_t sheets = seekers->sheets.count + (targets == seekers ? 0 : targets->sheets.count);
     if (!sk_resize(&search->view->world->allocator, search->stretches, sheets)) return false;
     sk_loop(sk_workers_of(search->view), "halo", sheets, 16, measure_sheets, search);
     outlook own = {seekers->count, targets->count, {0}};
     find_wanted(search, &ruler, own.wanted);
-    if (!sk_tell_all(ranks, &own,
-                     offsetof(outlook, wanted) +
-                         sk_divide_up((size_t)ruler.bins, 64) * sizeof(uint64_t)))
+    if (!sk_allgather(ranks, &own,
+                      offsetof(outlook, wanted) +
+                          sk_divide_up((size_t)ruler.bins, 64) * sizeof(uint64_t)))
         return false;
     search->outgoing.count = own.seekers = own.targets = 0;
     for (unsigned i = 0; i < ranks->count; i++) {
@@ -186,7 +186,7 @@ static bool trade_ghosts(sk_search *search, skein_ranks *ranks, size_t *agents) 
     }
     *agents = SK_MAX(own.seekers, own.targets);
     sk_lay_parcels(ranks, search->outgoing.items);
-    return sk_exchange(ranks) && unpack_ghosts(search, ranks, ruler.real_size);
+    return sk_alltoall(ranks) && unpack_ghosts(search, ranks, ruler.real_size);
 }
 
 bool sk_halo_add(sk_search *search, size_t *agents) {
@@ -197,7 +197,7 @@ bool sk_halo_add(sk_search *search, size_t *agents) {
 
 void sk_halo_total(skein_ranks *ranks, skein_total *total) {
     const skein_total own = *total;
-    if (!sk_tell_all(ranks, &own, sizeof own)) return;
+    if (!sk_allgather(ranks, &own, sizeof own)) return;
     for (unsigned i = 0; i < ranks->count; i++) {
         const skein_total *theirs = ranks->in[i].bytes; // whole numbers, which add in any order
         if (i != ranks->rank)

@@ -42,8 +42,8 @@ static void update(const skein_view *view) {
     sk_strips *seekers = &search->seekers, *targets = search->targets;
     search->view = view;
     search->slack = 0;
-    if (!sk_roster_fill(&seekers->sorter.roster, search->seeker_query)) return;
-    if (search->target_query && !sk_roster_fill(&targets->sorter.roster, search->target_query))
+    if (!sk_row_list_fill(&seekers->sorter.roster, search->seeker_query)) return;
+    if (search->target_query && !sk_row_list_fill(&targets->sorter.roster, search->target_query))
         return;
     size_t agents = SK_MAX(seekers->sorter.roster.count, targets->sorter.roster.count);
     search->own_sheets = seekers->sorter.roster.sheets.count;
@@ -144,10 +144,11 @@ static skein_status make_queries(skein_world *world, sk_search *search) {
             world, SKEIN_INVALID,
             "`self` and `other` must start with the same position, or `among` be given");
     size_t count = desc->among ? selves : selves + others;
-    SKEIN_TRY(sk_roster_query(world, terms, count, desc->id, desc->filter, &search->seeker_query));
+    SKEIN_TRY(
+        sk_row_list_query(world, terms, count, desc->id, desc->filter, &search->seeker_query));
     if (desc->among)
-        SKEIN_TRY(sk_roster_query(world, terms + selves, others, desc->id, desc->among,
-                                  &search->target_query));
+        SKEIN_TRY(sk_row_list_query(world, terms + selves, others, desc->id, desc->among,
+                                    &search->target_query));
     search->targets = desc->among ? &search->separate_targets : &search->seekers;
     search->mirrored = !desc->among && !desc->sequential && selves == others;
     for (size_t i = 0; i < selves; i++)
@@ -160,7 +161,7 @@ static skein_status make_queries(skein_world *world, sk_search *search) {
         (desc->among && sk_filters_can_meet(world, &search->seeker_query->filter,
                                             &search->target_query->filter, desc->id.id));
     for (size_t i = 0; i < selves; i++) terms[i].access = SKEIN_READ;
-    return sk_roster_query(world, terms, count, desc->id, desc->filter, &search->sort_query);
+    return sk_row_list_query(world, terms, count, desc->id, desc->filter, &search->sort_query);
 }
 
 static skein_status check_divisible(skein_world *world, const skein_search_desc *desc,

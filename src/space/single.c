@@ -83,8 +83,8 @@ SKEIN_INLINE double offset_along(const sk_geometry *geometry, double from, doubl
 
 static bool is_nearer(const sk_sorter *targets, candidate a, candidate b) {
     if (a.distance2 != b.distance2) return a.distance2 < b.distance2;
-    return sk_roster_id(&targets->roster, targets->entries.items[a.slot].ref) <
-           sk_roster_id(&targets->roster, targets->entries.items[b.slot].ref);
+    return sk_row_list_id(&targets->roster, targets->entries.items[a.slot].ref) <
+           sk_row_list_id(&targets->roster, targets->entries.items[b.slot].ref);
 }
 
 SKEIN_INLINE void consider_as(seeker *seeker, const skein_span *spans, size_t count,
@@ -187,7 +187,7 @@ static void publish(sk_search *search, uint32_t slot) {
 bool sk_take_turns(sk_search *search) {
     search->turns.roster = search->seekers.sorter.roster;
     bool shuffled = sk_shuffle(&search->turns, search->view, search->salt);
-    search->turns.roster = (sk_roster){0}; // it was only borrowed
+    search->turns.roster = (sk_row_list){0}; // it was only borrowed
     sk_desk *desk = sk_desk_of(search, 0);
     for (size_t turn = 0; shuffled && turn < search->turns.entries.count; turn++) {
         sk_desk_load(search, desk, &search->turns.entries.items[turn], 1);

@@ -34,7 +34,7 @@ static void count_shares(const skein_job *job) {
         uint32_t *counts = memset(sorter->cursors.items + share * pitch_of(sorter), 0,
                                   pitch_of(sorter) * sizeof *counts);
         for (size_t i = first_sheet(sorter, share); i < first_sheet(sorter, share + 1); i++) {
-            sk_sheet sheet = sorter->roster.sheets.items[i];
+            sk_row_run sheet = sorter->roster.sheets.items[i];
             sk_entry *entries = sorter->entries.items + sheet.first;
             sorter->classify(sorter, i, entries);
             uint32_t *places = sorter->places.items + sheet.first;
@@ -66,7 +66,7 @@ static void deal_shares(const skein_job *job) {
         uint32_t *cursors = sorter->cursors.items + share * pitch_of(sorter);
         for (size_t b = 0; b < bucket_count; b++) cursors[b] += sorter->buckets.items[b].begin;
         for (size_t i = first_sheet(sorter, share); i < first_sheet(sorter, share + 1); i++) {
-            sk_sheet sheet = sorter->roster.sheets.items[i];
+            sk_row_run sheet = sorter->roster.sheets.items[i];
             const sk_entry *entries = sorter->entries.items + sheet.first;
             const uint32_t *places = sorter->places.items + sheet.first;
             for (uint32_t row = 0; row < sheet.count; row++)
@@ -78,8 +78,8 @@ static void deal_shares(const skein_job *job) {
 }
 
 static bool wins_tie(const sk_sorter *sorter, sk_entry a, sk_entry b) {
-    uint64_t left = sk_roster_id(&sorter->roster, a.ref),
-             right = sk_roster_id(&sorter->roster, b.ref);
+    uint64_t left = sk_row_list_id(&sorter->roster, a.ref),
+             right = sk_row_list_id(&sorter->roster, b.ref);
     if (left == right) return a.ref < b.ref;
     return sorter->by_ticket ? sk_ticket(sorter->lottery, left) < sk_ticket(sorter->lottery, right)
                              : left < right;
@@ -212,7 +212,7 @@ SKEIN_FOR_AVX2 static void sort_buckets_avx2(const skein_job *job) {
     sort_range(job);
 }
 
-bool sk_sort(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers) {
+bool sk_sorter_run(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers) {
     size_t rows = sorter->roster.count, buckets = sorter->bucket_count,
            threads = skein_pool_threads(workers.pool);
     size_t worth =
@@ -257,11 +257,11 @@ bool sk_shuffle(sk_sorter *sorter, const skein_view *view, uint64_t salt) {
     sorter->sorted = NULL;
     sorter->by_ticket = true;
     sorter->lottery = sk_lottery_for(view, salt);
-    return sk_sort(sorter, &view->world->allocator, sk_workers_of(view));
+    return sk_sorter_run(sorter, &view->world->allocator, sk_workers_of(view));
 }
 
 void sk_sorter_release(const skein_allocator *allocator, sk_sorter *sorter) {
-    sk_roster_release(allocator, &sorter->roster);
+    sk_row_list_release(allocator, &sorter->roster);
     sk_release(allocator, sorter->entries);
     sk_release(allocator, sorter->buckets);
     sk_release(allocator, sorter->bins);

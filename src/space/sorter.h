@@ -7,7 +7,7 @@
 #define SK_SORTER_H
 
 #include "base/hash.h"
-#include "space/roster.h"
+#include "space/row_list.h"
 
 typedef struct sk_entry {
     float key;
@@ -39,7 +39,7 @@ static inline uint64_t sk_ticket(sk_lottery lottery, uint64_t id) {
 }
 
 typedef struct sk_sorter {
-    sk_roster roster;
+    sk_row_list roster;
 
     // What to sort by, set before each sort.
     size_t bucket_count;
@@ -64,7 +64,7 @@ typedef struct sk_sorter {
 } sk_sorter;
 
 // False when memory runs out.
-bool sk_sort(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers);
+bool sk_sorter_run(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers);
 
 // Sorts the roster by ticket.
 bool sk_shuffle(sk_sorter *sorter, const skein_view *view, uint64_t salt);

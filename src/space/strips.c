@@ -136,7 +136,7 @@ static void fill_strip(const sk_sorter *sorter, size_t strip) {
     if (strips->carried && bucket.begin < bucket.end)
         sk_strips_carry(strips, bucket.begin, bucket.end);
     for (uint32_t slot = bucket.begin; strips->mapped && slot < bucket.end; slot++) {
-        skein_entity entity = sk_roster_entity(&sorter->roster, sorter->entries.items[slot].ref);
+        skein_entity entity = sk_row_list_entity(&sorter->roster, sorter->entries.items[slot].ref);
         if (entity.bits) strips->slots.items[sk_index_of(entity)] = slot; // or it is a ghost
     }
 }
@@ -153,12 +153,12 @@ bool sk_strips_build(sk_strips *strips, const skein_world *world, sk_workers wor
                       (sorter->roster.count + 1) * strips->carried * strips->geometry.real_size +
                           1) &&
            (!strips->mapped || sk_resize(allocator, strips->slots, world->store.records.count)) &&
-           sk_sort(sorter, allocator, workers);
+           sk_sorter_run(sorter, allocator, workers);
 }
 
 void sk_strips_report(const sk_strips *strips, const skein_view *view) {
     const sk_geometry *geometry = &strips->geometry;
-    const sk_roster *roster = &strips->sorter.roster;
+    const sk_row_list *roster = &strips->sorter.roster;
     skein_error fault = {0};
     uint64_t lowest_id = UINT64_MAX;
     for (uint32_t sheet = 0; sheet < roster->sheets.count; sheet++)
@@ -168,13 +168,13 @@ void sk_strips_report(const sk_strips *strips, const skein_view *view) {
                 double value = sk_real_at(sk_columns_of(roster, sheet)[strips->position + axis],
                                           geometry->real_size, row);
                 if ((value >= lowest(geometry) && value < beyond(geometry, axis)) ||
-                    sk_roster_id(roster, ref) > lowest_id)
+                    sk_row_list_id(roster, ref) > lowest_id)
                     continue;
-                lowest_id = sk_roster_id(roster, ref);
+                lowest_id = sk_row_list_id(roster, ref);
                 sk_error_set(&fault, SKEIN_INVALID,
                              "agent %llu (entity %#llx) has %c = %g, which is not in [%g, %g)",
                              (unsigned long long)lowest_id,
-                             (unsigned long long)sk_roster_entity(roster, ref).bits, "xyz"[axis],
+                             (unsigned long long)sk_row_list_entity(roster, ref).bits, "xyz"[axis],
                              value, lowest(geometry), beyond(geometry, axis));
             }
     sk_view_fail(view, SKEIN_FAILED, "%s", fault.message);

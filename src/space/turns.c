@@ -21,8 +21,8 @@ static skein_view users_view(const skein_view *view) {
 static void update(const skein_view *outer) {
     turns *turns = outer->data;
     const sk_sorter *sorter = &turns->sorter;
-    const sk_roster *roster = &sorter->roster;
-    if (!sk_roster_fill(&turns->sorter.roster, turns->query)) return;
+    const sk_row_list *roster = &sorter->roster;
+    if (!sk_row_list_fill(&turns->sorter.roster, turns->query)) return;
     if (!sk_shuffle(&turns->sorter, outer, turns->salt))
         sk_view_fail(outer, SKEIN_NO_MEMORY, "out of memory for a shuffle");
     void *columns[SKEIN_MAX_COLUMNS];
@@ -77,7 +77,7 @@ skein_status skein_turns_add(skein_schedule *schedule, skein_component id,
         return sk_world_fail(world, SKEIN_INVALID,
                              "a system of turns has a name and an update, is not exclusive, and "
                              "lists at most 7 queries");
-    SKEIN_TRY(sk_roster_query(world, desc.terms, terms, id, desc.filter, &turns.query));
+    SKEIN_TRY(sk_row_list_query(world, desc.terms, terms, id, desc.filter, &turns.query));
     for (const sk_part *part = turns.query->parts; part < turns.query->parts + terms; part++)
         for (size_t i = 0; i < part->component->desc.field_count; i++)
             turns.sizes[part->first_column + i] = part->component->desc.fields[i].size;

@@ -1,6 +1,6 @@
 // A design: a table with a row for each point of a sweep, and a column for each parameter.
-#include "io/cells.h"
 #include "sweep/sweep.h"
+#include "text/cells.h"
 
 typedef struct design {
     sk_sweep *sweep;

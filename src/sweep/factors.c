@@ -120,7 +120,7 @@ static skein_status try_ends(sk_sweep *sweep, skein_error *error) {
         skein_sim *sim;
         sk_run_describe(sweep, i * (sweep->runs - 1), &setup);
         setup.desc.empty = true;
-        setup.desc.notify = i || !sk_leads(sweep->base.ranks) ? NULL : sweep->base.notify;
+        setup.desc.notify = i || !sk_is_root(sweep->base.ranks) ? NULL : sweep->base.notify;
         setup.desc.data = sweep->base.data;
         statuses[i] = skein_sim_create(&setup.desc, &sim, error);
         size_t agents = 0;

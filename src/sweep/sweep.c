@@ -41,9 +41,9 @@ static uint64_t deal(sk_sweep *sweep, const char *row) {
 static uint64_t trade(sk_sweep *sweep, const char *row) {
     skein_ranks *ranks = sweep->base.ranks;
     pthread_mutex_lock(&sweep->lock);
-    if (!sk_leads(ranks)) ranks->post(ranks, 0, (skein_parcel){row, strlen(row) + 1, false});
-    uint64_t run = sk_leads(ranks) ? deal(sweep, row)
-                                   : *(const uint64_t *)ranks->take(ranks, &(unsigned){0}).bytes;
+    if (!sk_is_root(ranks)) ranks->post(ranks, 0, (skein_parcel){row, strlen(row) + 1, false});
+    uint64_t run = sk_is_root(ranks) ? deal(sweep, row)
+                                     : *(const uint64_t *)ranks->take(ranks, &(unsigned){0}).bytes;
     if (sweep->stopping) run = NO_RUN;
     pthread_mutex_unlock(&sweep->lock);
     return run;
@@ -136,7 +136,7 @@ static skein_status prepare(sk_sweep *sweep, skein_error *error) {
     if (!desc->out && !desc->dry_run)
         return sk_fail(error, SKEIN_INVALID,
                        "a sweep needs a file for its table: give --out FILE.csv");
-    if (!sk_leads(sweep->base.ranks)) return SKEIN_OK;
+    if (!sk_is_root(sweep->base.ranks)) return SKEIN_OK;
     if (!sk_resize(sweep->allocator, sweep->rows, sweep->runs))
         return sk_no_memory(error, "a sweep's rows");
     if (desc->report && desc->shards == 1)
@@ -151,19 +151,19 @@ static skein_status prepare(sk_sweep *sweep, skein_error *error) {
 static skein_status run_sweep(sk_sweep *sweep, skein_error *error) {
     skein_ranks *ranks = sweep->base.ranks;
     SKEIN_TRY(skein_ranks_agree(ranks, prepare(sweep, error), error));
-    sk_follow_leader(ranks, &sweep->result, sizeof sweep->result);
+    sk_broadcast(ranks, &sweep->result, sizeof sweep->result);
     if (sweep->desc.dry_run) return SKEIN_OK;
     pthread_t postman;
     bool serves =
-        ranks && sk_leads(ranks) && pthread_create(&postman, NULL, serve_ranks, sweep) == 0;
-    if (ranks && sk_leads(ranks) && !serves)
+        ranks && sk_is_root(ranks) && pthread_create(&postman, NULL, serve_ranks, sweep) == 0;
+    if (ranks && sk_is_root(ranks) && !serves)
         serve_ranks(sweep); // with no thread to be had, it only deals
     work_in_lanes(sweep);
     if (serves) pthread_join(postman, NULL);
-    if (!sk_leads(ranks)) ranks->post(ranks, 0, (skein_parcel){0});
-    if (sk_leads(ranks) && !sweep->error.status) sk_journal_publish(sweep, &sweep->error);
+    if (!sk_is_root(ranks)) ranks->post(ranks, 0, (skein_parcel){0});
+    if (sk_is_root(ranks) && !sweep->error.status) sk_journal_publish(sweep, &sweep->error);
     count_rows(sweep);
-    sk_follow_leader(ranks, &sweep->result, sizeof sweep->result);
+    sk_broadcast(ranks, &sweep->result, sizeof sweep->result);
     if (error && sweep->error.status) *error = sweep->error;
     return skein_ranks_agree(ranks, sweep->error.status, error);
 }

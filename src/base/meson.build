@@ -1,0 +1,21 @@
+linux = get_option('platform') == 'auto' and host_machine.system() == 'linux'
+
+# Both libraries use these, and neither exports them.
+support_sources = files(
+  'arena.c',
+  'error.c',
+  'hash.c',
+  'memory.c',
+  'ranks.c',
+  'sort.c',
+  'spelling.c',
+  linux ? 'platform_linux.c' : 'platform_posix.c',
+)
+core_sources += files(
+  'agree.c',
+  'allocator.c',
+  'map.c',
+  'simd.c',
+  'tally.c',
+  'version.c',
+)

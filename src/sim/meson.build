@@ -1,0 +1,15 @@
+sim_sources += files(
+  'births.c',
+  'catalog.c',
+  'checkpoint.c',
+  'import.c',
+  'keys.c',
+  'luggage.c',
+  'measure.c',
+  'populate.c',
+  'settings.c',
+  'setup.c',
+  'sim.c',
+  'sim_hash.c',
+  'slabs.c',
+)

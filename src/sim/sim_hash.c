@@ -1,0 +1,85 @@
+// A simulation's hash: a sum of hashes, one for each field of each agent and resource, so that
+// neither the order of the agents nor how they are shared out matters.
+#include "base/hash.h"
+#include "sim/sim.h"
+
+#include <stdatomic.h>
+
+typedef struct hashing {
+    const skein_sim *sim;
+    const skein_component_desc *desc;
+    uint64_t name;
+    _Atomic uint64_t sum;
+    uint64_t resources;
+} hashing;
+
+// References count by the ids of the agents that they lead to.
+static uint64_t hash_field(const skein_sim *sim, const skein_field *field, const char *value,
+                           uint64_t seed) {
+    uint64_t word = 0;
+    if (field->type != SKEIN_ENTITY && field->size > sizeof word)
+        return sk_hash(value, field->size, seed);
+    if (field->type != SKEIN_ENTITY) {
+        sk_copy(&word, value, field->size);
+        return sk_mix(seed ^ word);
+    }
+    for (size_t offset = 0; offset < field->size; offset += sizeof word) {
+        memcpy(&word, value + offset, sizeof word);
+        const uint64_t *id = skein_peek(sim->parts.world, (skein_entity){word}, sim->parts.id, 0);
+        seed = sk_mix(seed ^ (id ? *id : UINT64_MAX));
+    }
+    return seed;
+}
+
+static uint64_t hash_name(const char *name, uint64_t seed) {
+    return sk_hash(name, strlen(name), seed);
+}
+
+// What a pointer leads to cannot be seen from here.
+static size_t visible_fields(const skein_component_desc *desc) {
+    return desc->destroy || desc->host_owned ? 0 : desc->field_count;
+}
+
+static void hash_rows(const skein_view *view) {
+    hashing *hashing = view->data;
+    const uint64_t *ids = skein_column(view, 0, 0);
+    uint64_t sum = 0;
+    for (size_t row = 0; row < view->count; row++) sum += sk_mix(hashing->name + ids[row]);
+    for (size_t i = 0; i < visible_fields(hashing->desc); i++) {
+        const skein_field *field = &hashing->desc->fields[i];
+        const char *values = skein_column(view, sk_component_term(hashing->sim), i);
+        uint64_t name = hash_name(field->name, hashing->name);
+        for (size_t row = 0; row < view->count; row++)
+            sum += hash_field(hashing->sim, field, values + row * field->size,
+                              sk_mix(name + ids[row]));
+    }
+    atomic_fetch_add_explicit(&hashing->sum, sum, memory_order_relaxed); // read after the loop
+}
+
+static skein_status hash_all(hashing *hashing, skein_sim *sim) {
+    const skein_component_desc *desc;
+    for (skein_component component = {1};
+         (desc = skein_component_describe(sim->parts.world, component)); component.id++) {
+        if (desc->name[0] == '_') continue;
+        skein_query *query;
+        hashing->desc = desc;
+        hashing->name = hash_name(desc->name, 0);
+        SKEIN_TRY(sk_agents_query(sim, component, false, &query));
+        SKEIN_TRY(skein_query_spread(query, sim->parts.pool, hash_rows, hashing));
+        const char *resource = skein_resource(sim->parts.world, component);
+        for (size_t i = 0; resource && i < visible_fields(desc); i++)
+            hashing->resources +=
+                hash_field(sim, &desc->fields[i], resource + desc->fields[i].offset,
+                           hash_name(desc->fields[i].name, ~hashing->name));
+    }
+    return SKEIN_OK;
+}
+
+skein_status skein_sim_hash(skein_sim *sim, uint64_t *hash, skein_error *error) {
+    hashing hashing = {.sim = sim};
+    skein_ranks *ranks = sim->desc.ranks;
+    SKEIN_TRY(skein_ranks_agree(ranks, sk_from_world(sim, hash_all(&hashing, sim), error), error));
+    sk_check_shared(sim, "its resources", (double)hashing.resources);
+    *hash = sk_mix(sk_allreduce_sum(ranks, hashing.sum) + hashing.resources);
+    return skein_ranks_agree(ranks, SKEIN_OK, error);
+}

@@ -1,0 +1,8 @@
+sim_sources += files(
+  'design.c',
+  'factors.c',
+  'journal.c',
+  'report.c',
+  'row.c',
+  'sweep.c',
+)

@@ -1,0 +1,5 @@
+sim_sources += files(
+  'cells.c',
+  'lines.c',
+  'number.c',
+)

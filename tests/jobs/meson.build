@@ -1,0 +1,1 @@
+units += {'jobs': {'sources': files('pool.c', 'topology.c'), 'link_args': '-Wl,--wrap=pthread_create'}}

@@ -1,0 +1,1 @@
+units += {'scene': {'sources': files('sync.c', 'transform.c')}}

@@ -1,0 +1,1 @@
+units += {'sched': {'sources': files('systems.c')}}
