@@ -40,3 +40,8 @@ skein_status sk_desc_read(void *current, size_t size, const void *given, skein_e
     memcpy(current, given, given_size < size ? given_size : size);
     return SKEIN_OK;
 }
+
+void sk_result_write(void *to, size_t size, const void *result, size_t result_size) {
+    memset(to, 0, size);
+    memcpy(to, result, size < result_size ? size : result_size);
+}
