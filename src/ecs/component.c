@@ -65,7 +65,8 @@ static const char *component_fault(const skein_world *world, const skein_compone
     for (size_t i = 0; i < SK_COUNT(reserved); i++)
         if (strcmp(desc->name, reserved[i]) == 0) return "has a name that filters use as a word";
     if (skein_component_find(world, desc->name).id) return "is already registered";
-    if (desc->host_owned && (hooked || desc->defaults))
+    bool has_object = desc->host_owned && desc->defaults && *(void *const *)desc->defaults;
+    if (desc->host_owned && (hooked || has_object))
         return "is host-owned, so it has no hooks or default";
     if (desc->value_size > MAX_VALUE_SIZE) return "is larger than 2 GiB";
     if (desc->value_size &&

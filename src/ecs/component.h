@@ -19,6 +19,9 @@ typedef struct sk_component {
     skein_component_desc desc; // `defaults` and `fields` are always filled in
     uint32_t id;
     bool is_interface;
+    // The engine's own, with hooks whose `data` is the world. It stays out of the hash as a
+    // host-owned component does, and gets its default from a snapshot that has it as host-owned.
+    bool is_internal;
     bool has_entity_fields;
     bool watched;                    // by a changed() filter, so writes are stamped
     unsigned observed;               // a bit for each skein_event

@@ -57,7 +57,13 @@ skein_status skein_snapshot_load(skein_world *world, const void *bytes, size_t s
 }
 
 static skein_status copy_component(skein_world *clone, const sk_component *component) {
-    if (!component->is_interface) return skein_component_register(clone, &component->desc, NULL);
+    if (!component->is_interface) {
+        skein_component_desc desc = component->desc;
+        if (component->is_internal) desc.data = clone;
+        SKEIN_TRY(skein_component_register(clone, &desc, NULL));
+        sk_component_at(clone, component->id)->is_internal = component->is_internal;
+        return SKEIN_OK;
+    }
     const skein_component_desc *from = &component->desc;
     skein_interface_desc desc = {
         sizeof desc,       from->name, from->value_size, from->alignment, from->fields,

@@ -67,7 +67,13 @@ static skein_status get_schema(reader *reader, schema *schema) {
     schema->field_count = get_number(reader);
     SKEIN_TRY(require(reader, schema->field_count <= SKEIN_MAX_FIELDS,
                       "a component has too many fields"));
-    if (!component || component->is_interface)
+    if (component && component->is_internal && flags == SK_STORED_HOST_OWNED) {
+        for (; schema->field_count; schema->field_count--) {
+            SKEIN_TRY(get_text(reader));
+            get_number(reader);
+            get_number(reader);
+        }
+    } else if (!component || component->is_interface)
         rule_out(schema, "component '%s', which is not registered", reader->text);
     else if (flags != sk_storage_flags(&component->desc))
         rule_out(schema, "'%s' in another kind of storage (sparse, host-owned or with hooks)",

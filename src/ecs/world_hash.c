@@ -52,6 +52,9 @@ uint64_t sk_hash_resource(const skein_world *world, uint32_t id) {
     if (!value) return 0;
     const skein_component_desc *desc = &sk_component_at(world, id)->desc;
     uint64_t name = hash_text(desc->name, 1), sum = name;
+    // As a host-owned value, whose one field has this name and adds no bytes.
+    if (sk_component_at(world, id)->is_internal)
+        return sum + sk_hash("", 0, hash_text("object", name));
     for (size_t i = 0; i < desc->field_count; i++)
         sum += hash_field(desc, i, value + desc->fields[i].offset,
                           hash_text(desc->fields[i].name, name));

@@ -1,4 +1,5 @@
 // Snapshots and clones.
+#include "ecs/world.h"
 #include "support/fixture.h"
 #include "support/sample_world.h"
 
@@ -120,4 +121,38 @@ TEST(snapshot, values_that_own_memory_are_copied_and_freed_once) {
     OK(skein_remove(world, first, label));
     OK(skein_query_destroy_all(query_for("Label")));
     CHECK(strings == 0);
+}
+
+TEST(snapshot, a_world_with_host_owned_components_is_cloned_without_the_objects) {
+    skein_component node = component(SKEIN_DESC(component, .name = "Node", .host_owned = true));
+    skein_entity entity;
+    skein_world *clone;
+    void *object = &entity;
+    OK(skein_create(world, SKEIN_VALUES({node, &object}), &entity));
+    OK(skein_world_clone(world, &clone));
+    CHECK(skein_world_hash(clone) == skein_world_hash(world));
+    CHECK(skein_get(clone, entity, node, &object) && !object);
+    skein_world_destroy(clone);
+}
+
+TEST(snapshot, an_internal_resource_stands_in_for_a_host_owned_one) {
+    skein_component label = component(SKEIN_DESC(component, .name = "Label", .host_owned = true));
+    OK(skein_resource_set(world, label, &(void *){world}));
+    OK(skein_snapshot_save(world, bytes, sizeof bytes, &size));
+    uint64_t hash = skein_world_hash(world);
+    start_over();
+    label = component(SKEIN_DESC(component, .name = "Label", .value_size = sizeof(char *),
+                                 .alignment = _Alignof(char *), .destroy = free_string,
+                                 .copy = copy_string, .save = save_string, .load = load_string,
+                                 .data = world));
+    sk_component_at(world, label.id)->is_internal = true;
+    OK(skein_snapshot_load(world, bytes, size));
+    CHECK(!*(char **)skein_resource(world, label));
+    CHECK(copy_string(skein_resource(world, label), &(const char *){"geese"}, NULL));
+    CHECK(skein_world_hash(world) == hash);
+    skein_world *clone;
+    OK(skein_world_clone(world, &clone));
+    CHECK(skein_component_describe(clone, label)->data == clone && skein_world_hash(clone) == hash);
+    cr_assert_str_eq(*(char **)skein_resource(clone, label), "geese");
+    skein_world_destroy(clone);
 }
