@@ -139,7 +139,7 @@ static skein_status setup(const skein_parts *sim) {
         .terms = {{sim->id}, {energy, SKEIN_WRITE}, {sim->position, moves}, {rank}})))
 #define DRAW(title, when, who, standings) \
     SKEIN_TRY(skein_contest_add(sim->schedule, SKEIN_DESC(contest, .name = (title), .phase = (when), \
-        .filter = (who), .id = sim->id, .claim = sim->position, .lattice = sim->lattice, .rank = rank), standings))
+        .filter = (who), .id = sim->id, .claim = sim->position, .lattice = sim->lattice, .rank = rank, .winner_only = !(standings)), standings))
 
     ACT("sheep wander", 0, "sheep", wander, SKEIN_WRITE, {{0}});
     DRAW("flock", 0, "sheep", NULL);

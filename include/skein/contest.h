@@ -27,6 +27,16 @@ typedef struct skein_contest_desc {
     skein_component rank;
     int phase;
     const char *filter;
+
+    // When it runs, as in skein_system_desc. `condition` gets `data`, and may read `resources`.
+    const char *before[SKEIN_MAX_LINKS], *after[SKEIN_MAX_LINKS];
+    uint64_t every;
+    bool (*condition)(const skein_view *view);
+    skein_component resources[SKEIN_MAX_LINKS];
+    // Places only the winners, which is cheaper. All who lose get rank 1, and skein_claimant gives
+    // none of them.
+    bool winner_only;
+    void *data;
 } skein_contest_desc;
 
 // `standings` may be NULL. A system that reads them lists them among its resources.
@@ -37,16 +47,21 @@ SKEIN_API skein_status skein_contest_add(skein_schedule *schedule, const skein_c
 typedef struct skein_standings {
     size_t targets;
     const uint32_t *starts; // see skein_claims
+    bool of_entities;       // the targets are entities
 } skein_standings;
 
-// NULL until the contest has run.
+// NULL until the contest has run. They last until it runs again, and are part of snapshots.
 SKEIN_API const skein_standings *skein_standings_of(const skein_world *world,
                                                     skein_component standings);
 
+// Whether a target is the slot of an entity that has died since the contest, and holds another now.
+SKEIN_API bool skein_target_reused(const skein_standings *standings, size_t target);
+
 // How many claimed a target: its number, skein_cell_index of a cell, or skein_target_of an entity.
 SKEIN_INLINE uint32_t skein_claims(const skein_standings *standings, size_t target) {
-    return target < standings->targets ? standings->starts[target + 1] - standings->starts[target]
-                                       : 0;
+    if (target >= standings->targets) return 0;
+    if (standings->of_entities && skein_target_reused(standings, target)) return 0;
+    return standings->starts[target + 1] - standings->starts[target];
 }
 
 SKEIN_INLINE size_t skein_target_of(skein_entity entity) {

@@ -288,6 +288,18 @@ SKEIN_API skein_entity skein_defer_create(const skein_view *view, size_t row,
 SKEIN_API skein_entity skein_defer_clone(const skein_view *view, size_t row,
                                          skein_entity prototype);
 
+// Asks for an agent's id for `young`, a stand-in that this view has made. Once a phase's commands
+// have been applied, such entities get the next ids in the order of their keys, which must differ.
+// That needs a schedule with an `id`; see skein_schedule_desc.
+SKEIN_API void skein_defer_id(const skein_view *view, skein_entity young, uint64_t key);
+
+#define SKEIN_MAX_SIBLINGS 1024
+
+// The key for one of a parent's young. `parent` is its id, and `sibling` is below that limit.
+SKEIN_INLINE uint64_t skein_birth_key(uint64_t parent, unsigned sibling) {
+    return parent * SKEIN_MAX_SIBLINGS + sibling;
+}
+
 SKEIN_API void skein_defer_destroy(const skein_view *view, size_t row, skein_entity entity);
 SKEIN_API void skein_defer_set(const skein_view *view, size_t row, skein_entity entity,
                                skein_component component, const void *value);

@@ -23,6 +23,9 @@ typedef struct skein_schedule_desc {
     // If not NULL, the world is one rank's part of a larger one. Searches and reductions then span
     // all parts, and systems that reach beyond their own rows in any other way are refused.
     skein_ranks *ranks;
+    // For skein_defer_id: the component that holds an agent's id, and the resource that holds the
+    // next id to be given. Each is one uint64_t.
+    skein_component id, next_id;
 } skein_schedule_desc;
 
 // `desc` may be NULL. The world and the pool must outlive the schedule.
@@ -124,8 +127,16 @@ typedef struct skein_system_info {
     double seconds; // summed over threads, if the schedule is timed
 } skein_system_info;
 
+// Fills `size` bytes of `info`, so that the struct can grow. C and C++ use the call below.
+SKEIN_API void skein_system_describe_sized(const skein_schedule *schedule, size_t index,
+                                           skein_system_info *info, size_t size);
+
 // Systems are numbered from 0 in the order added.
-SKEIN_API skein_system_info skein_system_describe(const skein_schedule *schedule, size_t index);
+SKEIN_INLINE skein_system_info skein_system_describe(const skein_schedule *schedule, size_t index) {
+    skein_system_info info;
+    skein_system_describe_sized(schedule, index, &info, sizeof info);
+    return info;
+}
 
 typedef enum skein_report {
     SKEIN_REPORT_TEXT, // the order, each edge and its cause, the groups, the critical path, the

@@ -27,9 +27,16 @@ void sk_lay_parcels(skein_ranks *ranks, const void *bytes);
 bool sk_broadcast(skein_ranks *ranks, void *bytes, size_t size);
 
 uint64_t sk_allreduce_sum(skein_ranks *ranks, uint64_t value);
-void sk_allreduce_tally(skein_ranks *ranks, skein_tally *tally);
 void sk_allreduce_range(skein_ranks *ranks, double *low, double *high);
 bool sk_all_equal(skein_ranks *ranks, const void *bytes, size_t size);
+
+// The total of `count` workers' tallies, which lie `stride` apart, and of those of all other ranks.
+// It clears the tallies.
+skein_total sk_tallies_total(skein_tally *tallies, size_t count, size_t stride, skein_ranks *ranks);
+
+// Replaces ascending keys with their places among the keys of all ranks. It needs ranks.
+skein_status sk_places_among_ranks(skein_ranks *ranks, const skein_allocator *allocator,
+                                   uint64_t *keys, size_t count);
 
 // Where a rank's even share of `count` things starts; rank + 1 gives its end.
 static inline uint64_t sk_share_start(uint64_t count, unsigned rank, unsigned ranks) {

@@ -1,34 +1,201 @@
-// Lowest digit first, passing over the bits in which no two keys differ.
+// A radix sort that looks at no more bits than it takes to tell the items apart.
+//
+// The least key is subtracted from all, and bits in which no two keys differ are passed over. Of
+// the rest it sorts by the leading few, somewhat more than log2(count), lowest digit first. Dense
+// keys, such as ids, are then in order. Random keys nearly are, and the short runs that agree in
+// those bits are sorted in the same way, or by insertion.
+//
+// In parallel, each thread counts the digits of its own share of the items, and then moves them to
+// the places that follow from all the counts.
 #include "base/sort.h"
+#include "base/memory.h"
 
-#include <stdbool.h>
-#include <string.h>
+enum {
+    FEW = 24,        // items that are sorted by insertion
+    EXTRA_BITS = 4,  // sorted beyond log2(count), so that one random key in 16 is left in a run
+    COUNTERS = 4096, // for all shares together
+    MAX_SHARES = 32,
+    MAX_DIGIT_BITS = 11,
+    SHARE_ITEMS = 2048 // the fewest that are worth a thread
+};
 
-enum { WIDE_DIGIT = 11, NARROW_DIGIT = 8, FEW = 4096 };
+typedef struct key_range {
+    uint64_t least, greatest;
+    uint64_t differing; // the bits in which some key differs from the first
+    bool ascending;
+} key_range;
+
+typedef struct sorting {
+    sk_keyed *items, *spare; // they swap with each pass
+    size_t count, shares;
+    uint64_t least;     // of the keys
+    int shift;          // of the digit; after the passes, of the lowest bit that they have sorted
+    size_t digits;      // the values that a digit can take
+    uint32_t *counters; // for each share and each of those
+    key_range ranges[MAX_SHARES];
+    size_t run_starts[MAX_SHARES + 1]; // for each share, where its first run of tied items starts
+} sorting;
+
+static int bit_length(uint64_t number) {
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+static size_t share_start(const sorting *sorting, size_t share) {
+    return sorting->count * share / sorting->shares;
+}
+
+static void insertion_sort(sk_keyed *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        sk_keyed item = items[i];
+        size_t place = i;
+        for (; place > 0 && items[place - 1].key > item.key; place--)
+            items[place] = items[place - 1];
+        items[place] = item;
+    }
+}
+
+static void measure_shares(void *data, size_t begin, size_t end) {
+    sorting *sorting = data;
+    const sk_keyed *items = sorting->items;
+    for (size_t share = begin; share < end; share++) {
+        key_range range = {.least = items[0].key, .greatest = items[0].key, .ascending = true};
+        size_t stop = share_start(sorting, share + 1);
+        for (size_t i = SK_MAX(share_start(sorting, share), 1); i < stop; i++) {
+            range.least = SK_MIN(range.least, items[i].key);
+            range.greatest = SK_MAX(range.greatest, items[i].key);
+            range.differing |= items[i].key ^ items[0].key;
+            range.ascending &= items[i - 1].key <= items[i].key;
+        }
+        sorting->ranges[share] = range;
+    }
+}
+
+static key_range measure(const sk_parallel *parallel, sorting *sorting) {
+    sk_parallel_for(parallel, "measure keys", sorting->shares, 1, measure_shares, sorting);
+    key_range all = sorting->ranges[0];
+    for (size_t share = 1; share < sorting->shares; share++) {
+        const key_range *range = &sorting->ranges[share];
+        all.least = SK_MIN(all.least, range->least);
+        all.greatest = SK_MAX(all.greatest, range->greatest);
+        all.differing |= range->differing;
+        all.ascending &= range->ascending;
+    }
+    return all;
+}
+
+static void count_digits(void *data, size_t begin, size_t end) {
+    const sorting *sorting = data;
+    const uint64_t least = sorting->least;
+    const uint64_t mask = sorting->digits - 1;
+    const int shift = sorting->shift;
+    for (size_t share = begin; share < end; share++) {
+        uint32_t *counts = sorting->counters + share * sorting->digits;
+        memset(counts, 0, sorting->digits * sizeof *counts);
+        const sk_keyed *stop = sorting->items + share_start(sorting, share + 1);
+        for (const sk_keyed *item = sorting->items + share_start(sorting, share); item < stop;
+             item++)
+            counts[(item->key - least) >> shift & mask]++;
+    }
+}
+
+// Turns each count into the place of the first item that it counts.
+static void add_up_counts(const sorting *sorting) {
+    const size_t digits = sorting->digits;
+    const size_t counters = digits * sorting->shares;
+    uint32_t place = 0;
+    for (size_t digit = 0; digit < digits; digit++) {
+        for (size_t i = digit; i < counters; i += digits) {
+            uint32_t count = sorting->counters[i];
+            sorting->counters[i] = place;
+            place += count;
+        }
+    }
+}
+
+static void move_items(void *data, size_t begin, size_t end) {
+    const sorting *sorting = data;
+    const uint64_t least = sorting->least;
+    const uint64_t mask = sorting->digits - 1;
+    const int shift = sorting->shift;
+    sk_keyed *spare = sorting->spare;
+    for (size_t share = begin; share < end; share++) {
+        uint32_t *places = sorting->counters + share * sorting->digits;
+        const sk_keyed *stop = sorting->items + share_start(sorting, share + 1);
+        for (const sk_keyed *item = sorting->items + share_start(sorting, share); item < stop;
+             item++)
+            spare[places[(item->key - least) >> shift & mask]++] = *item;
+    }
+}
+
+// Sorts by bits [low, high) of the keys less the least. It is not inlined, so that the counters are
+// off the stack again when runs are sorted.
+__attribute__((noinline)) static void sort_by_bits(const sk_parallel *parallel, sorting *sorting,
+                                                   int low, int high) {
+    uint32_t counters[COUNTERS];
+    int widest = SK_MIN(MAX_DIGIT_BITS, bit_length(COUNTERS / sorting->shares) - 1);
+    widest = SK_MIN(widest, bit_length(sorting->count));
+    int passes = (high - low + widest - 1) / widest;
+    int width = (high - low + passes - 1) / passes;
+    sorting->counters = counters;
+    sorting->digits = (size_t)1 << width;
+    for (sorting->shift = low; sorting->shift < high; sorting->shift += width) {
+        sk_parallel_for(parallel, "count digits", sorting->shares, 1, count_digits, sorting);
+        add_up_counts(sorting);
+        sk_parallel_for(parallel, "move by digit", sorting->shares, 1, move_items, sorting);
+        sk_keyed *filled = sorting->spare;
+        sorting->spare = sorting->items;
+        sorting->items = filled;
+    }
+    sorting->counters = NULL;
+    sorting->shift = low;
+}
+
+// The end of the run of items that agree with item `first` in the bits that have been sorted.
+static inline size_t run_end(const sorting *sorting, size_t first, size_t limit) {
+    const sk_keyed *items = sorting->items;
+    uint64_t bits = (items[first].key - sorting->least) >> sorting->shift;
+    size_t end = first + 1;
+    while (end < limit && (items[end].key - sorting->least) >> sorting->shift == bits) end++;
+    return end;
+}
+
+static void sort_runs(void *data, size_t begin, size_t end) {
+    const sorting *sorting = data;
+    const size_t limit = sorting->run_starts[end];
+    for (size_t first = sorting->run_starts[begin]; first < limit;) {
+        size_t count = run_end(sorting, first, limit) - first;
+        if (count > 1) {
+            sk_keyed *run = sorting->items + first;
+            const sk_keyed *sorted = sk_sort(NULL, run, sorting->spare + first, count);
+            if (sorted != run) memcpy(run, sorted, count * sizeof *run);
+        }
+        first += count;
+    }
+}
 
 sk_keyed *sk_sort(const sk_parallel *parallel, sk_keyed *items, sk_keyed *spare, size_t count) {
-    (void)parallel;
-    uint64_t differing = 0;
-    bool sorted = true;
-    for (size_t i = 1; i < count; i++) {
-        differing |= items[i].key ^ items[0].key;
-        sorted &= items[i - 1].key <= items[i].key;
+    SK_ASSERT(count <= UINT32_MAX);
+    if (count <= FEW) {
+        insertion_sort(items, count);
+        return items;
     }
-    uint64_t mask = (1 << (count < FEW ? NARROW_DIGIT : WIDE_DIGIT)) - 1;
-    while (differing && !sorted) {
-        int shift = __builtin_ctzll(differing);
-        size_t starts[1 << WIDE_DIGIT];
-        memset(starts, 0, (mask + 1) * sizeof *starts);
-        for (size_t i = 0; i < count; i++) starts[items[i].key >> shift & mask]++;
-        for (size_t digit = 0, start = 0; digit <= mask; digit++) {
-            start += starts[digit];
-            starts[digit] = start - starts[digit];
-        }
-        for (size_t i = 0; i < count; i++) spare[starts[items[i].key >> shift & mask]++] = items[i];
-        sk_keyed *filled = spare;
-        spare = items;
-        items = filled;
-        differing &= ~(mask << shift);
+    sorting sorting = {.items = items, .spare = spare, .count = count, .shares = 1};
+    if (parallel && parallel->threads > 1)
+        sorting.shares = SK_MIN(SK_MIN(2 * parallel->threads, MAX_SHARES), count / SHARE_ITEMS + 1);
+    key_range range = measure(parallel, &sorting);
+    if (range.ascending) return items;
+
+    int lowest = __builtin_ctzll(range.differing);
+    int high = bit_length(range.greatest - range.least);
+    int low = SK_MAX(lowest, high - bit_length(count) - EXTRA_BITS);
+    sorting.least = range.least;
+    sort_by_bits(parallel, &sorting, low, high);
+    if (low == lowest) return sorting.items;
+
+    for (size_t share = 1; share <= sorting.shares; share++) {
+        size_t start = SK_MAX(share_start(&sorting, share), sorting.run_starts[share - 1]);
+        sorting.run_starts[share] = run_end(&sorting, start - 1, count);
     }
-    return items;
+    sk_parallel_for(parallel, "sort ties", sorting.shares, 1, sort_runs, &sorting);
+    return sorting.items;
 }

@@ -1,4 +1,4 @@
-// A stable sort by 64-bit keys.
+// The one general sort: stable, by 64-bit keys, and parallel if it is lent a loop.
 #ifndef SK_SORT_H
 #define SK_SORT_H
 
@@ -15,7 +15,8 @@ typedef struct sk_keyed {
     };
 } sk_keyed;
 
-// `spare` is as long as `items`. Returns whichever of the two then holds the result.
+// Sorts fewer than 2^32 items by ascending key. `spare` is as long as `items`. Returns whichever of
+// the two then holds the result. `parallel` may be NULL.
 sk_keyed *sk_sort(const sk_parallel *parallel, sk_keyed *items, sk_keyed *spare, size_t count);
 
 #endif

@@ -1,248 +1,335 @@
-// Applying commands: put them in order, give the newborn their handles, then carry them out.
+// Applying commands: their order, the handles of their births, and which of them run when. apply.h
+// tells the whole method.
 #include "ecs/entity.h"
+#include "ecs/holes.h"
 
 #include <stdlib.h>
 
-enum { LOOK_AHEAD = 8 };
+enum { GRAIN_COMMANDS = 1024 };
 
-static int by_place(const void *left, const void *right) {
-    const sk_segment *a = left, *b = right;
-    if (a->system != b->system) return a->system < b->system ? -1 : 1;
-    if (a->index != b->index) return a->index < b->index ? -1 : 1;
-    return (a->begin > b->begin) - (a->begin < b->begin);
+typedef struct application {
+    skein_world *world;
+    const sk_apply_desc *desc;
+    size_t vacant_count, record_count; // the store's, before any birth took a handle
+    sk_keyed *newborn;                 // where each birth's id key goes; NULL if none has one
+    skein_status status;               // once it is a failure, all further commands are dropped
+} application;
+
+// ---- Putting the segments in order ----
+
+static sk_segment_work work_for(sk_commands *buffer, size_t index) {
+    const sk_segment *segment = &buffer->segments.items[index];
+    bool is_last = index + 1 == buffer->segments.count;
+    size_t end_command = is_last ? buffer->list.count : segment[1].first_command;
+    size_t end_birth = is_last ? buffer->births.count : segment[1].first_birth;
+    return (sk_segment_work){.segment = segment,
+                             .buffer = buffer,
+                             .end = buffer->list.items + end_command,
+                             .birth_count = end_birth - segment->first_birth,
+                             .plan = {.begin = buffer->list.items + segment->first_command}};
 }
 
-static int by_row(const void *left, const void *right) {
-    const sk_command *a = left, *b = right;
+static bool order_segments(skein_world *world, const sk_apply_desc *desc) {
+    sk_applier *applier = &world->applier;
+    size_t count = 0;
+    for (size_t id = desc->first_buffer; id < desc->end_buffer; id++)
+        count += world->buffers.items[id]->segments.count;
+    applier->segments.count = 0;
+    if (!count) return true;
+    if (!sk_reserve(&world->allocator, applier->order, 2 * count) ||
+        !sk_reserve(&world->allocator, applier->segments, count))
+        return false;
+    sk_keyed *next = applier->order.items;
+    for (size_t id = desc->first_buffer; id < desc->end_buffer; id++) {
+        const sk_commands *buffer = world->buffers.items[id];
+        for (size_t i = 0; i < buffer->segments.count; i++)
+            *next++ = (sk_keyed){.key = buffer->segments.items[i].order, .index = id << 32 | i};
+    }
+    const sk_keyed *sorted = sk_sort(NULL, applier->order.items, next, count);
+    for (size_t i = 0; i < count; i++)
+        applier->segments.items[i] =
+            work_for(world->buffers.items[sorted[i].index >> 32], (uint32_t)sorted[i].index);
+    applier->segments.count = count;
+    return true;
+}
+
+static int by_row_and_call(const void *left, const void *right) {
+    const sk_command *a = left;
+    const sk_command *b = right;
     if (a->row != b->row) return a->row < b->row ? -1 : 1;
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-static sk_command *commands_of(const skein_world *world, const sk_segment *segment) {
-    return world->buffers.items[segment->buffer]->list.items + segment->begin;
+// A loop over segments, with a grain of about GRAIN_COMMANDS.
+typedef struct segment_loop {
+    const application *application;
+    sk_segment_work *first;
+} segment_loop;
+
+static void for_segments(const application *application, const char *label, sk_segment_work *first,
+                         const sk_segment_work *end, sk_range_fn *body) {
+    size_t count = (size_t)(end - first);
+    size_t commands = 0;
+    for (const sk_segment_work *work = first; work < end; work++)
+        commands += (size_t)(work->end - work->plan.begin);
+    size_t grain = SK_MAX(GRAIN_COMMANDS * count / (commands + 1), 1);
+    sk_parallel_for(application->desc->parallel, label, count, grain, body,
+                    &(segment_loop){application, first});
 }
 
-static skein_entity *real_handle(const skein_world *world, skein_entity stand_in) {
-    size_t id = sk_generation_of(stand_in) - SK_STAND_IN;
-    const sk_commands *buffer = id < world->buffers.count ? world->buffers.items[id] : NULL;
-    return buffer && sk_index_of(stand_in) < buffer->born.count
-               ? &buffer->born.items[sk_index_of(stand_in)]
-               : NULL;
-}
+// ---- Handles for the births ----
 
-static inline skein_entity resolve(const skein_world *world, skein_entity entity) {
-    const skein_entity *real =
-        sk_generation_of(entity) >= SK_STAND_IN ? real_handle(world, entity) : NULL;
-    return real ? *real : entity;
-}
-
-static void resolve_all(const skein_world *world, void *bytes, size_t size) {
-    for (char *at = bytes; at < (char *)bytes + size; at += sizeof(skein_entity)) {
-        skein_entity entity;
-        memcpy(&entity, at, sizeof entity); // a packed struct may hold it
-        entity = resolve(world, entity);
-        memcpy(at, &entity, sizeof entity);
+// Gives a birth the handle that the `number`th call of sk_handle_take would return.
+static inline void deal_handle(const application *application, sk_birth *birth, size_t number) {
+    const sk_store *store = &application->world->store;
+    if (number < application->vacant_count) {
+        uint32_t index = store->vacant.items[application->vacant_count - 1 - number];
+        birth->entity = sk_entity_by_index(application->world, index);
+    } else {
+        size_t index = application->record_count + number - application->vacant_count;
+        store->records.items[index] = (sk_record){.generation = 1, .table = SK_NO_TABLE};
+        birth->entity = sk_entity_make((uint32_t)index, 1);
     }
+    if (application->newborn)
+        application->newborn[number] = (sk_keyed){birth->id_key, .index = birth->entity.bits};
 }
 
-static void resolve_value(const skein_world *world, const sk_component *component, void *value) {
-    for (size_t i = 0; value && component->has_entity_fields && i < component->desc.field_count;
-         i++) {
-        const skein_field *field = &component->desc.fields[i];
-        if (field->type == SKEIN_ENTITY)
-            resolve_all(world, (char *)value + field->offset, field->size);
+// Puts a segment's commands in the order of their rows, and deals handles in that order.
+static void start_segment(const application *application, const sk_segment_work *work) {
+    sk_birth *births = work->buffer->births.items;
+    size_t number = work->births_before;
+    if (!work->segment->unsorted) {
+        for (size_t i = 0; i < work->birth_count; i++)
+            deal_handle(application, &births[work->segment->first_birth + i], number + i);
+        return;
     }
+    qsort(work->plan.begin, (size_t)(work->end - work->plan.begin), sizeof(sk_command),
+          by_row_and_call);
+    for (const sk_command *command = work->plan.begin; command < work->end; command++)
+        if (sk_is_birth(command))
+            deal_handle(application, &births[sk_index_of(command->entity)], number++);
 }
 
-static void resolve_table(const skein_world *world, const sk_table *table,
-                          const sk_component *component) {
-    size_t first = table ? sk_first_column(table, component->id) : 0;
-    for (size_t i = 0; first && i < component->desc.field_count; i++)
-        for (size_t row = 0; component->desc.fields[i].type == SKEIN_ENTITY && row < table->count;
-             row += table->row_mask + 1)
-            resolve_all(world, sk_value_at(table, row, first + i),
-                        (sk_chunk_end(table, row, table->count) - row) *
-                            component->desc.fields[i].size);
+static void start_segments(void *data, size_t begin, size_t end) {
+    const segment_loop *loop = data;
+    for (size_t i = begin; i < end; i++) start_segment(loop->application, &loop->first[i]);
 }
 
-static void resolve_stored(const skein_world *world, const sk_mask *written) {
-    const sk_store *store = &world->store;
-    for (uint32_t id = 1; id < world->components.count; id++) {
-        const sk_component *component = sk_component_at(world, id);
-        if (!component->has_entity_fields || (written && !sk_mask_has(written, id))) continue;
-        SK_EACH (sk_table *, table, store->tables) resolve_table(world, *table, component);
-        if (id < store->sparse.count)
-            resolve_table(world, store->sparse.items[id].table, component);
-        if (id < store->resources.count)
-            resolve_value(world, component, store->resources.items[id]);
+// Takes all the memory first, so that after a failure the commands can simply be discarded.
+static skein_status start(application *application) {
+    skein_world *world = application->world;
+    sk_store *store = &world->store;
+    if (!order_segments(world, application->desc)) return sk_world_no_memory(world, "commands");
+    size_t births = 0;
+    bool has_id_keys = false;
+    SK_EACH (sk_segment_work, work, world->applier.segments) {
+        work->births_before = births;
+        births += work->birth_count;
+        has_id_keys |= work->buffer->has_id_keys;
     }
-}
-
-// Calls `visit` on each value that the command carries.
-static void each_value(const skein_world *world, const sk_command *command,
-                       void visit(const skein_world *, const sk_component *, void *)) {
-    if (command->verb == SK_SET)
-        visit(world, sk_component_at(world, command->component), command->value);
-    for (size_t i = 0; command->verb == SK_CREATE && i < command->component; i++) {
-        const skein_value *value = (const skein_value *)command->value + i;
-        visit(world, sk_component_at(world, value->component.id), (void *)value->value);
+    SKEIN_TRY(sk_handles_reserve(world, births));
+    if (has_id_keys) {
+        if (!sk_reserve(&world->allocator, store->newborn, store->newborn.count + births))
+            return sk_world_no_memory(world, "the newborn");
+        application->newborn = store->newborn.items + store->newborn.count;
+        store->newborn.count += births;
     }
+    application->vacant_count = store->vacant.count;
+    application->record_count = store->records.count;
+    size_t reused = SK_MIN(births, store->vacant.count);
+    store->vacant.count -= reused;
+    store->records.count += births - reused;
+    store->alive += births;
+
+    sk_segment_work *segments = world->applier.segments.items;
+    if (world->applier.segments.count)
+        for_segments(application, "deal handles", segments,
+                     segments + world->applier.segments.count, start_segments);
+    if (births) sk_resolve_stored(world, application->desc->written, application->desc->parallel);
+    return SKEIN_OK;
 }
 
-static void destroy_value(const skein_world *world, const sk_component *component, void *value) {
-    (void)world;
-    if (value && component->desc.destroy) component->desc.destroy(value, component->desc.data);
+// ---- Commands that run alone ----
+
+static void count_dropped(const application *application, const sk_segment_work *work,
+                          size_t count) {
+    application->world->dropped += count;
+    if (application->desc->dropped)
+        application->desc->dropped[sk_system_of_order(work->segment->order)] += count;
 }
 
-void sk_commands_empty(sk_commands *commands) {
-    commands->beyond_turnover = false;
-    commands->list.count = commands->segments.count = commands->born.count = 0;
-    sk_arena_rewind(&commands->values);
-}
-
-void sk_commands_discard(skein_world *world, sk_commands *commands) {
-    SK_EACH (sk_command, command, commands->list) each_value(world, command, destroy_value);
-    sk_commands_empty(commands);
+static void drop(const application *application, const sk_segment_work *work, sk_command *command) {
+    skein_world *world = application->world;
+    skein_value single;
+    sk_values_destroy(world, sk_command_values(command, &single));
+    if (sk_is_birth(command)) {
+        // A clone whose copy hook failed has freed its handle already.
+        skein_entity entity = sk_resolve(world, command->entity);
+        if (sk_entity_by_index(world, sk_index_of(entity)).bits == entity.bits)
+            sk_handle_release(world, sk_index_of(entity));
+    }
+    count_dropped(application, work, 1);
 }
 
 static skein_status carry_out(skein_world *world, const sk_command *command) {
     skein_entity entity = command->entity;
-    if (command->verb == SK_CREATE)
-        return sk_entity_create(world, command->value, command->component, &entity);
-    bool has_other =
-        command->verb == SK_CLONE || (command->verb == SK_SET_PARENT && command->other.bits);
-    skein_entity other = has_other ? command->other : (skein_entity){0};
-    if (has_other && !sk_record_of(world, other)) return SKEIN_NOT_FOUND;
-    if (command->verb == SK_CLONE) return sk_entity_clone(world, other, entity);
-    if (!sk_record_of(world, entity)) return SKEIN_NOT_FOUND;
-    switch (command->verb) {
+    if (!sk_is_birth(command) && !sk_record_of(world, entity)) return SKEIN_NOT_FOUND;
+    switch ((sk_verb)command->verb) {
+    case SK_CREATE: return sk_entity_create(world, command->value, command->component, &entity);
+    case SK_CLONE:
+        if (!sk_record_of(world, command->other)) return SKEIN_NOT_FOUND;
+        return sk_entity_clone(world, command->other, entity);
     case SK_SET:
         return sk_entity_set(world, entity, sk_component_at(world, command->component),
                              command->value);
     case SK_REMOVE: return sk_entity_remove(world, entity, command->component);
-    case SK_SET_PARENT: return sk_entity_set_parent(world, entity, other);
-    default: sk_entity_destroy(world, entity); return SKEIN_OK;
+    case SK_SET_PARENT:
+        if (command->other.bits && !sk_record_of(world, command->other)) return SKEIN_NOT_FOUND;
+        return sk_entity_set_parent(world, entity, command->other);
+    case SK_DESTROY: sk_entity_destroy(world, entity); break;
     }
-}
-
-static void drop(skein_world *world, const sk_command *command) {
-    skein_entity entity = command->entity;
-    each_value(world, command, destroy_value);
-    bool birth = command->verb == SK_CREATE || command->verb == SK_CLONE;
-    if (birth &&
-        world->store.records.items[sk_index_of(entity)].generation == sk_generation_of(entity))
-        sk_handle_release(world, sk_index_of(entity));
-    world->dropped++;
-}
-
-static void prefetch_record(const skein_world *world, skein_entity entity) {
-    if (sk_index_of(entity) < world->store.records.count)
-        __builtin_prefetch(&world->store.records.items[sk_index_of(entity)]);
-}
-
-// A command that is refused is dropped. Any other failure drops all that follow it too.
-static skein_status run_segment(skein_world *world, const sk_segment *segment, skein_status status,
-                                uint64_t *dropped) {
-    const sk_command *command = commands_of(world, segment),
-                     *end = command + (segment->end - segment->begin);
-    for (; command < end; command++) {
-        if (command + LOOK_AHEAD < end) {
-            const sk_command *ahead = command + LOOK_AHEAD;
-            prefetch_record(world, ahead->entity);
-            if (ahead->verb == SK_CLONE) prefetch_record(world, ahead->other);
-        }
-        skein_status result = status == SKEIN_OK ? carry_out(world, command) : status;
-        if (result == SKEIN_OK) continue;
-        drop(world, command);
-        if (dropped) dropped[segment->system]++;
-        if (result != SKEIN_NOT_FOUND && result != SKEIN_INVALID) status = result;
-    }
-    return status;
-}
-
-// Handles are dealt in the commands' order, and then every stand-in is replaced.
-static void name_newborn(skein_world *world, const sk_mask *written) {
-    SK_EACH (const sk_segment, segment, world->merged) {
-        sk_command *command = commands_of(world, segment);
-        for (uint32_t i = segment->begin; i < segment->end; i++, command++) {
-            if (command->verb != SK_CREATE && command->verb != SK_CLONE) continue;
-            skein_entity *real = real_handle(world, command->entity);
-            command->entity = *real = sk_handle_take(world);
-        }
-    }
-    SK_EACH (const sk_segment, segment, world->merged) {
-        sk_command *command = commands_of(world, segment);
-        for (uint32_t i = segment->begin; i < segment->end; i++, command++) {
-            command->entity = resolve(world, command->entity);
-            if (command->verb == SK_CLONE || command->verb == SK_SET_PARENT)
-                command->other = resolve(world, command->other);
-            each_value(world, command, resolve_value);
-        }
-    }
-    resolve_stored(world, written);
-}
-
-bool sk_commands_merge(skein_world *world, size_t first, size_t end) {
-    world->merged.count = 0;
-    for (size_t id = first; id < end; id++)
-        SK_EACH (const sk_segment, segment, world->buffers.items[id]->segments) {
-            if (segment->unsorted)
-                qsort(commands_of(world, segment), segment->end - segment->begin,
-                      sizeof(sk_command), by_row);
-            if (!sk_push(&world->allocator, world->merged, *segment)) return false;
-        }
-    if (world->merged.count)
-        qsort(world->merged.items, world->merged.count, sizeof(sk_segment), by_place);
-    return true;
-}
-
-static skein_status put_in_order(skein_world *world, size_t first, size_t end,
-                                 const sk_mask *written) {
-    size_t births = 0;
-    for (size_t id = first; id < end; id++) births += world->buffers.items[id]->born.count;
-    if (!sk_commands_merge(world, first, end)) return sk_world_no_memory(world, "commands");
-    SKEIN_TRY(sk_handles_reserve(world, births));
-    if (births) name_newborn(world, written);
     return SKEIN_OK;
 }
 
-skein_status sk_commands_apply(skein_world *world, size_t first, size_t end, const sk_mask *written,
-                               uint64_t *dropped) {
-    skein_status status = put_in_order(world, first, end, written);
+// Runs the command at which a segment's plan begins, and moves past it.
+static void run_alone(application *application, sk_segment_work *work) {
+    sk_command *command = work->plan.begin++;
+    sk_resolve_command(application->world, command);
+    skein_status status = carry_out(application->world, command);
+    if (status == SKEIN_OK) return;
+    drop(application, work, command);
+    if (status != SKEIN_NOT_FOUND && status != SKEIN_INVALID) application->status = status;
+}
+
+// ---- Plans ----
+
+static void plan_segments(void *data, size_t begin, size_t end) {
+    const segment_loop *loop = data;
+    for (sk_segment_work *work = loop->first + begin; work < loop->first + end; work++)
+        sk_plan_commands(loop->application->world, &work->plan, work->end);
+}
+
+static void execute_segments(void *data, size_t begin, size_t end) {
+    const segment_loop *loop = data;
+    for (sk_segment_work *work = loop->first + begin; work < loop->first + end; work++) {
+        sk_plan_execute(loop->application->world, &work->plan);
+        work->plan.begin = work->plan.stop;
+    }
+}
+
+// Executes the plans of segments [first, end); if memory runs out, those for which it sufficed.
+static void execute(application *application, sk_segment_work *first, const sk_segment_work *end) {
+    sk_segment_work *work = first;
+    for (; work < end; work++) {
+        if (!sk_plan_reserve(application->world, &work->plan)) {
+            application->status = sk_world_no_memory(application->world, "an archetype");
+            break;
+        }
+        count_dropped(application, work, work->plan.dropped);
+    }
+    for_segments(application, "execute commands", first, work, execute_segments);
+}
+
+// Applies what is left of a segment on this thread, planning each stretch just before it runs.
+static void apply_in_turn(application *application, sk_segment_work *work) {
+    while (work->plan.begin < work->end && !application->status) {
+        if (work->plan.begin->scope != SK_FOREIGN) {
+            sk_plan_commands(application->world, &work->plan, work->end);
+            execute(application, work, work + 1);
+        }
+        if (work->plan.begin < work->end && !application->status) run_alone(application, work);
+    }
+}
+
+// A foreign command may change any entity, so a system that gave one cannot be planned ahead.
+static void apply_system(application *application, sk_segment_work *first, sk_segment_work *end) {
+    bool is_foreign = false;
+    for (const sk_segment_work *work = first; work < end; work++)
+        is_foreign |= work->segment->is_foreign;
+    if (is_foreign) {
+        for (sk_segment_work *work = first; work < end; work++) apply_in_turn(application, work);
+        return;
+    }
+    for_segments(application, "plan commands", first, end, plan_segments);
+    while (first < end && !application->status) {
+        // Up to and with the first plan that stops short of its segment's end.
+        sk_segment_work *last = first;
+        while (last + 1 < end && last->plan.stop == last->end) last++;
+        execute(application, first, last + 1);
+        if (last->plan.begin < last->end && !application->status) run_alone(application, last);
+        apply_in_turn(application, last);
+        first = last + 1;
+    }
+}
+
+static void apply_segments(application *application) {
+    sk_applier *applier = &application->world->applier;
+    sk_segment_work *segments = applier->segments.items;
+    for (size_t first = 0; first < applier->segments.count && !application->status;) {
+        uint32_t system = sk_system_of_order(segments[first].segment->order);
+        size_t end = first + 1;
+        while (end < applier->segments.count &&
+               sk_system_of_order(segments[end].segment->order) == system)
+            end++;
+        apply_system(application, segments + first, segments + end);
+        first = end;
+    }
+    if (!application->status) return;
+    SK_EACH (sk_segment_work, work, applier->segments)
+        for (sk_command *command = work->plan.begin; command < work->end; command++)
+            drop(application, work, command);
+}
+
+skein_status sk_commands_apply(skein_world *world, const sk_apply_desc *desc) {
+    SK_ASSERT(!world->applier.is_applying && !world->tables_with_holes);
+    application application = {.world = world, .desc = desc};
+    skein_status status = start(&application);
     if (status != SKEIN_OK) {
-        for (size_t id = first; id < end; id++)
+        for (size_t id = desc->first_buffer; id < desc->end_buffer; id++)
             sk_commands_discard(world, world->buffers.items[id]);
         return status;
     }
-    // Observers record into the world's own buffer, so that must be free while these run.
-    sk_commands own = world->commands;
-    if (first == 0) {
-        world->commands = (sk_commands){0};
-        world->buffers.items[0] = &own;
-    }
-    SK_EACH (const sk_segment, segment, world->merged)
-        status = run_segment(world, segment, status, dropped);
-    for (size_t id = first; id < end; id++) sk_commands_empty(world->buffers.items[id]);
-    if (first == 0) {
-        world->buffers.items[0] = &world->commands;
-        bool refilled = world->commands.list.count;
-        sk_commands_release(world, refilled ? &own : &world->commands);
-        if (!refilled) world->commands = own;
-    }
+    world->applier.is_applying = true;
+    apply_segments(&application);
+    world->applier.is_applying = false;
+    sk_holes_fill(world, desc->parallel);
+    for (size_t id = desc->first_buffer; id < desc->end_buffer; id++)
+        sk_commands_clear(world->buffers.items[id]);
+    return application.status;
+}
+
+void sk_applier_release(skein_world *world) {
+    sk_release(&world->allocator, world->applier.order);
+    sk_release(&world->allocator, world->applier.segments);
+    sk_commands_release(world, &world->applier.round);
+}
+
+// ---- The world's own commands ----
+
+// Observers record into the world's own buffer while these run, so they run from another.
+static skein_status apply_own_commands(skein_world *world) {
+    sk_commands empty = world->applier.round;
+    world->applier.round = world->commands;
+    world->commands = empty;
+    world->buffers.items[0] = &world->applier.round;
+    skein_status status = sk_commands_apply(world, &(sk_apply_desc){.end_buffer = 1});
+    world->buffers.items[0] = &world->commands;
     return status;
 }
 
-skein_status sk_settle_slowly(skein_world *world, skein_status status) {
-    for (int depth = 0; world->commands.list.count && !world->observer_error.status; depth++) {
-        skein_status round =
-            depth < SKEIN_MAX_OBSERVER_DEPTH
-                ? sk_commands_apply(world, 0, 1, NULL, NULL)
-                : sk_world_fail(world, SKEIN_LIMIT,
-                                "observers still cause one another after %d rounds", depth);
-        if (round == SKEIN_OK) continue;
-        status = round;
-        break;
+static skein_status apply_rounds(skein_world *world) {
+    for (int round = 0; world->commands.list.count && !world->observer_error.status; round++) {
+        if (round == SKEIN_MAX_OBSERVER_DEPTH)
+            return sk_world_fail(world, SKEIN_LIMIT,
+                                 "observers still cause one another after %d rounds", round);
+        SKEIN_TRY(apply_own_commands(world));
     }
+    return SKEIN_OK;
+}
+
+skein_status sk_settle_slowly(skein_world *world, skein_status status) {
+    skein_status rounds = apply_rounds(world);
+    if (rounds != SKEIN_OK) status = rounds;
     sk_commands_discard(world, &world->commands);
     if (world->observer_error.status)
         status =

@@ -1,5 +1,8 @@
-// Deferred changes. Each thread records into a buffer of its own, in segments that belong to one
-// system and one run of rows. Applying sorts the segments, so no trace of the threads remains.
+// Deferred changes, as they are recorded. apply.h tells how they are applied.
+//
+// Each thread records into a buffer of its own. A buffer is cut into segments, each with the
+// commands that one system gave through one view. Segments are applied in the order of system and
+// row, so no trace of the threads remains.
 #ifndef SK_COMMANDS_H
 #define SK_COMMANDS_H
 
@@ -8,74 +11,93 @@
 
 typedef enum sk_verb { SK_CREATE, SK_CLONE, SK_DESTROY, SK_SET, SK_REMOVE, SK_SET_PARENT } sk_verb;
 
+// Whom a command concerns. The first two make it local: no local command of another row of the same
+// system can concern the same entity, so such commands may be applied in parallel.
+typedef enum sk_scope {
+    SK_OWN,    // the entity in the row that gave it; or a new entity, and no existing one
+    SK_YOUNG,  // the entity that this row created or cloned last
+    SK_FOREIGN // any other
+} sk_scope;
+
 typedef struct sk_command {
-    uint32_t sequence; // in its buffer
-    uint16_t row;
-    uint16_t component; // for SK_CREATE, the number of values
-    sk_verb verb;
-    skein_entity entity;
+    skein_entity entity; // that it changes; for a birth, the stand-in
     union {
-        skein_entity other; // the prototype or the parent
-        void *value;        // for SK_CREATE, an array of skein_value
+        skein_entity other; // the prototype, or the parent
+        void *value;        // NULL for the default; for SK_CREATE, an array of skein_value
     };
+    uint32_t sequence;  // its place in the buffer, which orders the commands of one row
+    uint16_t row;       // in the view
+    uint16_t component; // for SK_CREATE, the number of values
+    uint8_t verb, scope;
+
+    // Filled in by apply_plan.c.
+    uint8_t effect;      // an sk_effect
+    uint8_t destination; // which of the plan's tables the entity gets a row in
+    uint32_t to_next;    // how far on the plan's next command of this kind is; 0 for the last
 } sk_command;
 
+// What is kept for each stand-in.
+#define SK_NO_ID_KEY UINT64_MAX
+
+typedef struct sk_birth {
+    skein_entity entity; // the real handle, once the commands are being applied
+    uint64_t id_key;     // from skein_defer_id
+} sk_birth;
+
+// A segment's commands and births end where those of the buffer's next segment begin.
 typedef struct sk_segment {
-    uint32_t system, index;      // what orders it: the system's place in the step, and the view's
-    uint32_t begin, end;         // in the buffer's list
-    uint32_t first_born, births; // in its `born`
-    uint16_t buffer;
-    bool unsorted; // its rows do not ascend
+    uint64_t order; // see sk_view_order
+    uint32_t first_command, first_birth;
+    bool unsorted;   // its rows do not ascend
+    bool is_foreign; // one of its commands is SK_FOREIGN
 } sk_segment;
 
 typedef struct sk_commands {
     SK_ARRAY(sk_command) list;
     SK_ARRAY(sk_segment) segments;
-    SK_ARRAY(skein_entity) born; // for each stand-in its prototype, and later its real handle
-    sk_arena values;
-    uint16_t id;
-    bool beyond_turnover; // some command does more than end or clone its own row's entity
+    SK_ARRAY(sk_birth) births; // a stand-in is this buffer's id above an index into these
+    sk_arena values;           // copies of the values that the commands carry
+    sk_segment *open;          // the last segment, or NULL
+    size_t last_row;           // that gave a command in that segment
+    skein_entity young;        // the stand-in of that row's last birth, or null
+    uint16_t id;               // its place among the world's buffers
+    bool has_id_keys;
 } sk_commands;
 
-// What stands behind a view.
-typedef struct sk_context {
-    sk_commands *commands; // NULL where there is no order to give them
-    uint32_t system;
-    bool in_system;     // the view is a system's own
-    bool own_rows_only; // other entities may be on other ranks
-    bool in_sequence;   // one thread makes all the calls, so their order is the order
-    sk_arena scratch;
-    uint64_t failed_at; // system and row, so that the first failure in serial order is told
-    skein_error error;
-} sk_context;
-
-SKEIN_PRINTF(3, 4)
-void sk_view_fail(const skein_view *view, skein_status status, const char *format, ...);
-
-// A view of no rows, with the world's clock.
-skein_view sk_view_start(skein_world *world, sk_context *context, void *data);
-
-// The first of `count` free ids in a row; and listing a buffer with the world, or no longer.
+// The first of `count` unused ids in a row.
 size_t sk_commands_free_ids(const skein_world *world, size_t count);
+
+// Lists a buffer with the world under that id, which gives false without memory; and undoes that.
 bool sk_commands_attach(skein_world *world, sk_commands *commands, size_t id);
 void sk_commands_detach(skein_world *world, sk_commands *commands);
+
+// Empties a buffer whose commands have been applied.
+void sk_commands_clear(sk_commands *commands);
+
+// Empties a buffer whose commands will not be applied, and destroys the values that they own.
+void sk_commands_discard(skein_world *world, sk_commands *commands);
 
 // Frees an empty buffer's memory. It stays usable.
 void sk_commands_release(skein_world *world, sk_commands *commands);
 
-// Forgets commands that have been carried out.
-void sk_commands_empty(sk_commands *commands);
+// The values that a command carries. `single` is room for that of an SK_SET.
+typedef struct sk_values {
+    const skein_value *items;
+    size_t count;
+} sk_values;
 
-// Puts the segments of the buffers with ids in [first, end) in order, in world->merged.
-bool sk_commands_merge(skein_world *world, size_t first, size_t end);
+static inline sk_values sk_command_values(const sk_command *command, skein_value *single) {
+    if (command->verb == SK_CREATE) return (sk_values){command->value, command->component};
+    if (command->verb != SK_SET) return (sk_values){NULL, 0};
+    *single = (skein_value){{command->component}, command->value};
+    return (sk_values){single, 1};
+}
 
-// Drops what a buffer holds.
-void sk_commands_discard(skein_world *world, sk_commands *commands);
+static inline bool sk_is_birth(const sk_command *command) {
+    return command->verb == SK_CREATE || command->verb == SK_CLONE;
+}
 
-// Applies and empties the buffers with ids in [first, end), which are all attached. `written` holds
-// the components in which stand-ins may have been stored; NULL means all. `dropped`, if not NULL,
-// counts by system.
-skein_status sk_commands_apply(skein_world *world, size_t first, size_t end, const sk_mask *written,
-                               uint64_t *dropped);
+// Calls the destroy hook on each of the values that has one.
+void sk_values_destroy(const skein_world *world, sk_values values);
 
 #endif

@@ -1,27 +1,36 @@
-// The changes to single entities that both the public calls and commands make. These take living
-// entities and registered components, and leave what observers ask for to sk_settle.
+// The changes to single entities that both the direct calls and commands make. These take living
+// entities and registered components, and leave the commands of observers to sk_settle.
 #ifndef SK_ENTITY_H
 #define SK_ENTITY_H
 
 #include "ecs/value.h"
 
-// With `*entity` null these take a handle, else they bring that reserved handle to life.
+// With `*entity` null this takes a handle, else it brings that reserved handle to life.
 skein_status sk_entity_create(skein_world *world, const skein_value *values, size_t count,
                               skein_entity *entity);
+
+// Brings a reserved handle to life, as a copy of the prototype.
 skein_status sk_entity_clone(skein_world *world, skein_entity prototype, skein_entity entity);
 
+// With its descendants.
 void sk_entity_destroy(skein_world *world, skein_entity entity);
-skein_status sk_entity_set(skein_world *world, skein_entity entity, const sk_component *component,
-                           const void *value);
-skein_status sk_entity_remove(skein_world *world, skein_entity entity, uint32_t id);
 
 // Destroys one childless entity. Observers hear of it only if `notify`.
 void sk_entity_erase(skein_world *world, skein_entity entity, bool notify);
 
-// batch.c: gives a new entity its own copies of the prototype's sparse and hooked values.
-skein_status sk_copy_special_values(skein_world *world, skein_entity prototype,
-                                    skein_entity entity);
-void sk_notify_added(skein_world *world, skein_entity entity);
+skein_status sk_entity_set(skein_world *world, skein_entity entity, const sk_component *component,
+                           const void *value);
+
+// An id of 0 removes all components.
+skein_status sk_entity_remove(skein_world *world, skein_entity entity, uint32_t id);
+
+// For an entity whose row is a bytewise copy of the prototype's: gives it the prototype's sparse
+// values, and its own copies of those with hooks. Even if that fails it shares nothing with the
+// prototype, so it can be erased.
+skein_status sk_finish_clone(skein_world *world, skein_entity prototype, skein_entity entity);
+
+// Tells the observers of all the entity's components.
+void sk_notify_all(skein_world *world, skein_entity entity, skein_event event);
 
 // hierarchy.c
 skein_status sk_entity_set_parent(skein_world *world, skein_entity child, skein_entity parent);
@@ -30,13 +39,26 @@ void sk_node_clear(skein_world *world, uint32_t index);
 // The index after `index` in a depth-first walk below `root`, all counted from 1; 0 at the end.
 uint32_t sk_node_after(const skein_world *world, uint32_t index, uint32_t root);
 
-// Applies the commands of observers and of the host's iterations, and passes `status` on.
+// Whether the entity with this index has anything outside its row that must go when it dies.
+static inline bool sk_has_attachments(const skein_world *world, uint32_t index) {
+    if (index < world->store.nodes.count) {
+        const sk_node *node = &world->store.nodes.items[index];
+        if (node->parent || node->first_child || node->name) return true;
+    }
+    return sk_has_sparse_values(world, index);
+}
+
+// Whether destroying some other entity can destroy the one with this index.
+static inline bool sk_dies_with_another(const skein_world *world, uint32_t index) {
+    return index < world->store.nodes.count && world->store.nodes.items[index].parent;
+}
+
 skein_status sk_settle_slowly(skein_world *world, skein_status status);
 
+// Applies the commands of observers and of the host's iterations, and passes `status` on.
 static inline skein_status sk_settle(skein_world *world, skein_status status) {
-    return world->commands.list.count || world->observer_error.status
-               ? sk_settle_slowly(world, status)
-               : status;
+    if (!world->commands.list.count && !world->observer_error.status) return status;
+    return sk_settle_slowly(world, status);
 }
 
 #endif

@@ -230,7 +230,7 @@ skein_status skein_query_each(skein_query *query, skein_view_fn *visit, void *da
 
 static size_t count_table(const skein_query *query, const sk_match *match) {
     const sk_table *table = match->table;
-    if (match->certain) return table->count;
+    if (match->certain) return table->count - table->hole_count;
     size_t count = 0;
     for (size_t row = 0; row < table->count; row += table->row_mask + 1)
         count += sk_count_rows(query, match, row, sk_chunk_end(table, row, table->count));

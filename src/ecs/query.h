@@ -64,13 +64,9 @@ static inline void sk_visit_rows(const skein_query *query, const sk_match *match
                                  size_t end, skein_view *view, skein_view_fn *visit) {
     const sk_table *table = match->table;
     const uint16_t *bindings = query->bindings.items + match->first_binding;
-    char *chunk = sk_chunk_of(table, begin);
-    size_t row = begin & table->row_mask;
     void *columns[SKEIN_MAX_COLUMNS];
-    for (size_t i = 0; i < query->column_count; i++) {
-        const sk_column *column = &table->columns[bindings[i]];
-        columns[i] = bindings[i] ? chunk + column->offset + row * column->size : NULL;
-    }
+    for (size_t i = 0; i < query->column_count; i++)
+        columns[i] = bindings[i] ? sk_value_at(table, begin, bindings[i]) : NULL;
     view->count = end - begin;
     view->index = match->index + begin;
     view->entities = sk_entity_at(table, begin);
@@ -84,7 +80,7 @@ static inline void sk_visit_rows(const skein_query *query, const sk_match *match
 // Calls `visit` on those of rows [begin, end), which lie in one chunk, that pass the filter.
 static inline void sk_visit(const skein_query *query, const sk_match *match, size_t begin,
                             size_t end, skein_view *view, skein_view_fn *visit) {
-    if (match->certain && match->direct && !match->table->watched)
+    if (match->certain && match->direct && !match->table->watched && !match->table->hole_count)
         sk_visit_rows(query, match, begin, end, view, visit);
     else
         sk_visit_slowly(query, match, begin, end, view, visit);
@@ -92,29 +88,5 @@ static inline void sk_visit(const skein_query *query, const sk_match *match, siz
 
 // The same for every row of every match, until one fails.
 void sk_visit_all(const skein_query *query, skein_view *view, skein_view_fn *visit);
-
-// The processor takes a few misses to notice each new column. This fetches their starts early.
-static inline void sk_prefetch_chunk(const skein_query *query, const sk_match *match, size_t row) {
-    enum { LINES = 4 };
-    const sk_table *table = match->table;
-    const uint16_t *bindings = query->bindings.items + match->first_binding;
-    if (row >= table->count) return;
-    const char *chunk = sk_chunk_of(table, row);
-    for (size_t i = 0; i < query->column_count; i++) {
-        size_t offset = table->columns[bindings[i]].offset;
-        if (offset + (size_t)LINES * SK_LINE > table->chunk_size) continue;
-        for (size_t line = 0; line < LINES; line++)
-            __builtin_prefetch(chunk + offset + line * SK_LINE, 0, 2);
-    }
-}
-
-// order.c: reordering a table's rows so that row i takes what was in row order[i]. Take each column
-// in turn: gather all rows into `spare`, then put them all back. Ranges may run in parallel.
-void sk_column_gather(const sk_table *table, size_t column, const uint32_t *order, size_t begin,
-                      size_t end, char *spare);
-void sk_column_put_back(const skein_world *world, const sk_table *table, size_t column,
-                        size_t begin, size_t end, const char *spare);
-void sk_reorder_finish(skein_world *world, const sk_table *table);
-size_t sk_widest_column(const sk_table *table);
 
 #endif

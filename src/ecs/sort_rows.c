@@ -1,86 +1,107 @@
-// Reordering the rows of an archetype.
-#include "base/sort.h"
+// Changing the order of an archetype's rows, and sorting them by a field.
+#include "ecs/sort_rows.h"
 #include "ecs/query.h"
+#include "ecs/store.h"
 
-size_t sk_widest_column(const sk_table *table) {
+enum { GRAIN_ROWS = 8192 };
+
+size_t sk_reorder_spare_size(const sk_table *table) {
     size_t widest = 0;
     for (size_t i = 0; i < table->column_count; i++)
         widest = SK_MAX(widest, table->columns[i].size);
-    return widest;
+    return widest * table->count;
 }
 
-static inline void gather(const sk_table *table, size_t offset, size_t size, const uint32_t *order,
-                          size_t begin, size_t end, char *restrict spare) {
-    char *const *chunks = table->chunks.items;
-    uint32_t shift = table->shift, mask = table->row_mask;
-    for (size_t i = begin; i < end; i++)
-        memcpy(spare + i * size, chunks[order[i] >> shift] + offset + (order[i] & mask) * size,
-               size);
+// One column at a time is gathered into `spare` in its new order, and then copied back.
+typedef struct reordering {
+    const skein_world *world;
+    const sk_table *table;
+    const uint32_t *order;
+    char *spare;
+    size_t column;
+} reordering;
+
+// Inlined for each usual size.
+SKEIN_INLINE void gather_values(char *restrict to, const char *from, const uint32_t *order,
+                                size_t begin, size_t end, size_t size) {
+    for (size_t i = begin; i < end; i++) memcpy(to + i * size, from + order[i] * size, size);
 }
 
-void sk_column_gather(const sk_table *table, size_t column, const uint32_t *order, size_t begin,
-                      size_t end, char *spare) {
-    size_t offset = table->columns[column].offset, size = table->columns[column].size;
-    if (size == 4)
-        gather(table, offset, 4, order, begin, end, spare);
-    else if (size == 8)
-        gather(table, offset, 8, order, begin, end, spare);
-    else
-        gather(table, offset, size, order, begin, end, spare);
-}
-
-void sk_column_put_back(const skein_world *world, const sk_table *table, size_t column,
-                        size_t begin, size_t end, const char *spare) {
-    size_t size = table->columns[column].size;
-    for (size_t row = begin, stop; row < end; row = stop) {
-        stop = sk_chunk_end(table, row, end);
-        memcpy(sk_value_at(table, row, column), spare + row * size, (stop - row) * size);
+static void gather(void *data, size_t begin, size_t end) {
+    const reordering *job = data;
+    const sk_column *column = &job->table->columns[job->column];
+    switch (column->size) {
+    case 4: gather_values(job->spare, column->values, job->order, begin, end, 4); break;
+    case 8: gather_values(job->spare, column->values, job->order, begin, end, 8); break;
+    default: gather_values(job->spare, column->values, job->order, begin, end, column->size);
     }
-    if (column == 0) sk_rows_record(world, table, begin, end);
+}
+
+static void copy_back(void *data, size_t begin, size_t end) {
+    const reordering *job = data;
+    const sk_column *column = &job->table->columns[job->column];
+    memcpy(column->values + begin * column->size, job->spare + begin * column->size,
+           (end - begin) * column->size);
+    if (job->column == 0) sk_rows_record(job->world, job->table, begin, end);
 }
 
 // A changed row may now be anywhere, so every chunk takes the latest tick.
-void sk_reorder_finish(skein_world *world, const sk_table *table) {
-    for (size_t i = 1; table->watched && i < table->column_count; i++) {
+static void spread_ticks(const sk_table *table) {
+    for (size_t i = 1; i < table->column_count; i++) {
         uint64_t latest = 0;
-        for (size_t row = 0; row < table->count; row += table->row_mask + 1)
+        for (size_t row = 0; row < table->count; row += sk_chunk_rows(table))
             latest = SK_MAX(latest, sk_tick_of(table, row, i));
-        for (size_t row = 0; row < table->count; row += table->row_mask + 1)
+        for (size_t row = 0; row < table->count; row += sk_chunk_rows(table))
             sk_stamp(table, row, i, latest);
     }
+}
+
+void sk_reorder_rows(skein_world *world, const sk_table *table, const uint32_t *order, char *spare,
+                     const sk_parallel *parallel) {
+    SK_ASSERT(!table->hole_count);
+    reordering job = {.world = world, .table = table, .order = order, .spare = spare};
+    for (; job.column < table->column_count; job.column++) {
+        sk_parallel_for(parallel, "gather", table->count, GRAIN_ROWS, gather, &job);
+        sk_parallel_for(parallel, "copy back", table->count, GRAIN_ROWS, copy_back, &job);
+    }
+    if (table->watched) spread_ticks(table);
     world->version++;
 }
 
 // An unsigned number that sorts as the value does.
 static uint64_t key_of(const void *value, skein_type type) {
+    const uint64_t sign = (uint64_t)1 << 63;
     size_t size = sk_type_size(type);
-    uint64_t bits = 0, sign = (uint64_t)1 << 63;
+    uint64_t bits = 0;
     memcpy(&bits, value, size);
     bits <<= 64 - 8 * size;
-    if (type == SKEIN_F32 || type == SKEIN_F64) return bits > sign ? ~bits : bits | sign;
-    return type == SKEIN_I8 || type == SKEIN_I16 || type == SKEIN_I32 || type == SKEIN_I64
-               ? bits ^ sign
-               : bits;
+    switch (type) {
+    case SKEIN_F32:
+    case SKEIN_F64: return bits > sign ? ~bits : bits | sign;
+    case SKEIN_I8:
+    case SKEIN_I16:
+    case SKEIN_I32:
+    case SKEIN_I64: return bits ^ sign;
+    default: return bits;
+    }
 }
 
 static skein_status sort_table(skein_world *world, const sk_table *table, size_t column,
                                skein_type type) {
-    size_t count = table->count,
-           spare_size = count * SK_MAX(sk_widest_column(table), 2 * sizeof(sk_keyed));
-    char *spare = sk_new(&world->allocator, spare_size + count * sizeof(uint32_t) + SK_LINE);
-    if (!spare) return sk_world_no_memory(world, "sorting");
+    // The new order, and then memory that serves the sort first and the reordering afterwards.
+    size_t count = table->count;
+    size_t order_size = sk_round_up(count * sizeof(uint32_t), SK_LINE);
+    size_t size = order_size + SK_MAX(sk_reorder_spare_size(table), 2 * count * sizeof(sk_keyed));
+    uint32_t *order = sk_new(&world->allocator, size);
+    if (!order) return sk_world_no_memory(world, "sorting");
+    char *spare = (char *)order + order_size;
     sk_keyed *keys = (sk_keyed *)spare;
-    uint32_t *order = (uint32_t *)(spare + sk_round_up(spare_size, SK_LINE));
-    for (uint32_t row = 0; row < count; row++)
-        keys[row] = (sk_keyed){key_of(sk_value_at(table, row, column), type), {row}};
-    keys = sk_sort(NULL, keys, keys + count, count);
-    for (size_t row = 0; row < count; row++) order[row] = (uint32_t)keys[row].index;
-    for (size_t i = 0; i < table->column_count; i++) {
-        sk_column_gather(table, i, order, 0, count, spare);
-        sk_column_put_back(world, table, i, 0, count, spare);
-    }
-    sk_reorder_finish(world, table);
-    sk_delete(&world->allocator, spare, spare_size + count * sizeof(uint32_t) + SK_LINE);
+    for (size_t row = 0; row < count; row++)
+        keys[row] = (sk_keyed){.key = key_of(sk_value_at(table, row, column), type), .index = row};
+    const sk_keyed *sorted = sk_sort(NULL, keys, keys + count, count);
+    for (size_t row = 0; row < count; row++) order[row] = (uint32_t)sorted[row].index;
+    sk_reorder_rows(world, table, order, spare, NULL);
+    sk_delete(&world->allocator, order, size);
     return SKEIN_OK;
 }
 

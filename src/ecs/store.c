@@ -12,10 +12,11 @@ bool sk_store_open(skein_world *world, uint64_t seed) {
 }
 
 static void close_table(skein_world *world, sk_table *table) {
-    for (size_t i = 1; table && i < table->column_count; i++) {
+    for (size_t i = 1; i < table->column_count; i++) {
         const skein_component_desc *desc =
             &sk_component_at(world, table->columns[i].component)->desc;
-        for (size_t row = 0; desc->destroy && row < table->count; row++)
+        if (!desc->destroy) continue;
+        for (size_t row = 0; row < table->count; row++)
             desc->destroy(sk_value_at(table, row, i), desc->data);
     }
     sk_table_destroy(&world->allocator, table);
@@ -26,7 +27,7 @@ void sk_store_close(skein_world *world) {
     sk_store *store = &world->store;
     SK_EACH (sk_table *, table, store->tables) close_table(world, *table);
     SK_EACH (sk_sparse, set, store->sparse) {
-        close_table(world, set->table);
+        if (set->table) close_table(world, set->table);
         sk_release(allocator, set->rows);
         sk_release(allocator, set->ticks);
     }
@@ -39,27 +40,35 @@ void sk_store_close(skein_world *world) {
     sk_release(allocator, store->resources);
     sk_release(allocator, store->nodes);
     sk_release(allocator, store->seen);
+    sk_release(allocator, store->newborn);
     sk_map_release(allocator, &store->tables_by_mask);
     sk_map_release(allocator, &store->names);
     sk_map_release(allocator, &store->objects);
 }
 
 void sk_store_review(skein_world *world) {
-    SK_EACH (sk_table *, table, world->store.tables) sk_table_review(world, *table);
+    SK_EACH (sk_table *, table, world->store.tables) sk_table_update_flags(world, *table);
+}
+
+static sk_table *find_table(const skein_world *world, const sk_mask *components, uint64_t hash) {
+    size_t probe = 0;
+    for (;;) {
+        uint64_t found = sk_map_next(&world->store.tables_by_mask, hash, &probe);
+        if (!found) return NULL;
+        sk_table *table = sk_table_at(world, found - 1);
+        if (memcmp(&table->components, components, sizeof *components) == 0) return table;
+    }
 }
 
 sk_table *sk_table_for(skein_world *world, const sk_mask *components) {
     sk_store *store = &world->store;
     uint64_t hash = sk_hash(components, sizeof *components, 0);
-    size_t probe = 0;
-    for (uint64_t found; (found = sk_map_next(&store->tables_by_mask, hash, &probe));) {
-        sk_table *table = sk_table_at(world, found - 1);
-        if (memcmp(&table->components, components, sizeof *components) == 0) return table;
-    }
+    sk_table *table = find_table(world, components, hash);
+    if (table) return table;
     if (!sk_map_reserve(&world->allocator, &store->tables_by_mask, 1) ||
         !sk_reserve(&world->allocator, store->tables, store->tables.count + 1))
         return NULL;
-    sk_table *table = sk_table_create(world, components);
+    table = sk_table_create(world, components);
     if (!table) return NULL;
     table->index = (uint32_t)store->tables.count;
     store->tables.items[store->tables.count++] = table;
@@ -72,7 +81,9 @@ sk_table *sk_table_toggled_slowly(skein_world *world, const sk_table *from, uint
     sk_mask components = from->components;
     sk_mask_toggle(&components, id);
     sk_table *to = sk_table_for(world, &components);
-    if (to) *sk_edge_for(world, from, id) = (sk_edge){from->index, id, to};
+    if (!to) return NULL;
+    world->store.edges[sk_edge_slot(from, id)] =
+        (sk_edge){.from = from, .to = to, .component = id, .adds = sk_mask_has(&components, id)};
     return to;
 }
 

@@ -3,23 +3,37 @@
 #ifndef SK_VALUE_H
 #define SK_VALUE_H
 
-#include "ecs/world.h"
+#include "ecs/store.h"
 
 typedef struct sk_place {
     sk_table *table; // NULL if the entity lacks the component
-    uint32_t row, column;
+    uint32_t row;
+    uint32_t column; // of the component's first field
 } sk_place;
 
+// NULL if no entity has had that sparse component yet.
+static inline sk_sparse *sk_sparse_set_of(const skein_world *world, uint32_t id) {
+    if (id >= world->store.sparse.count) return NULL;
+    sk_sparse *set = &world->store.sparse.items[id];
+    return set->table ? set : NULL;
+}
+
 static inline sk_place sk_sparse_place(const skein_world *world, uint32_t index, uint32_t id) {
-    if (id >= world->store.sparse.count) return (sk_place){0};
-    const sk_sparse *set = &world->store.sparse.items[id];
-    uint32_t row = index < set->rows.count ? set->rows.items[index] : 0;
-    return row ? (sk_place){set->table, row - 1, 1} : (sk_place){0};
+    const sk_sparse *set = sk_sparse_set_of(world, id);
+    if (!set || index >= set->rows.count || !set->rows.items[index]) return (sk_place){0};
+    return (sk_place){set->table, set->rows.items[index] - 1, 1};
+}
+
+static inline bool sk_has_sparse_values(const skein_world *world, uint32_t index) {
+    for (size_t i = 0; i < world->sparse_ids.count; i++)
+        if (sk_sparse_place(world, index, world->sparse_ids.items[i]).table) return true;
+    return false;
 }
 
 // For a living entity's index.
 static inline sk_place sk_place_of(const skein_world *world, uint32_t index, uint32_t id) {
     const sk_record *record = &world->store.records.items[index];
+    SK_ASSERT(record->table != SK_NO_TABLE);
     sk_table *table = sk_table_at(world, record->table);
     uint32_t column = sk_first_column(table, id);
     return column ? (sk_place){table, record->row, column} : sk_sparse_place(world, index, id);
@@ -29,27 +43,20 @@ static inline void *sk_field_at(sk_place place, size_t field) {
     return sk_value_at(place.table, place.row, place.column + field);
 }
 
-SKEIN_INLINE void sk_value_write_as(sk_place place, const skein_component_desc *desc,
-                                    const void *value, bool narrow) {
-    char *chunk = sk_chunk_of(place.table, place.row);
-    size_t row = place.row & place.table->row_mask;
+// Copies the fields of a struct into their columns.
+static inline void sk_value_write(sk_place place, const skein_component_desc *desc,
+                                  const void *value) {
     const sk_column *column = place.table->columns + place.column;
-    for (const skein_field *field = desc->fields, *end = field + desc->field_count; field < end;
-         field++, column++) {
-        size_t size = narrow ? sizeof(uint32_t) : field->size;
-        sk_copy(chunk + column->offset + row * size, (const char *)value + field->offset, size);
+    for (const sk_column *end = column + desc->field_count; column < end; column++) {
+        size_t size = column->size;
+        sk_copy(column->values + place.row * size, (const char *)value + column->offset, size);
     }
 }
 
-void sk_value_write_any(sk_place place, const skein_component_desc *desc, const void *value);
-
-static inline void sk_value_write(sk_place place, const skein_component_desc *desc,
-                                  const void *value) {
-    if (place.table->narrow)
-        sk_value_write_as(place, desc, value, true);
-    else
-        sk_value_write_any(place, desc, value);
-}
+// A caller's values may lie in the world's own columns, which move when a table grows. This points
+// `*values` at copies of them in `arena`. False without memory.
+bool sk_values_copy(const skein_world *world, sk_arena *arena, const skein_value **values,
+                    size_t count);
 
 // The first component by which a living entity fulfils a plain interface, or NULL.
 const sk_supplier *sk_supplier_for(const skein_world *world, uint32_t index,
@@ -62,30 +69,33 @@ sk_mask sk_components_of(const skein_world *world, uint32_t index);
 void sk_value_stamp(const skein_world *world, uint32_t index, const sk_component *component,
                     uint64_t tick);
 
-// For components that need care. sk_value_admit checks that `value` may go to `entity`, after which
-// sk_value_arrived cannot fail. sk_value_forget destroys what the entity's value owns.
-skein_status sk_value_admit(skein_world *world, skein_entity entity, const sk_component *component,
-                            const void *value);
-void sk_value_arrived(skein_world *world, skein_entity entity, const sk_component *component);
-void sk_value_forget(skein_world *world, skein_entity entity, const sk_component *component);
+// Calls the destroy hook on the entity's value, or forgets the host's object that it points to.
+void sk_value_release(skein_world *world, skein_entity entity, const sk_component *component);
+
+// host_object.c: the map from the objects of host-owned components to their entities. These do
+// nothing for other components. sk_object_check refuses an object that another entity has, and
+// makes room, so that sk_object_enter cannot fail once the entity has the value.
+skein_status sk_object_check(skein_world *world, skein_entity entity, const sk_component *component,
+                             const void *value);
+void sk_object_enter(skein_world *world, skein_entity entity, const sk_component *component);
+void sk_object_leave(skein_world *world, skein_entity entity, const sk_component *component);
 
 // observer.c
 void sk_notify(skein_world *world, skein_entity entity, const sk_component *component,
                skein_event event);
 
-// sparse.c. Reserve room for `more` values, on entities with indices below `span`, before
-// inserting.
-bool sk_sparse_grow(skein_world *world, const sk_component *component, size_t span, size_t more);
+// sparse.c. Before inserting, make room for `more` values, on entities with indices below
+// `index_limit`; that gives false without memory.
+bool sk_sparse_grow(skein_world *world, const sk_component *component, size_t index_limit,
+                    size_t more);
 sk_place sk_sparse_insert(skein_world *world, skein_entity entity, uint32_t id);
 void sk_sparse_erase(skein_world *world, uint32_t index, uint32_t id);
 
 static inline bool sk_sparse_has_room(const skein_world *world, const sk_component *component,
                                       uint32_t index) {
-    const sk_sparse *set = component->id < world->store.sparse.count
-                               ? &world->store.sparse.items[component->id]
-                               : NULL;
-    return set && index < set->rows.count && set->table->count < set->table->room &&
-           !component->watched;
+    const sk_sparse *set = sk_sparse_set_of(world, component->id);
+    return set && index < set->rows.count && set->table->count < set->table->capacity &&
+           (!component->watched || index < set->ticks.count);
 }
 
 // resource.c

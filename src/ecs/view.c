@@ -13,11 +13,12 @@ skein_view sk_view_start(skein_world *world, sk_context *context, void *data) {
                         .context = context};
 }
 
+// Keeps the failure that comes first in serial order.
 SKEIN_PRINTF(3, 0)
 static void fail(const skein_view *view, skein_status status, const char *format,
                  va_list arguments) {
     sk_context *context = view->context;
-    uint64_t at = (uint64_t)context->system << 32 | (context->in_sequence ? 0 : view->index);
+    uint64_t at = sk_view_order(view);
     if (context->error.status != SKEIN_OK && context->failed_at <= at) return;
     context->failed_at = at;
     sk_error_vset(&context->error, status, format, arguments);

@@ -1,5 +1,6 @@
 // Visiting rows where a filter or a term has to be looked at row by row. Matching rows are handed
 // out in runs whose columns are contiguous, so callbacks see no difference.
+#include "ecs/holes.h"
 #include "ecs/query.h"
 #include "ecs/value.h"
 
@@ -36,9 +37,16 @@ static sk_truth ask_rows(const sk_component *component, bool changed, const void
 
 static sk_truth test_rows(const skein_query *query, const sk_match *match, size_t begin,
                           size_t count) {
-    if (match->certain) return SK_YES;
-    return sk_filter_evaluate(query->world, &query->filter, ask_rows,
-                              &(rows){query, match->table, begin, count});
+    sk_truth truth = SK_YES;
+    if (!match->certain)
+        truth = sk_filter_evaluate(query->world, &query->filter, ask_rows,
+                                   &(rows){query, match->table, begin, count});
+    if (!match->table->hole_count) return truth;
+    // An observer's query runs while commands are being applied, and must pass over the holes.
+    if (!count) truth.sure = 0;
+    for (size_t i = 0; i < count; i++)
+        if (sk_is_hole(match->table, begin + i)) truth.sure &= ~((uint64_t)1 << i);
+    return truth;
 }
 
 // A bit for each of the next rows, up to BATCH of them, that passes.
@@ -197,22 +205,33 @@ void sk_visit_slowly(const skein_query *query, const sk_match *match, size_t beg
         }
 }
 
-// A lane may still hold the failure of a later system.
+// A thread's context may still hold the failure of a later system.
 static bool has_failed(const sk_context *context) {
-    return context->error.status && context->failed_at >> 32 <= context->system;
+    return context->error.status && sk_system_of_order(context->failed_at) <= context->system;
+}
+
+// The processor takes a few misses to notice each new column. This fetches their starts early.
+static void prefetch_columns(const skein_query *query, const sk_match *match) {
+    enum { BYTES = 4 * SK_LINE };
+    const sk_table *table = match->table;
+    const uint16_t *bindings = query->bindings.items + match->first_binding;
+    for (size_t i = 0; i < query->column_count; i++) {
+        const sk_column *column = &table->columns[bindings[i]];
+        size_t size = SK_MIN((size_t)table->count * column->size, BYTES);
+        for (size_t offset = 0; offset < size; offset += SK_LINE)
+            __builtin_prefetch(column->values + offset, 0, 2);
+    }
 }
 
 void sk_visit_all(const skein_query *query, skein_view *view, skein_view_fn *visit) {
-    const sk_context *context = view->context;
-    SK_EACH (const uint32_t, i, query->occupied) {
-        const sk_match *match = &query->matches.items[*i];
+    for (size_t i = 0; i < query->occupied.count; i++) {
+        const sk_match *match = &query->matches.items[query->occupied.items[i]];
         const sk_table *table = match->table;
-        for (size_t row = 0, end; row < table->count && !has_failed(context); row = end) {
-            end = sk_chunk_end(table, row, table->count);
-            if (end < table->count)
-                sk_prefetch_chunk(query, match, end);
-            else if (i + 1 < query->occupied.items + query->occupied.count)
-                sk_prefetch_chunk(query, &query->matches.items[i[1]], 0);
+        for (size_t row = 0; row < table->count; row += sk_chunk_rows(table)) {
+            if (has_failed(view->context)) return;
+            size_t end = sk_chunk_end(table, row, table->count);
+            if (end == table->count && i + 1 < query->occupied.count)
+                prefetch_columns(query, &query->matches.items[query->occupied.items[i + 1]]);
             sk_visit(query, match, row, end, view, visit);
         }
     }

@@ -1,5 +1,6 @@
 // Making, resetting and ending worlds.
 #include "ecs/query.h"
+#include "ecs/store.h"
 
 void sk_world_report(skein_world *world, skein_status status, const char *format, ...) {
     va_list arguments;
@@ -53,7 +54,7 @@ void skein_world_destroy(skein_world *world) {
     sk_release(&allocator, world->queries);
     sk_release(&allocator, world->observers);
     sk_release(&allocator, world->buffers);
-    sk_release(&allocator, world->merged);
+    sk_applier_release(world);
     sk_delete(&allocator, world, sizeof *world);
 }
 
@@ -85,7 +86,8 @@ skein_status skein_world_trim(skein_world *world) {
         if (set->table) sk_table_trim(&world->allocator, set->table);
     SK_EACH (sk_commands *, buffer, world->buffers)
         if (*buffer) sk_commands_release(world, *buffer);
-    sk_release(&world->allocator, world->merged);
+    sk_applier_release(world);
+    if (!world->store.newborn.count) sk_release(&world->allocator, world->store.newborn);
     world->version++;
     return SKEIN_OK;
 }

@@ -4,8 +4,9 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "ecs/commands.h"
+#include "ecs/apply.h"
 #include "ecs/table.h"
+#include "ecs/view.h"
 
 // An entity is its generation above the index of its record. Generations start at 1; those from
 // SK_STAND_IN up mark the stand-ins of commands, and a record that reaches it is retired.
@@ -29,10 +30,15 @@ typedef struct sk_node {
     char *name;
 } sk_node;
 
+// From an archetype to the one that differs from it in one component.
 typedef struct sk_edge {
-    uint32_t from, component;
+    const sk_table *from;
     sk_table *to;
+    uint32_t component;
+    bool adds; // `to` has the component
 } sk_edge;
+
+enum { SK_CACHED_EDGES = 256 };
 
 // Time is a base plus a count of equal steps, so that it does not drift.
 typedef struct sk_clock {
@@ -47,16 +53,17 @@ typedef struct sk_store {
     size_t alive;
     SK_ARRAY(sk_table *) tables;
     sk_map tables_by_mask;
-    uint32_t recent_table;      // of the last entity that skein_create made
-    sk_edge edges[256];         // a cache of sk_table_toggled
-    SK_ARRAY(sk_sparse) sparse; // by component id
-    SK_ARRAY(void *) resources; // by component id
-    SK_ARRAY(sk_node) nodes;    // by entity index
+    sk_edge edges[SK_CACHED_EDGES]; // those that were last followed
+    SK_ARRAY(sk_sparse) sparse;     // by component id
+    SK_ARRAY(void *) resources;     // by component id
+    SK_ARRAY(sk_node) nodes;        // by entity index
     sk_map names, objects;
     sk_clock clock;
     uint64_t seed;
     uint64_t tick;           // for stamping writes; above every tick in `seen`
     SK_ARRAY(uint64_t) seen; // when each query with changed() last ran, in order of creation
+    // Births that wait for an agent's id: each one's id key, and its handle as `index`.
+    SK_ARRAY(sk_keyed) newborn;
 } sk_store;
 
 typedef struct sk_observer {
@@ -91,8 +98,9 @@ struct skein_world {
 
     sk_commands commands;            // from the host's iterations and from observers
     SK_ARRAY(sk_commands *) buffers; // all of them, by id; `commands` is the first
-    SK_ARRAY(sk_segment) merged;
-    atomic_bool has_commands; // set when any buffer gets its first
+    sk_applier applier;
+    sk_table *tables_with_holes; // a list, while commands are being applied
+    atomic_bool has_commands;    // set when any buffer gets its first
     uint64_t dropped;
     skein_error observer_error;
 
@@ -110,6 +118,10 @@ static inline uint32_t sk_index_of(skein_entity entity) {
 
 static inline uint32_t sk_generation_of(skein_entity entity) {
     return (uint32_t)(entity.bits >> 32);
+}
+
+static inline bool sk_is_stand_in(skein_entity entity) {
+    return sk_generation_of(entity) >= SK_STAND_IN;
 }
 
 static inline skein_entity sk_entity_make(uint32_t index, uint32_t generation) {
@@ -190,71 +202,5 @@ static inline skein_status sk_check_component(skein_world *world, skein_componen
 // Opens a new store and has `fill`, if there is one, fill it. If that fails, the old store stays.
 skein_status sk_world_replace(skein_world *world, skein_status fill(skein_world *, void *),
                               void *data);
-
-// ---- store.c ----
-
-bool sk_store_open(skein_world *world, uint64_t seed);
-void sk_store_close(skein_world *world);
-
-// Tells the archetypes that a component is now watched or observed, or no longer.
-void sk_store_review(skein_world *world);
-
-// The archetype with these components, made if need be; NULL when memory runs out.
-sk_table *sk_table_for(skein_world *world, const sk_mask *components);
-sk_table *sk_table_toggled_slowly(skein_world *world, const sk_table *from, uint32_t id);
-
-static inline sk_edge *sk_edge_for(skein_world *world, const sk_table *from, uint32_t id) {
-    return &world->store.edges[(from->index * 37 + id) % SK_COUNT(world->store.edges)];
-}
-
-// The archetype that differs from `from` in one component.
-static inline sk_table *sk_table_toggled(skein_world *world, const sk_table *from, uint32_t id) {
-    const sk_edge *edge = sk_edge_for(world, from, id);
-    return edge->from == from->index && edge->component == id
-               ? edge->to
-               : sk_table_toggled_slowly(world, from, id);
-}
-
-// Makes sure that `count` handles can be taken.
-skein_status sk_handles_grow(skein_world *world, size_t count);
-
-static inline bool sk_handles_ready(const skein_world *world, size_t count) {
-    const sk_store *store = &world->store;
-    size_t room =
-        SK_MIN(SK_MIN(store->records.capacity, store->vacant.capacity), world->max_entities);
-    return room > store->records.count && count <= room - store->records.count;
-}
-
-static inline skein_status sk_handles_reserve(skein_world *world, size_t count) {
-    return sk_handles_ready(world, count) ? SKEIN_OK : sk_handles_grow(world, count);
-}
-
-// A handle that is not alive until its record is given a table.
-static inline skein_entity sk_handle_take(skein_world *world) {
-    sk_store *store = &world->store;
-    store->alive++;
-    if (store->vacant.count)
-        return sk_entity_by_index(world, store->vacant.items[--store->vacant.count]);
-    store->records.items[store->records.count] = (sk_record){1, SK_NO_TABLE, 0};
-    return sk_entity_make((uint32_t)store->records.count++, 1);
-}
-
-static inline void sk_handle_release(skein_world *world, uint32_t index) {
-    sk_store *store = &world->store;
-    sk_record *record = &store->records.items[index];
-    record->table = SK_NO_TABLE;
-    if (++record->generation < SK_STAND_IN) store->vacant.items[store->vacant.count++] = index;
-    store->alive--;
-}
-
-// sk_table_extend for an archetype.
-static inline uint32_t sk_rows_add(skein_world *world, sk_table *table, uint32_t count) {
-    world->occupancy += !table->count;
-    world->version++;
-    return sk_table_extend(table, count);
-}
-
-// Points the records of the entities in rows [begin, end) at those rows.
-void sk_rows_record(const skein_world *world, const sk_table *table, size_t begin, size_t end);
 
 #endif

@@ -1,6 +1,7 @@
 // A world's hash is a sum of hashes, one for each fact about it, so that no order matters.
 #include "ecs/world_hash.h"
 #include "base/hash.h"
+#include "ecs/holes.h"
 
 static uint64_t hash_text(const char *text, uint64_t seed) {
     return sk_hash(text, strlen(text), seed);
@@ -28,12 +29,13 @@ static uint64_t hash_table(const sk_table *table, const sk_component *component)
     const skein_component_desc *desc = &component->desc;
     uint64_t name = hash_text(desc->name, 0), sum = 0;
     for (size_t row = 0; row < table->count; row++)
-        sum += sk_mix(name ^ sk_mix(sk_entity_at(table, row)->bits));
+        if (!sk_is_hole(table, row)) sum += sk_mix(name ^ sk_mix(sk_entity_at(table, row)->bits));
     for (size_t i = 0; i < desc->field_count; i++) {
         uint64_t field = hash_text(desc->fields[i].name, name);
         for (size_t row = 0; row < table->count; row++)
-            sum += hash_field(desc, i, sk_value_at(table, row, first + i),
-                              field ^ sk_entity_at(table, row)->bits);
+            if (!sk_is_hole(table, row))
+                sum += hash_field(desc, i, sk_value_at(table, row, first + i),
+                                  field ^ sk_entity_at(table, row)->bits);
     }
     return sum;
 }

@@ -1,262 +1,284 @@
 // Running a group: each piece of a chunk passes through all its systems while it is in cache.
 //
 // Measured times decide how the rows are cut and who runs them. They never decide a result.
+#include "base/atomic.h"
 #include "base/clock.h"
 #include "base/ranks.h"
+#include "sched/parallel_rows.h"
 #include "sched/schedule.h"
 
 #include <stdlib.h>
 
 enum {
     WORTH_SHARING_NS = 10000, // less work than this stays on one thread
-    BITE_NS = 2000,           // the least that a thread takes at a time
+    GRAIN_NS = 2000,          // the least work that a thread takes at a time
     CHUNKS_PER_THREAD = 8     // with this many, chunks are not cut
 };
 
-static int by_archetype(const void *left, const void *right) {
-    const sk_link *a = left, *b = right;
+// ---- The archetypes of a group ----
+
+static int by_archetype_and_system(const void *left, const void *right) {
+    const sk_system_match *a = left;
+    const sk_system_match *b = right;
     if (a->match->table != b->match->table)
         return a->match->table->index < b->match->table->index ? -1 : 1;
-    return a->system->place < b->system->place ? -1 : 1;
+    return a->system->number < b->system->number ? -1 : 1;
 }
 
-bool sk_group_link(sk_group *group) {
+static bool list_matches(sk_group *group) {
     const skein_allocator *allocator = &group->schedule->world->allocator;
-    group->links.count = group->tracks.count = 0;
+    group->matches.count = 0;
     SK_EACH (sk_system *, system, group->systems) {
+        if (!sk_is_parallel(*system)) continue;
         const skein_query *query = (*system)->query;
-        for (size_t i = 0; sk_is_spread(*system) && i < query->occupied.count; i++)
-            if (!sk_push(allocator, group->links,
-                         (sk_link){*system, &query->matches.items[query->occupied.items[i]]}))
-                return false;
+        SK_EACH (const uint32_t, i, query->occupied) {
+            sk_system_match match = {*system, &query->matches.items[*i]};
+            if (!sk_push(allocator, group->matches, match)) return false;
+        }
     }
-    if (group->links.count && group->systems.count > 1)
-        qsort(group->links.items, group->links.count, sizeof(sk_link), by_archetype);
-    for (size_t i = 0; i < group->links.count; i++) {
-        const sk_table *table = group->links.items[i].match->table;
-        bool starts = !i || table != group->links.items[i - 1].match->table;
-        if (starts &&
-            !sk_push(allocator, group->tracks, (sk_track){.table = table, .first_link = i}))
-            return false;
-        group->tracks.items[group->tracks.count - 1].end_link = i + 1;
+    if (group->matches.count && group->systems.count > 1)
+        qsort(group->matches.items, group->matches.count, sizeof *group->matches.items,
+              by_archetype_and_system);
+    return true;
+}
+
+bool sk_group_list_tables(sk_group *group) {
+    group->tables.count = 0;
+    if (!list_matches(group)) return false;
+    const sk_system_match *matches = group->matches.items;
+    for (size_t first = 0; first < group->matches.count;) {
+        sk_table_work work = {.table = matches[first].match->table, .first_match = first};
+        while (first < group->matches.count && matches[first].match->table == work.table) first++;
+        work.end_match = first;
+        if (!sk_push(&group->schedule->world->allocator, group->tables, work)) return false;
     }
     return true;
 }
 
+// ---- Before and after a system's rows ----
+
 // Systems after one that failed are skipped. Those before it still run, so that the failure which
-// is reported is the first in serial order. Relaxed: a late sight of it only wastes work.
-// Among ranks all are skipped, or this one would come to exchanges in another order than the rest.
+// is reported is the first in serial order. Among ranks all are skipped, or this rank would come to
+// collectives in another order than the rest. Relaxed: seeing a failure late only wastes work.
 static inline bool may_run(const skein_schedule *schedule, const sk_system *system) {
     uint32_t failure = atomic_load_explicit(&schedule->first_failure, memory_order_relaxed);
-    return system->due &&
-           (failure == UINT32_MAX || (system->place <= failure && !schedule->desc.ranks));
+    if (failure == SK_NO_SYSTEM) return system->due;
+    return system->due && system->number <= failure && !schedule->desc.ranks;
 }
 
-static inline void note_failure(const sk_lane *lane) {
-    if (!lane->context.error.status) return;
-    uint32_t place = (uint32_t)(lane->context.failed_at >> 32),
-             first = atomic_load(&lane->schedule->first_failure);
-    while (place < first &&
-           !atomic_compare_exchange_weak(&lane->schedule->first_failure, &first, place)) {
-    }
+static inline void publish_failure(const sk_thread_state *thread) {
+    if (thread->context.error.status)
+        sk_atomic_lower(&thread->schedule->first_failure,
+                        sk_system_of_order(thread->context.failed_at));
 }
 
-static skein_view view_for(sk_lane *lane, const sk_system *system, bool in_sequence) {
-    lane->context.system = system->place;
-    lane->context.in_sequence = in_sequence;
-    skein_view view = sk_view_start(lane->schedule->world, &lane->context, system->desc.data);
-    view.worker = lane->index;
+static skein_view view_for(sk_thread_state *thread, const sk_system *system, bool in_sequence) {
+    thread->context.system = system->number;
+    thread->context.in_sequence = in_sequence;
+    skein_view view = sk_view_start(thread->schedule->world, &thread->context, system->desc.data);
+    view.worker = thread->worker;
     return view;
 }
 
-// Rows [begin, end) of a track's archetype.
-static void run_rows(const sk_group *group, const sk_track *track, size_t begin, size_t end,
-                     sk_lane *lane, skein_view *view) {
-    const skein_schedule *schedule = group->schedule;
-    const sk_link *first = group->links.items + track->first_link,
-                  *last = group->links.items + track->end_link;
-    for (size_t stop; begin < end; begin = stop) {
-        stop = sk_chunk_end(track->table, begin, end);
-        // A chain has work enough on each chunk to gain nothing from this.
-        if (stop < end && last - first == 1)
-            sk_prefetch_chunk(first->system->query, first->match, stop);
-        for (const sk_link *link = first; link < last; link++) {
-            sk_system *system = link->system;
-            if (!may_run(schedule, system)) continue;
-            uint64_t began = schedule->desc.timed ? sk_now_ns() : 0;
-            lane->context.system = system->place;
-            view->data = system->desc.data;
-            sk_visit(system->query, link->match, begin, stop, view, system->desc.update);
-            if (began) system->nanoseconds += sk_now_ns() - began;
-        }
-        note_failure(lane);
-    }
-}
-
-static void run_all_rows(const sk_group *group, sk_lane *lane) {
-    uint64_t began = group->schedule->desc.timed ? sk_now_ns() : 0;
-    skein_view view = view_for(lane, group->systems.items[0], false);
-    SK_EACH (const sk_track, track, group->tracks)
-        run_rows(group, track, 0, track->table->count, lane, &view);
-    if (began) sk_span_record(lane, group->systems.items[0], NULL, false, began, sk_now_ns());
-}
-
-static const sk_track *track_of_piece(const sk_group *group, size_t piece) {
-    size_t low = 0, high = group->tracks.count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (group->tracks.items[middle].first_piece <= piece)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &group->tracks.items[low];
-}
-
-static void run_pieces(const skein_job *job) {
-    sk_group *group = job->data;
-    sk_lane *lane = &group->schedule->lanes[job->worker];
-    uint64_t began = sk_now_ns();
-    skein_view view = view_for(lane, group->systems.items[0], false);
-    const sk_track *track = track_of_piece(group, job->begin),
-                   *last = group->tracks.items + group->tracks.count;
-    for (; track < last && track->first_piece < job->end; track++) {
-        size_t begin =
-            (SK_MAX(job->begin, track->first_piece) - track->first_piece) * track->piece_rows;
-        size_t end =
-            SK_MIN((job->end - track->first_piece) * track->piece_rows, track->table->count);
-        run_rows(group, track, begin, end, lane, &view);
-    }
-    uint64_t ended = sk_now_ns();
-    atomic_fetch_add_explicit(&group->work_ns, ended - began,
-                              memory_order_relaxed); // read after the loop
-    if (group->schedule->desc.timed)
-        sk_span_record(lane, group->systems.items[0], NULL, true, began, ended);
-}
-
-// The rows in a piece: whole chunks if there are enough, else a power of two that is worth a bite.
-static size_t choose_piece(const sk_group *group, uint64_t work_ns) {
-    size_t rows = 0, chunks = 0, piece = 1;
-    SK_EACH (const sk_track, track, group->tracks) {
-        rows += track->table->count;
-        chunks += sk_divide_up(track->table->count, track->table->row_mask + 1);
-    }
-    if (chunks >= (size_t)CHUNKS_PER_THREAD * skein_pool_threads(group->schedule->desc.pool))
-        return SK_CHUNK_ROWS;
-    // changed() is decided by chunks, so one piece must not see the stamp of another.
-    SK_EACH (sk_system *, system, group->systems)
-        if ((*system)->query->watcher) return SK_CHUNK_ROWS;
-    while (work_ns && piece < SK_CHUNK_ROWS && piece * work_ns < BITE_NS * rows) piece *= 2;
-    return piece;
-}
-
-static void spread_rows(sk_group *group, uint64_t work_ns) {
-    size_t piece = choose_piece(group, work_ns), pieces = 0;
-    SK_EACH (sk_track, track, group->tracks) {
-        track->first_piece = pieces;
-        track->piece_rows = SK_MIN(piece, track->table->row_mask + 1);
-        pieces += sk_divide_up(track->table->count, track->piece_rows);
-    }
-    size_t grain = !work_ns ? 1 : work_ns < WORTH_SHARING_NS ? pieces : pieces * BITE_NS / work_ns;
-    skein_parallel_for(group->schedule->desc.pool, pieces, grain, run_pieces, group);
-}
-
-static void set_queries(const sk_system *system, bool running, sk_context *host) {
+// Lets the system run the queries that it lists, or no longer.
+static void set_queries_running(const sk_system *system, bool running, sk_context *host) {
     for (size_t i = 0; i < SKEIN_MAX_LINKS && system->desc.queries[i]; i++) {
         system->desc.queries[i]->running = running;
         system->desc.queries[i]->host = host;
     }
 }
 
-static inline void begin_system(sk_system *system, sk_lane *lane) {
-    system->due = may_run(lane->schedule, system);
+// Settles whether the system is due.
+static inline void begin_system(sk_system *system, sk_thread_state *thread) {
+    system->due = may_run(thread->schedule, system);
     if (system->due && system->desc.condition) {
-        skein_view view = view_for(lane, system, true);
+        skein_view view = view_for(thread, system, true);
         system->due = system->desc.condition(&view);
-        note_failure(lane);
+        publish_failure(thread);
     }
-    if (system->due) set_queries(system, true, sk_is_spread(system) ? NULL : &lane->context);
+    if (system->due)
+        set_queries_running(system, true, sk_is_parallel(system) ? NULL : &thread->context);
 }
 
 static void publish_totals(const skein_schedule *schedule, const sk_system *system) {
     for (size_t i = 0; i < system->resource_count; i++) {
-        if (system->desc.resources[i].access != SKEIN_REDUCE) continue;
-        skein_tally all = {0};
-        for (size_t lane = 0; lane < schedule->lane_count; lane++) {
-            skein_tally *part = &system->tallies[lane * system->resource_count + i];
-            skein_tally_merge(&all, part);
-            if (part->count) *part = (skein_tally){0};
-        }
-        sk_allreduce_tally(schedule->desc.ranks, &all);
-        *(skein_total *)skein_resource(schedule->world, system->desc.resources[i].component) =
-            skein_tally_total(&all);
+        skein_term resource = system->desc.resources[i];
+        if (resource.access != SKEIN_REDUCE) continue;
+        skein_total *total = skein_resource(schedule->world, resource.component);
+        *total = sk_tallies_total(system->tallies + i, schedule->thread_count,
+                                  system->resource_count, schedule->desc.ranks);
     }
 }
 
 static inline void end_system(const skein_schedule *schedule, sk_system *system) {
     if (!system->due) return;
     system->runs++;
-    set_queries(system, false, NULL);
+    set_queries_running(system, false, NULL);
     if (system->query && system->query->watcher) sk_query_end(system->query);
     if (system->tallies) publish_totals(schedule, system);
 }
 
-void sk_system_run_alone(sk_system *system, sk_lane *lane) {
-    const skein_schedule *schedule = lane->schedule;
-    begin_system(system, lane);
+void skein_reduce(const skein_view *view, skein_component total, double value) {
+    if (view->context->in_system) {
+        const sk_thread_state *thread = sk_thread_of(view);
+        const sk_system *system = thread->schedule->order.items[thread->context.system];
+        for (size_t i = 0; i < system->resource_count; i++) {
+            skein_term resource = system->desc.resources[i];
+            if (resource.component.id != total.id || resource.access != SKEIN_REDUCE) continue;
+            skein_tally_add(&system->tallies[thread->worker * system->resource_count + i], value);
+            return;
+        }
+    }
+    const skein_component_desc *desc = skein_component_describe(view->world, total);
+    sk_view_fail(view, SKEIN_INVALID, "'%s' is not among this view's resources with SKEIN_REDUCE",
+                 desc ? desc->name : "");
+}
+
+// ---- On one thread ----
+
+// Takes rows [begin, end) of an archetype through the group's systems, a chunk at a time.
+static void run_rows(const sk_group *group, const sk_table_work *work, size_t begin, size_t end,
+                     sk_thread_state *thread, skein_view *view) {
+    const skein_schedule *schedule = group->schedule;
+    const sk_system_match *first = group->matches.items + work->first_match;
+    const sk_system_match *last = group->matches.items + work->end_match;
+    while (begin < end) {
+        size_t stop = sk_chunk_end(work->table, begin, end);
+        for (const sk_system_match *next = first; next < last; next++) {
+            sk_system *system = next->system;
+            if (!may_run(schedule, system)) continue;
+            uint64_t began = schedule->desc.timed ? sk_now_ns() : 0;
+            thread->context.system = system->number;
+            view->data = system->desc.data;
+            sk_visit(system->query, next->match, begin, stop, view, system->desc.update);
+            if (began) system->nanoseconds += sk_now_ns() - began;
+        }
+        publish_failure(thread);
+        begin = stop;
+    }
+}
+
+static void run_all_rows(const sk_group *group, sk_thread_state *thread) {
+    const sk_system *first = group->systems.items[0];
+    uint64_t began = group->schedule->desc.timed ? sk_now_ns() : 0;
+    skein_view view = view_for(thread, first, false);
+    SK_EACH (const sk_table_work, work, group->tables)
+        run_rows(group, work, 0, work->table->count, thread, &view);
+    if (began) sk_trace(thread, (sk_trace_event){.system = first, .began = began});
+}
+
+void sk_system_run_alone(sk_system *system, sk_thread_state *thread) {
+    const skein_schedule *schedule = thread->schedule;
+    begin_system(system, thread);
     if (!system->due) return;
     uint64_t began = schedule->desc.timed ? sk_now_ns() : 0;
-    skein_view view = view_for(lane, system, !sk_is_spread(system));
+    skein_view view = view_for(thread, system, !sk_is_parallel(system));
     if (system->query)
         sk_visit_all(system->query, &view, system->desc.update);
     else
         system->desc.update(&view);
-    sk_arena_rewind(&lane->context.scratch);
-    note_failure(lane);
+    sk_arena_rewind(&thread->context.scratch);
+    publish_failure(thread);
     if (began) {
-        uint64_t ended = sk_now_ns();
+        uint64_t ended = sk_trace(thread, (sk_trace_event){.system = system, .began = began});
         system->nanoseconds += ended - began;
-        sk_span_record(lane, system, NULL, false, began, ended);
     }
     end_system(schedule, system);
 }
 
-void sk_group_run(sk_group *group, sk_lane *lane, bool spread) {
-    if (!sk_is_spread(group->systems.items[0])) {
-        uint64_t began = spread ? sk_now_ns() : 0;
-        sk_system_run_alone(group->systems.items[0], lane);
-        if (spread) group->work_ns = sk_now_ns() - began;
-        return;
+// ---- On all threads ----
+
+static sk_numbered_table table_at(const void *group, size_t index) {
+    const sk_table_work *work = &((const sk_group *)group)->tables.items[index];
+    return (sk_numbered_table){work->table, work->rows_before};
+}
+
+static void run_share(sk_row_share *share, void *data) {
+    sk_group *group = data;
+    const sk_system *first = group->systems.items[0];
+    sk_thread_state *thread = &group->schedule->threads[share->worker];
+    if (!sk_next_rows(share)) return;
+    uint64_t began = sk_now_ns();
+    skein_view view = view_for(thread, first, false);
+    do run_rows(group, &group->tables.items[share->table], share->begin, share->end, thread, &view);
+    while (sk_next_rows(share));
+    // Relaxed: it is read after the loop.
+    atomic_fetch_add_explicit(&group->work_ns, sk_now_ns() - began, memory_order_relaxed);
+    if (group->schedule->desc.timed)
+        sk_trace(thread, (sk_trace_event){.system = first, .began = began, .is_piece = true});
+}
+
+// Whole chunks if there are enough; else the fewest rows, as a power of two, that make up `grain`.
+static size_t choose_piece_rows(const sk_group *group, size_t grain) {
+    size_t chunks = 0;
+    SK_EACH (const sk_table_work, work, group->tables) chunks += sk_chunk_count(work->table);
+    if (chunks >= (size_t)CHUNKS_PER_THREAD * skein_pool_threads(group->schedule->desc.pool))
+        return SK_CHUNK_ROWS;
+    // changed() is decided by chunks, so one piece must not see the stamp of another.
+    SK_EACH (sk_system *, system, group->systems)
+        if ((*system)->query->watcher) return SK_CHUNK_ROWS;
+    size_t rows = 1;
+    while (rows < SK_MIN(grain, SK_CHUNK_ROWS)) rows *= 2;
+    return rows;
+}
+
+static void share_rows(sk_group *group) {
+    size_t rows = 0;
+    SK_EACH (sk_table_work, work, group->tables) {
+        work->rows_before = rows;
+        rows += work->table->count;
     }
-    bool any = false;
+    uint64_t work_ns = atomic_exchange(&group->work_ns, 0);
+    size_t grain = 1;
+    if (work_ns) grain = work_ns < WORTH_SHARING_NS ? rows : rows * GRAIN_NS / work_ns;
+    size_t piece_rows = choose_piece_rows(group, grain);
+    size_t shortest_piece = piece_rows;
+    SK_EACH (const sk_table_work, work, group->tables)
+        shortest_piece =
+            SK_MIN(shortest_piece, SK_MIN(sk_chunk_rows(work->table), work->table->count));
+    sk_parallel_rows(group->schedule->desc.pool,
+                     &(sk_row_loop){.table_count = group->tables.count,
+                                    .row_count = rows,
+                                    .table_at = table_at,
+                                    .piece_rows = piece_rows,
+                                    .grain = SK_MAX(grain, shortest_piece),
+                                    .run = run_share,
+                                    .data = group});
+}
+
+// ---- Whole groups ----
+
+// Returns whether there are rows to run.
+static bool begin_group(const sk_group *group, sk_thread_state *thread) {
+    bool any_due = false;
     SK_EACH (sk_system *, system, group->systems) {
-        begin_system(*system, lane);
-        any |= (*system)->due;
+        begin_system(*system, thread);
+        any_due |= (*system)->due;
     }
-    if (any && group->tracks.count) {
-        if (spread)
-            spread_rows(group, atomic_exchange(&group->work_ns, 0));
-        else
-            run_all_rows(group, lane);
-    }
+    return any_due && group->tables.count;
+}
+
+static void end_group(const sk_group *group) {
     SK_EACH (sk_system *, system, group->systems) end_system(group->schedule, *system);
 }
 
-void sk_group_job(const skein_job *job) {
-    sk_group *group = job->data;
-    sk_group_run(group, &group->schedule->lanes[job->worker], true);
+// A system that is not parallel is a group by itself.
+void sk_group_run_inline(sk_group *group, sk_thread_state *thread) {
+    if (!sk_is_parallel(group->systems.items[0])) {
+        sk_system_run_alone(group->systems.items[0], thread);
+        return;
+    }
+    if (begin_group(group, thread)) run_all_rows(group, thread);
+    end_group(group);
 }
 
-void skein_reduce(const skein_view *view, skein_component total, double value) {
-    const sk_lane *lane = view->context->in_system ? (const sk_lane *)view->context : NULL;
-    const sk_system *system = lane ? lane->schedule->order.items[lane->context.system] : NULL;
-    for (size_t i = 0; system && i < system->resource_count; i++)
-        if (system->desc.resources[i].component.id == total.id &&
-            system->desc.resources[i].access == SKEIN_REDUCE) {
-            skein_tally_add(&system->tallies[lane->index * system->resource_count + i], value);
-            return;
-        }
-    const skein_component_desc *desc = skein_component_describe(view->world, total);
-    sk_view_fail(view, SKEIN_INVALID, "'%s' is not among this view's resources with SKEIN_REDUCE",
-                 desc ? desc->name : "");
+void sk_group_run_parallel(sk_group *group, sk_thread_state *thread) {
+    if (!sk_is_parallel(group->systems.items[0])) {
+        uint64_t began = sk_now_ns();
+        sk_system_run_alone(group->systems.items[0], thread);
+        group->work_ns = sk_now_ns() - began;
+        return;
+    }
+    if (begin_group(group, thread)) share_rows(group);
+    end_group(group);
 }

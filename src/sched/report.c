@@ -7,7 +7,7 @@ typedef struct report {
     const skein_schedule *schedule;
     skein_report kind;
     skein_stream out;
-    bool ok;
+    bool ok; // no write has failed
 } report;
 
 // For the report's own words and numbers. Names go through put_name.
@@ -17,7 +17,7 @@ SKEIN_PRINTF(2, 3) static void put(report *report, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    report->ok = report->ok && report->out.transfer(text, strlen(text), report->out.data);
+    if (report->ok) report->ok = report->out.transfer(text, strlen(text), report->out.data);
 }
 
 // JSON and Graphviz escape quotes and backslashes alike; Graphviz also reads HTML entities.
@@ -49,28 +49,33 @@ static void put_cause(report *report, sk_conflict conflict) {
     put(report, "%s", words[conflict.cause]);
 }
 
+static void put_edge(report *report, const sk_system *from, const sk_system *to,
+                     sk_conflict conflict) {
+    bool pipelined = from->group == to->group;
+    if (report->kind == SKEIN_REPORT_DOT) {
+        put(report, "    s%u -> s%u [style=%s, label=\" ", from->number, to->number,
+            pipelined ? "dashed" : "solid");
+        put_cause(report, conflict);
+        put(report, "\"];\n");
+    } else {
+        put(report, "  edge    ");
+        put_name(report, from->desc.name);
+        put(report, " -> ");
+        put_name(report, to->desc.name);
+        put(report, ": ");
+        put_cause(report, conflict);
+        put(report, " (%s)\n", pipelined ? "pipelined" : "barrier");
+    }
+}
+
 static void put_edges(report *report, const sk_stage *stage) {
     sk_system *const *order = report->schedule->order.items;
-    for (size_t i = stage->first_system; i < stage->end_system; i++)
+    for (size_t i = stage->first_system; i < stage->end_system; i++) {
         for (size_t j = i + 1; j < stage->end_system; j++) {
             sk_conflict conflict = sk_conflict_between(report->schedule->world, order[i], order[j]);
-            if (!conflict.cause) continue;
-            bool pipelined = order[i]->group == order[j]->group;
-            if (report->kind == SKEIN_REPORT_DOT) {
-                put(report, "    s%zu -> s%zu [style=%s, label=\" ", i, j,
-                    pipelined ? "dashed" : "solid");
-                put_cause(report, conflict);
-                put(report, "\"];\n");
-                continue;
-            }
-            put(report, "  edge    ");
-            put_name(report, order[i]->desc.name);
-            put(report, " -> ");
-            put_name(report, order[j]->desc.name);
-            put(report, ": ");
-            put_cause(report, conflict);
-            put(report, " (%s)\n", pipelined ? "pipelined" : "barrier");
+            if (conflict.cause) put_edge(report, order[i], order[j], conflict);
         }
+    }
 }
 
 static uint64_t weight_of(const sk_group *group) {
@@ -80,31 +85,42 @@ static uint64_t weight_of(const sk_group *group) {
     return weight;
 }
 
+// The longest path that starts at a group.
+typedef struct path {
+    uint64_t length;
+    size_t next; // the next group on it; 0 at its end
+} path;
+
+// Returns the group at which the longest of all starts. A group comes after those it waits for.
+static size_t find_longest_paths(const sk_group *groups, size_t count, path *paths) {
+    size_t longest = count - 1;
+    for (size_t left = count; left > 0; left--) {
+        size_t i = left - 1;
+        paths[i].length += weight_of(&groups[i]);
+        if (paths[i].length >= paths[longest].length) longest = i;
+        SK_EACH (const size_t, earlier, groups[i].after)
+            if (paths[i].length > paths[*earlier].length)
+                paths[*earlier] = (path){.length = paths[i].length, .next = i};
+    }
+    return longest;
+}
+
 static void put_critical_path(report *report, const sk_stage *stage) {
     const skein_allocator *allocator = &report->schedule->world->allocator;
     const sk_group *groups = report->schedule->groups.items + stage->first_group;
-    size_t count = stage->end_group - stage->first_group, at = 0;
-    struct {
-        uint64_t length; // of the longest path that starts here
-        size_t next;     // on it; 0 at its end
-    } *paths = sk_new(allocator, count * sizeof *paths);
-    report->ok &= paths != NULL;
-    if (!paths) return;
-    for (size_t i = count; i-- > 0;) {
-        paths[i].length += weight_of(&groups[i]);
-        SK_EACH (const size_t, before, groups[i].after)
-            if (paths[i].length > paths[*before].length) {
-                paths[*before].length = paths[i].length;
-                paths[*before].next = i;
-            }
+    size_t count = stage->end_group - stage->first_group;
+    path *paths = sk_new(allocator, count * sizeof *paths);
+    if (!paths) {
+        report->ok = false;
+        return;
     }
-    for (size_t i = 0; i < count; i++) at = paths[i].length > paths[at].length ? i : at;
+    size_t group = find_longest_paths(groups, count, paths);
     put(report, "  critical path: ");
     do {
-        put_group(report, &groups[at]);
-        at = paths[at].next;
-        put(report, at ? " -> " : "\n");
-    } while (at);
+        put_group(report, &groups[group]);
+        group = paths[group].next;
+        put(report, group ? " -> " : "\n");
+    } while (group);
     sk_delete(allocator, paths, count * sizeof *paths);
 }
 
@@ -161,7 +177,7 @@ static void put_dot(report *report) {
             put(report, "    subgraph %s%zu {\n    label=pipelined; style=dashed;\n",
                 group->systems.count > 1 ? "cluster_group" : "alone", i);
             SK_EACH (sk_system *, system, group->systems) {
-                put(report, "    s%u [label=\"", (*system)->place);
+                put(report, "    s%u [label=\"", (*system)->number);
                 put_system(report, *system, "\\n");
                 put(report, "\"];\n");
             }
@@ -182,7 +198,7 @@ static void put_time(report *report, const char *key, uint64_t nanoseconds) {
         (unsigned)(nanoseconds % 1000));
 }
 
-// The first of the groups that stand at the same depth of the same stage.
+// A wave is the groups of one stage and one level, which may run together. This gives its first.
 static size_t wave_of(const skein_schedule *schedule, const sk_system *system) {
     const sk_stage *stage = schedule->stages.items;
     while (stage->end_group <= system->group) stage++;
@@ -193,38 +209,45 @@ static size_t wave_of(const skein_schedule *schedule, const sk_system *system) {
     return first;
 }
 
+static void put_event(report *report, const sk_trace_event *event, unsigned worker) {
+    const skein_schedule *schedule = report->schedule;
+    const sk_system *system = event->system;
+    put(report, ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"name\":\"", worker + 1);
+    if (!event->label) {
+        put_group(report, &schedule->groups.items[system->group]);
+    } else if (system) {
+        put_name(report, system->desc.name);
+        put(report, ": ");
+    }
+    put(report, "%s\"", event->label ? event->label : "");
+    put_time(report, "ts", event->began - schedule->began_ns);
+    put_time(report, "dur", event->ended - event->began);
+    put(report, ",\"cat\":\"%s\",\"args\":{\"step\":%llu", event->is_piece ? "piece" : "whole",
+        (unsigned long long)event->step);
+    if (system)
+        put(report, ",\"group\":%zu,\"wave\":%zu", system->group, wave_of(schedule, system));
+    put(report, "}}");
+}
+
+// The pool's own threads come first, and then those that call it.
+static void put_thread_name(report *report, unsigned worker) {
+    unsigned own_threads = skein_pool_threads(report->schedule->desc.pool) - 1;
+    bool is_own = worker < own_threads;
+    put(report, ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%u,\"name\":\"thread_name\",", worker + 1);
+    put(report, "\"args\":{\"name\":\"%s %u\"}}", is_own ? "worker" : "caller",
+        1 + (is_own ? worker : worker - own_threads));
+}
+
 static void put_trace(report *report) {
     const skein_schedule *schedule = report->schedule;
-    unsigned workers = skein_pool_threads(schedule->desc.pool) - 1;
     size_t lost = 0;
-    put(report, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{"
-                "\"name\":\"skein\"}}");
-    for (const sk_lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count;
-         lane++) {
-        lost += lane->lost_spans;
-        if (lane->spans.count)
-            put(report,
-                ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%u,\"name\":\"thread_name\",\"args\":{\"name\":"
-                "\"%s %u\"}}",
-                lane->index + 1, lane->index < workers ? "worker" : "caller",
-                1 + (lane->index < workers ? lane->index : lane->index - workers));
-        SK_EACH (const sk_span, span, lane->spans) {
-            put(report, ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"name\":\"", lane->index + 1);
-            if (!span->part)
-                put_group(report, &schedule->groups.items[span->system->group]);
-            else if (span->system)
-                put_name(report, span->system->desc.name);
-            put(report, "%s%s\"", span->part && span->system ? ": " : "",
-                span->part ? span->part : "");
-            put_time(report, "ts", span->began - schedule->began_ns);
-            put_time(report, "dur", span->ended - span->began);
-            put(report, ",\"cat\":\"%s\",\"args\":{\"step\":%llu",
-                span->is_piece ? "piece" : "whole", (unsigned long long)span->step);
-            if (span->system)
-                put(report, ",\"group\":%zu,\"wave\":%zu", span->system->group,
-                    wave_of(schedule, span->system));
-            put(report, "}}");
-        }
+    put(report, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",");
+    put(report, "\"args\":{\"name\":\"skein\"}}");
+    for (unsigned worker = 0; worker < schedule->thread_count; worker++) {
+        const sk_thread_state *thread = &schedule->threads[worker];
+        lost += thread->lost_events;
+        if (thread->events.count) put_thread_name(report, worker);
+        SK_EACH (const sk_trace_event, event, thread->events) put_event(report, event, worker);
     }
     put(report, "\n],\"otherData\":{\"spans_left_out\":%zu}}\n", lost);
 }
@@ -235,7 +258,7 @@ skein_status skein_schedule_report(skein_schedule *schedule, skein_report kind, 
         return sk_world_fail(world, SKEIN_BUSY, "a schedule cannot report during a step");
     if (kind == SKEIN_REPORT_TRACE && !schedule->desc.timed)
         return sk_world_fail(world, SKEIN_INVALID, "only a timed schedule has a timeline");
-    SKEIN_TRY(sk_plan(schedule));
+    SKEIN_TRY(sk_plan_schedule(schedule));
     report report = {schedule, kind, out, true};
     if (kind == SKEIN_REPORT_TRACE)
         put_trace(&report);

@@ -1,8 +1,9 @@
 // The inside of a schedule.
 //
-// Systems are put in their serial order (order.c) and cut into stages, at whose ends commands are
-// applied. Within a stage, systems that depend on one another only through own rows form a group,
-// through which each chunk passes whole (plan.c). The groups are the nodes of a job graph (step.c).
+// Systems are put in their serial order (serial_order.c) and cut into stages, at whose ends
+// commands are applied. Within a stage, systems that depend on one another only through own rows
+// form a group, through which each chunk passes whole (plan.c). The groups are the nodes of a job
+// graph (step.c).
 #ifndef SK_SCHEDULE_H
 #define SK_SCHEDULE_H
 
@@ -16,81 +17,73 @@ typedef struct sk_access {
 
 typedef struct sk_system {
     skein_system_desc desc; // with its own copies of names and data
-    skein_query *query;     // NULL if it runs once
-    bool enabled, due;      // `due` is for the step under way
-    uint64_t runs, dropped;
-    _Atomic uint64_t nanoseconds;
-    skein_tally *tallies; // for each lane and each of its resources, if any is reduced
+    skein_query *query;     // of its own rows; NULL if it runs once a step
     size_t resource_count;
-    sk_arena memory;
+    bool enabled;
+    bool due;                     // it runs in the step under way
+    uint64_t runs, dropped;       // so far; `dropped` counts commands
+    _Atomic uint64_t nanoseconds; // so far, if the schedule is timed
+    skein_tally *tallies; // for each worker and each of its resources; NULL if none is reduced
+    sk_arena memory;      // holds those, and what `desc` points to
 
     // Set by the plan.
-    uint32_t place; // in the serial order
-    sk_access own, anywhere, resources;
-    size_t level, group;
+    uint32_t number;    // its place in the serial order
+    sk_access own;      // in its own rows
+    sk_access anywhere; // on any entity
+    sk_access resources;
+    size_t level; // the barriers on the longest path that leads to it
+    size_t group; // its index in the schedule's
 } sk_system;
 
-// A system of a group and one archetype that it matches.
-typedef struct sk_link {
+// A system of a group, and one archetype that it matches.
+typedef struct sk_system_match {
     sk_system *system;
     const sk_match *match;
-} sk_link;
+} sk_system_match;
 
-// An archetype, and the links through which its chunks pass.
-typedef struct sk_track {
+// An archetype, and the systems of a group that its chunks pass through.
+typedef struct sk_table_work {
     const sk_table *table;
-    size_t first_link, end_link;
-    size_t first_piece, piece_rows; // in the run under way
-} sk_track;
+    size_t first_match, end_match; // in the group's
+    size_t rows_before;            // of the group's earlier tables, in the run under way
+} sk_table_work;
 
 typedef struct sk_group {
     skein_schedule *schedule;
-    SK_ARRAY(sk_system *) systems;
-    SK_ARRAY(size_t) after; // the groups of its stage that it waits for directly
-    SK_ARRAY(sk_link) links;
-    SK_ARRAY(sk_track) tracks;
-    _Atomic uint64_t work_ns; // the last time that it was measured; 0 if it never was
+    SK_ARRAY(sk_system *) systems;     // in serial order
+    SK_ARRAY(size_t) after;            // the groups of its stage that it waits for directly
+    SK_ARRAY(sk_system_match) matches; // by archetype, and then in serial order
+    SK_ARRAY(sk_table_work) tables;
+    _Atomic uint64_t work_ns; // what it took when it was last measured; 0 if that is unknown
 } sk_group;
 
 typedef struct sk_stage {
-    size_t first_system, end_system, first_group, end_group;
-    skein_graph *graph;
-    sk_mask written;
-    uint64_t work_ns, occupancy, version;
+    size_t first_system, end_system; // in the serial order
+    size_t first_group, end_group;
+    skein_graph *graph;          // of its groups; NULL if there is only one thread
+    sk_mask written;             // by any of its systems, so these may hold stand-ins
+    uint64_t work_ns;            // what it took when it was last measured
+    uint64_t occupancy, version; // the world's, when its queries were last refreshed
 } sk_stage;
 
-typedef struct sk_span {
-    const sk_system *system;
-    const char *part; // of the system's work; NULL for its group's rows
-    uint64_t began, ended, step;
+// A stretch of one thread's time, in a timed schedule.
+typedef struct sk_trace_event {
+    const sk_system *system; // NULL for the applying of commands
+    const char *label;       // of a part of the work; NULL for the rows of the system's group
+    uint64_t began, ended;   // in nanoseconds
+    uint64_t step;
     bool is_piece; // of a parallel loop
-} sk_span;
+} sk_trace_event;
 
-// What one thread works with.
-typedef struct sk_lane {
-    _Alignas(SK_LINE) sk_context context; // first, so that a view leads to its lane
+// What one worker needs to run systems.
+typedef struct sk_thread_state {
+    _Alignas(SK_LINE) sk_context context; // first, so that a view leads here
     skein_schedule *schedule;
-    unsigned index;
+    unsigned worker;
     sk_commands commands;
-    SK_ARRAY(sk_span) spans;
-    size_t lost_spans;
-} sk_lane;
-
-// What one segment of commands does in a turnover.
-typedef struct sk_share {
-    sk_table *table;
-    size_t first_birth, first_freed;
-    uint32_t first_row, deaths, freed, dropped;
-} sk_share;
-
-typedef struct sk_turnover {
-    skein_world *world;
-    SK_ARRAY(sk_share) shares;
-    SK_ARRAY(uint32_t) gains, holes; // by archetype; and before each chunk of `table`
-    size_t vacant, records;          // the store's counts at the start
-    size_t first_segment, survivors; // for the loop under way
-    const sk_table *table;
-} sk_turnover;
+    SK_ARRAY(sk_trace_event) events;
+    size_t lost_events; // for which there was no room
+} sk_thread_state;
 
 #define SK_NO_SYSTEM UINT32_MAX
 
@@ -98,73 +91,109 @@ struct skein_schedule {
     skein_world *world;
     skein_schedule_desc desc;
     SK_ARRAY(sk_system *) systems; // as added
-    sk_lane *lanes;
-    size_t lane_count;
-    sk_turnover turnover;
-    uint64_t began_ns;
-    _Atomic uint32_t first_failure; // the place of the first system that failed in this step
+    sk_thread_state *threads;      // by worker
+    size_t thread_count;
+    uint64_t began_ns;              // when it was made, from which a trace counts
+    _Atomic uint32_t first_failure; // the first system that failed in this step, or SK_NO_SYSTEM
 
+    // The plan.
     bool planned;
-    uint64_t epoch;              // the world's, when the plan was made
+    uint64_t epoch;              // the world's, when it was made
     SK_ARRAY(sk_system *) order; // serial
-    SK_ARRAY(uint64_t) dropped;  // by place
+    SK_ARRAY(uint64_t) dropped;  // commands of the stage under way, in that order
     SK_ARRAY(sk_group) groups;
     SK_ARRAY(sk_stage) stages;
 };
 
-static inline bool sk_is_spread(const sk_system *system) {
+// Whether its rows are shared out among threads.
+static inline bool sk_is_parallel(const sk_system *system) {
     return system->query && !system->desc.serial;
 }
 
-// schedule.c: skein_system_add for the engine's own systems, which know of ranks.
+// For a system's own view.
+static inline sk_thread_state *sk_thread_of(const skein_view *view) {
+    SK_ASSERT(view->context->in_system);
+    return (sk_thread_state *)view->context;
+}
+
+// ---- system.c ----
+
+// skein_system_add for the engine's own systems, which may do what others may not among ranks.
 skein_status sk_system_add(skein_schedule *schedule, const skein_system_desc *desc);
 
-// order.c
-skein_status sk_order_systems(skein_schedule *schedule);
-bool sk_is_ordered(const sk_system *first, const sk_system *second); // by `before` or `after`
+// Calls its `finalize`, and frees it.
+void sk_system_destroy(skein_world *world, sk_system *system);
+
+// NULL if there is none of that name.
 sk_system *sk_system_find(const skein_schedule *schedule, const char *name);
 
-// conflict.c
+// ---- serial_order.c ----
+
+skein_status sk_order_systems(skein_schedule *schedule);
+
+// Whether `before` or `after` puts the first before the second.
+bool sk_is_ordered(const sk_system *first, const sk_system *second);
+
+// ---- conflict.c ----
+
 typedef enum sk_cause { SK_NO_CAUSE, SK_OWN_ROWS, SK_OTHER_ROWS, SK_RESOURCE, SK_ORDERED } sk_cause;
 
+// Why one system must wait for another.
 typedef struct sk_conflict {
     sk_cause cause;
-    uint32_t component;
+    uint32_t component; // 0 for SK_ORDERED
 } sk_conflict;
 
+// Sets the system's `own`, `anywhere` and `resources`.
 void sk_note_access(const skein_world *world, sk_system *system);
+
 sk_conflict sk_conflict_between(const skein_world *world, const sk_system *first,
                                 const sk_system *second);
 
-// plan.c
-skein_status sk_plan(skein_schedule *schedule);
+// ---- plan.c ----
+
+// Makes the plan, unless it is up to date.
+skein_status sk_plan_schedule(skein_schedule *schedule);
 void sk_plan_release(skein_schedule *schedule);
 
-// group.c
-bool sk_group_link(sk_group *group);
-void sk_group_run(sk_group *group, sk_lane *lane, bool spread);
-void sk_system_run_alone(sk_system *system, sk_lane *lane);
-skein_job_fn sk_group_job;
+// ---- group.c ----
 
-// turnover.c: applies the commands in parallel, or gives false and leaves them.
-bool sk_turn_over(skein_schedule *schedule, sk_lane *lane);
+// Lists the archetypes that the group's systems match. False without memory.
+bool sk_group_list_tables(sk_group *group);
 
-// check.c
-void sk_system_run_checked(sk_system *system, sk_lane *lane);
+// Runs a group on this thread; or shares its rows out among all, and measures it.
+void sk_group_run_inline(sk_group *group, sk_thread_state *thread);
+void sk_group_run_parallel(sk_group *group, sk_thread_state *thread);
 
-// trace.c
-void sk_span_record(sk_lane *lane, const sk_system *system, const char *part, bool is_piece,
-                    uint64_t began, uint64_t ended);
+// Runs one system, all its rows on this thread.
+void sk_system_run_alone(sk_system *system, sk_thread_state *thread);
 
-// A parallel loop inside a system that runs once, which shows in the timeline as `part`. With no
-// view it is a plain skein_parallel_for.
+// ---- checked.c ----
+
+void sk_system_run_checked(sk_system *system, sk_thread_state *thread);
+
+// ---- newborn.c ----
+
+// Gives ids to the entities that wait for one. Among ranks, all must call it together.
+skein_status sk_number_newborn(const skein_schedule *schedule, const sk_parallel *parallel);
+
+// ---- trace.c ----
+
+// Ends an event now, and keeps it. Returns the time.
+uint64_t sk_trace(sk_thread_state *thread, sk_trace_event event);
+
+// The pool, for parallel loops inside a system that runs once. In a timed schedule they show in the
+// trace. `parallel` serves code that knows of no pool.
 typedef struct sk_workers {
+    sk_parallel parallel; // first, so that it leads here
     skein_pool *pool;
-    const skein_view *view;
+    const skein_view *view; // the system's; with NULL, nothing is traced
 } sk_workers;
 
 sk_workers sk_workers_of(const skein_view *view);
-void sk_loop(sk_workers workers, const char *part, size_t count, size_t grain, skein_job_fn *run,
+
+// skein_parallel_for, with a label for the trace.
+void sk_loop(sk_workers workers, const char *label, size_t count, size_t grain, skein_job_fn *run,
              void *data);
 
 #endif

@@ -11,103 +11,132 @@ enum {
     TINY_TIMED_EVERY = 16
 };
 
-static skein_status refresh(skein_schedule *schedule, sk_stage *stage) {
+static skein_status refresh_queries(const sk_system *system) {
+    if (system->query) SKEIN_TRY(sk_query_refresh(system->query));
+    for (size_t i = 0; i < SKEIN_MAX_LINKS && system->desc.queries[i]; i++)
+        SKEIN_TRY(sk_query_refresh(system->desc.queries[i]));
+    return SKEIN_OK;
+}
+
+static skein_status refresh_stage(skein_schedule *schedule, sk_stage *stage) {
     skein_world *world = schedule->world;
-    for (size_t i = stage->first_system; i < stage->end_system; i++) {
-        const sk_system *system = schedule->order.items[i];
-        if (system->query) SKEIN_TRY(sk_query_refresh(system->query));
-        for (size_t j = 0; j < SKEIN_MAX_LINKS && system->desc.queries[j]; j++)
-            SKEIN_TRY(sk_query_refresh(system->desc.queries[j]));
-    }
-    for (size_t i = stage->first_group;
-         stage->occupancy != world->occupancy && i < stage->end_group; i++)
-        if (!sk_group_link(&schedule->groups.items[i])) return sk_world_no_memory(world, "a plan");
+    for (size_t i = stage->first_system; i < stage->end_system; i++)
+        SKEIN_TRY(refresh_queries(schedule->order.items[i]));
+    if (stage->occupancy != world->occupancy)
+        for (size_t i = stage->first_group; i < stage->end_group; i++)
+            if (!sk_group_list_tables(&schedule->groups.items[i]))
+                return sk_world_no_memory(world, "a plan");
     stage->occupancy = world->occupancy;
     stage->version = world->version;
     return SKEIN_OK;
 }
 
 // Ticks go by the serial order, so changed() sees the same whichever system happens to run first.
-static void deal_ticks(const skein_schedule *schedule, const sk_stage *stage) {
-    sk_store *store = &schedule->world->store;
-    for (size_t i = stage->first_system; i < stage->end_system; i++, store->tick++) {
+static void assign_ticks(const skein_schedule *schedule, const sk_stage *stage) {
+    for (size_t i = stage->first_system; i < stage->end_system; i++) {
         const sk_system *system = schedule->order.items[i];
-        if (system->query) system->query->tick = store->tick;
+        uint64_t tick = schedule->world->store.tick++;
+        if (system->query) system->query->tick = tick;
         for (size_t j = 0; j < SKEIN_MAX_LINKS && system->desc.queries[j]; j++)
-            system->desc.queries[j]->tick = store->tick;
+            system->desc.queries[j]->tick = tick;
     }
 }
 
-// That of the pool's first guest.
-static sk_lane *callers_lane(const skein_schedule *schedule) {
-    return &schedule->lanes[skein_pool_threads(schedule->desc.pool) - 1];
+// The calling thread is the worker after the pool's own.
+static sk_thread_state *calling_thread(const skein_schedule *schedule) {
+    return &schedule->threads[skein_pool_threads(schedule->desc.pool) - 1];
 }
 
-static void run_inline(const skein_schedule *schedule, const sk_stage *stage, bool spread) {
-    sk_lane *lane = callers_lane(schedule);
-    for (size_t i = stage->first_system; schedule->desc.checked && i < stage->end_system; i++)
-        sk_system_run_checked(schedule->order.items[i], lane);
-    for (size_t i = stage->first_group; !schedule->desc.checked && i < stage->end_group; i++)
-        sk_group_run(&schedule->groups.items[i], lane, spread);
+static void run_inline(const skein_schedule *schedule, const sk_stage *stage) {
+    sk_thread_state *thread = calling_thread(schedule);
+    for (size_t i = stage->first_group; i < stage->end_group; i++)
+        sk_group_run_inline(&schedule->groups.items[i], thread);
 }
 
-static void run_groups(const skein_schedule *schedule, sk_stage *stage, bool changed) {
-    if (schedule->desc.ranks) { // they must all come to their exchanges in one order
-        run_inline(schedule, stage, true);
-    } else if (!stage->graph || schedule->desc.checked ||
-               (stage->work_ns < TINY_NS && !changed &&
-                schedule->world->store.clock.step % TINY_TIMED_EVERY)) {
-        run_inline(schedule, stage, false);
-    } else if (stage->work_ns < WORTH_THREADS_NS) {
-        uint64_t began = sk_now_ns();
-        run_inline(schedule, stage, false);
-        stage->work_ns = sk_now_ns() - began;
-        for (size_t i = stage->first_group;
-             stage->work_ns >= WORTH_THREADS_NS && i < stage->end_group; i++)
-            schedule->groups.items[i].work_ns = 0; // no longer known
-    } else {
+// Chooses between the calling thread and the graph by what the stage last took.
+static void run_adaptively(const skein_schedule *schedule, sk_stage *stage, bool rows_changed) {
+    sk_group *first = schedule->groups.items + stage->first_group;
+    sk_group *end = schedule->groups.items + stage->end_group;
+    if (stage->work_ns >= WORTH_THREADS_NS) {
         skein_graph_run(stage->graph);
         stage->work_ns = 0;
+        for (const sk_group *group = first; group < end; group++) stage->work_ns += group->work_ns;
+        return;
+    }
+    if (stage->work_ns < TINY_NS && !rows_changed &&
+        schedule->world->store.clock.step % TINY_TIMED_EVERY) {
+        run_inline(schedule, stage);
+        return;
+    }
+    uint64_t began = sk_now_ns();
+    run_inline(schedule, stage);
+    stage->work_ns = sk_now_ns() - began;
+    if (stage->work_ns < WORTH_THREADS_NS) return;
+    for (sk_group *group = first; group < end; group++) group->work_ns = 0; // no longer known
+}
+
+static void run_systems(const skein_schedule *schedule, sk_stage *stage, bool rows_changed) {
+    bool is_exclusive = schedule->order.items[stage->first_system]->desc.exclusive;
+    if (schedule->desc.checked) {
+        for (size_t i = stage->first_system; i < stage->end_system; i++)
+            sk_system_run_checked(schedule->order.items[i], calling_thread(schedule));
+    } else if (is_exclusive || !stage->graph) {
+        run_inline(schedule, stage);
+    } else if (schedule->desc.ranks) {
+        // All ranks must come to their collectives in one order, so groups take turns.
         for (size_t i = stage->first_group; i < stage->end_group; i++)
-            stage->work_ns += schedule->groups.items[i].work_ns;
+            sk_group_run_parallel(&schedule->groups.items[i], calling_thread(schedule));
+    } else {
+        run_adaptively(schedule, stage, rows_changed);
     }
 }
 
+// Reports the failure that comes first in serial order, and drops all commands.
 static skein_status report_failure(skein_schedule *schedule) {
     const sk_context *first = NULL;
-    for (sk_lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++)
-        if (lane->context.error.status && (!first || lane->context.failed_at < first->failed_at))
-            first = &lane->context;
-    if (!first) return SKEIN_FAILED;
-    skein_status status = sk_world_fail(
-        schedule->world, first->error.status, "system '%s' failed: %s",
-        schedule->order.items[first->failed_at >> 32]->desc.name, first->error.message);
-    for (sk_lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++) {
-        lane->context.error.status = SKEIN_OK;
-        sk_commands_discard(schedule->world, &lane->commands);
+    for (size_t i = 0; i < schedule->thread_count; i++) {
+        const sk_context *context = &schedule->threads[i].context;
+        if (context->error.status && (!first || context->failed_at < first->failed_at))
+            first = context;
+    }
+    SK_ASSERT(first);
+    const sk_system *system = schedule->order.items[sk_system_of_order(first->failed_at)];
+    skein_status status =
+        sk_world_fail(schedule->world, first->error.status, "system '%s' failed: %s",
+                      system->desc.name, first->error.message);
+    for (size_t i = 0; i < schedule->thread_count; i++) {
+        schedule->threads[i].context.error.status = SKEIN_OK;
+        sk_commands_discard(schedule->world, &schedule->threads[i].commands);
     }
     return status;
 }
 
 static skein_status apply_commands(skein_schedule *schedule, const sk_stage *stage) {
     skein_world *world = schedule->world;
-    size_t first = schedule->lanes[0].commands.id;
-    uint64_t began = schedule->desc.timed ? sk_now_ns() : 0, *dropped = schedule->dropped.items;
-    skein_status status =
-        sk_turn_over(schedule, callers_lane(schedule))
-            ? SKEIN_OK
-            : sk_settle(world, sk_commands_apply(world, first, first + schedule->lane_count,
-                                                 &stage->written, dropped));
+    sk_thread_state *thread = calling_thread(schedule);
+    uint64_t began = schedule->desc.timed ? sk_now_ns() : 0;
+    thread->context.system = SK_NO_SYSTEM;
+    skein_view view = sk_view_start(world, &thread->context, NULL);
+    sk_workers workers = sk_workers_of(&view);
+    size_t first_buffer = schedule->threads[0].commands.id;
+    sk_apply_desc desc = {.first_buffer = first_buffer,
+                          .end_buffer = first_buffer + schedule->thread_count,
+                          .written = &stage->written,
+                          .dropped = schedule->dropped.items,
+                          .parallel = &workers.parallel};
+    skein_status status = sk_settle(world, sk_commands_apply(world, &desc));
     for (size_t i = stage->first_system; i < stage->end_system; i++) {
-        schedule->order.items[i]->dropped += dropped[i];
-        dropped[i] = 0;
+        schedule->order.items[i]->dropped += desc.dropped[i];
+        desc.dropped[i] = 0;
     }
+    if (status == SKEIN_OK) status = sk_number_newborn(schedule, &workers.parallel);
     if (status == SKEIN_OK && schedule->desc.settled)
         status = schedule->desc.settled(world, schedule->desc.data);
-    if (began) sk_span_record(callers_lane(schedule), NULL, "commands", false, began, sk_now_ns());
+    if (began) sk_trace(thread, (sk_trace_event){.label = "commands", .began = began});
     return status;
 }
 
+// The atomic accesses are relaxed: the graph orders them with those of the systems.
 static skein_status run_stage(skein_schedule *schedule, sk_stage *stage) {
     skein_world *world = schedule->world;
     const sk_system *first = schedule->order.items[stage->first_system];
@@ -116,24 +145,22 @@ static skein_status run_stage(skein_schedule *schedule, sk_stage *stage) {
         return sk_world_fail(
             world, SKEIN_BUSY,
             "a step cannot go on after a reset, a load or a new fulfilment of an interface");
-    bool changed = stage->version != world->version || stage->occupancy != world->occupancy;
-    if (changed) SKEIN_TRY(refresh(schedule, stage));
-    if (world->watchers) deal_ticks(schedule, stage);
-    atomic_store_explicit(&world->has_commands, false, memory_order_relaxed); // the graph orders it
+    bool rows_changed = stage->version != world->version || stage->occupancy != world->occupancy;
+    if (rows_changed) SKEIN_TRY(refresh_stage(schedule, stage));
+    if (world->watchers) assign_ticks(schedule, stage);
+    atomic_store_explicit(&world->has_commands, false, memory_order_relaxed);
     world->stepping = !first->desc.exclusive || first->query;
-    if (first->desc.exclusive)
-        run_inline(schedule, stage, false);
-    else
-        run_groups(schedule, stage, changed);
+    run_systems(schedule, stage, rows_changed);
     world->stepping = false;
-    if (atomic_load(&schedule->first_failure) != UINT32_MAX) return report_failure(schedule);
-    // Another rank may have commands, and its `settled` may need this one.
-    return atomic_load(&world->has_commands) || schedule->desc.ranks
-               ? apply_commands(schedule, stage)
-               : SKEIN_OK;
+    if (atomic_load_explicit(&schedule->first_failure, memory_order_relaxed) != SK_NO_SYSTEM)
+        return report_failure(schedule);
+    // Another rank may have commands, and need this one to number its newborn.
+    if (atomic_load_explicit(&world->has_commands, memory_order_relaxed) || schedule->desc.ranks)
+        return apply_commands(schedule, stage);
+    return SKEIN_OK;
 }
 
-skein_status skein_step(skein_schedule *schedule, double dt) {
+static skein_status check_step(skein_schedule *schedule, double dt) {
     skein_world *world = schedule->world;
     if (world->in_step)
         return sk_world_fail(world, SKEIN_BUSY,
@@ -144,21 +171,36 @@ skein_status skein_step(skein_schedule *schedule, double dt) {
         return sk_world_fail(
             world, SKEIN_INVALID,
             "observers cannot be split among ranks: they would hear of each migration");
-    SKEIN_TRY(sk_plan(schedule));
+    return SKEIN_OK;
+}
+
+static skein_status run_stages(skein_schedule *schedule) {
+    // The host's own iterations may have given birth since the last step.
+    SKEIN_TRY(sk_number_newborn(schedule, NULL));
+    SK_EACH (sk_stage, stage, schedule->stages) SKEIN_TRY(run_stage(schedule, stage));
+    return SKEIN_OK;
+}
+
+skein_status skein_step(skein_schedule *schedule, double dt) {
+    skein_world *world = schedule->world;
+    SKEIN_TRY(check_step(schedule, dt));
+    SKEIN_TRY(sk_plan_schedule(schedule));
     sk_clock *clock = &world->store.clock;
     if (dt == 0) dt = schedule->desc.dt;
-    if (dt != clock->dt) *clock = (sk_clock){clock->step, clock->step, sk_time_of(*clock), dt};
-    SK_EACH (sk_system *, each, schedule->order) {
-        const skein_system_desc *desc = &(*each)->desc;
-        (*each)->due = (*each)->enabled && desc->update &&
-                       (desc->every <= 1 || clock->step % desc->every == 0);
+    if (dt != clock->dt)
+        *clock = (sk_clock){.step = clock->step,
+                            .base_step = clock->step,
+                            .base_time = sk_time_of(*clock),
+                            .dt = dt};
+    SK_EACH (sk_system *, system, schedule->order) {
+        const skein_system_desc *desc = &(*system)->desc;
+        bool is_its_step = desc->every <= 1 || clock->step % desc->every == 0;
+        (*system)->due = (*system)->enabled && desc->update && is_its_step;
     }
-    atomic_store_explicit(&schedule->first_failure, UINT32_MAX, memory_order_relaxed); // as above
-    skein_status status = SKEIN_OK;
+    schedule->first_failure = SK_NO_SYSTEM;
     world->in_step = true;
-    for (size_t i = 0; status == SKEIN_OK && i < schedule->stages.count; i++)
-        status = run_stage(schedule, &schedule->stages.items[i]);
+    skein_status status = run_stages(schedule);
     world->in_step = false;
-    clock->step += status == SKEIN_OK;
+    if (status == SKEIN_OK) clock->step++;
     return status;
 }

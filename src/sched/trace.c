@@ -1,47 +1,68 @@
-// Keeping a timed schedule's timeline.
+// Keeping a timed schedule's trace, and the parallel loops inside systems, which show in it.
 #include "base/clock.h"
 #include "sched/schedule.h"
 
-enum { MAX_SPANS = 1 << 20 }; // for each thread; later ones are only counted
+enum { MAX_EVENTS = 1 << 20 }; // for each thread; later ones are only counted
 
-void sk_span_record(sk_lane *lane, const sk_system *system, const char *part, bool is_piece,
-                    uint64_t began, uint64_t ended) {
-    const skein_world *world = lane->schedule->world;
-    sk_span span = {system, part, began, ended, world->store.clock.step, is_piece};
-    if (lane->spans.count == MAX_SPANS || !sk_push(&world->allocator, lane->spans, span))
-        lane->lost_spans++;
+uint64_t sk_trace(sk_thread_state *thread, sk_trace_event event) {
+    const skein_world *world = thread->schedule->world;
+    event.ended = sk_now_ns();
+    event.step = world->store.clock.step;
+    if (thread->events.count == MAX_EVENTS || !sk_push(&world->allocator, thread->events, event))
+        thread->lost_events++;
+    return event.ended;
+}
+
+typedef struct traced_loop {
+    const skein_schedule *schedule;
+    const sk_system *system;
+    const char *label;
+    skein_job_fn *run;
+    void *data;
+} traced_loop;
+
+static void run_traced(const skein_job *job) {
+    const traced_loop *loop = job->data;
+    skein_job inner = *job;
+    inner.data = loop->data;
+    sk_trace_event event = {
+        .system = loop->system, .label = loop->label, .began = sk_now_ns(), .is_piece = true};
+    loop->run(&inner);
+    sk_trace(&loop->schedule->threads[job->worker], event);
+}
+
+void sk_loop(sk_workers workers, const char *label, size_t count, size_t grain, skein_job_fn *run,
+             void *data) {
+    const skein_schedule *schedule = workers.view ? sk_thread_of(workers.view)->schedule : NULL;
+    if (!schedule || !schedule->desc.timed) {
+        skein_parallel_for(workers.pool, count, grain, run, data);
+        return;
+    }
+    traced_loop loop = {.schedule = schedule, .label = label, .run = run, .data = data};
+    uint32_t system = workers.view->context->system;
+    if (system != SK_NO_SYSTEM) loop.system = schedule->order.items[system];
+    skein_parallel_for(workers.pool, count, grain, run_traced, &loop);
+}
+
+typedef struct range_loop {
+    sk_range_fn *body;
+    void *data;
+} range_loop;
+
+static void run_range(const skein_job *job) {
+    const range_loop *loop = job->data;
+    loop->body(loop->data, job->begin, job->end);
+}
+
+static void run_parallel(const sk_parallel *parallel, const char *label, size_t count, size_t grain,
+                         sk_range_fn *body, void *data) {
+    sk_loop(*(const sk_workers *)parallel, label, count, grain, run_range,
+            &(range_loop){body, data});
 }
 
 sk_workers sk_workers_of(const skein_view *view) {
-    return (sk_workers){((const sk_lane *)view->context)->schedule->desc.pool, view};
-}
-
-typedef struct traced {
-    const sk_lane *caller;
-    const char *part;
-    skein_job_fn *run;
-    void *data;
-} traced;
-
-static void run_traced(const skein_job *job) {
-    const traced *traced = job->data;
-    const skein_schedule *schedule = traced->caller->schedule;
-    skein_job inner = *job;
-    inner.data = traced->data;
-    uint64_t began = sk_now_ns();
-    traced->run(&inner);
-    uint32_t system = traced->caller->context.system;
-    sk_span_record(&schedule->lanes[job->worker],
-                   system == SK_NO_SYSTEM ? NULL : schedule->order.items[system], traced->part,
-                   true, began, sk_now_ns());
-}
-
-void sk_loop(sk_workers workers, const char *part, size_t count, size_t grain, skein_job_fn *run,
-             void *data) {
-    const sk_lane *lane = workers.view ? (const sk_lane *)workers.view->context : NULL;
-    if (lane && lane->schedule->desc.timed)
-        skein_parallel_for(workers.pool, count, grain, run_traced,
-                           &(traced){lane, part, run, data});
-    else
-        skein_parallel_for(workers.pool, count, grain, run, data);
+    skein_pool *pool = sk_thread_of(view)->schedule->desc.pool;
+    return (sk_workers){.parallel = {.run = run_parallel, .threads = skein_pool_threads(pool)},
+                        .pool = pool,
+                        .view = view};
 }

@@ -1,4 +1,4 @@
-// Picking agents out on all threads and sorting them by a key; and a key's place among all ranks'.
+// Picking agents out on all threads and sorting them by a key.
 #include "sim/sim.h"
 
 sk_keys *sk_keys_for(skein_sim *sim, const skein_view *view) {
@@ -31,47 +31,4 @@ void sk_keys_release(skein_sim *sim) {
     for (size_t i = 0; sim->finders && i < skein_pool_seats(sim->parts.pool); i++)
         sk_release(sk_allocator_of(sim), sim->finders[i].found);
     sk_release(sk_allocator_of(sim), sim->keys);
-}
-
-// Each rank sorts the keys of one range, and answers in the order in which it was asked.
-static void answer(skein_ranks *ranks, sk_keyed *asked, size_t count, uint64_t *places) {
-    for (size_t from = 0, used = 0; from < ranks->count; from++)
-        for (size_t i = 0; i < ranks->in[from].size / sizeof(uint64_t); i++, used++)
-            asked[used] =
-                (sk_keyed){((const uint64_t *)ranks->in[from].bytes)[i], {used | from << 40}};
-    const sk_keyed *sorted = sk_sort(NULL, asked, asked + count, count);
-    uint64_t first = 0;
-    if (!sk_allgather(ranks, &(uint64_t){count}, sizeof(uint64_t))) return;
-    for (unsigned i = 0; i < ranks->rank; i++) first += *(const uint64_t *)ranks->in[i].bytes;
-    for (size_t i = 0; i < count; i++) {
-        places[sorted[i].index & (((size_t)1 << 40) - 1)] = first + i;
-        ranks->out[sorted[i].index >> 40].size += sizeof *places;
-    }
-    sk_lay_parcels(ranks, places);
-    sk_alltoall(ranks);
-}
-
-skein_status sk_keys_to_places(skein_sim *sim, uint64_t *keys, size_t count) {
-    skein_ranks *ranks = sim->desc.ranks;
-    double low = count ? (double)keys[0] : HUGE_VAL,
-           high = count ? (double)keys[count - 1] : -HUGE_VAL;
-    sk_allreduce_range(ranks, &low, &high);
-    for (size_t i = 0; i < count; i++)
-        ranks
-            ->out[(size_t)fmin(((double)keys[i] - low) / (high - low + 1) * ranks->count,
-                               ranks->count - 1)]
-            .size += sizeof *keys;
-    sk_lay_parcels(ranks, keys);
-    if (!sk_alltoall(ranks)) return ranks->failure.status;
-    size_t asked = 0;
-    for (unsigned i = 0; i < ranks->count; i++) asked += ranks->in[i].size / sizeof *keys;
-    size_t size = asked * (2 * sizeof(sk_keyed) + sizeof *keys) + 1;
-    sk_keyed *memory = sk_new(sk_allocator_of(sim), size);
-    if (!memory) return sk_no_memory(&sim->refusal, "a list of agents");
-    answer(ranks, memory, asked, (uint64_t *)(memory + 2 * asked));
-    sk_delete(sk_allocator_of(sim), memory, size);
-    for (size_t i = 0, used = 0; !ranks->failure.status && i < ranks->count;
-         used += ranks->in[i++].size)
-        if (ranks->in[i].size) memcpy((char *)keys + used, ranks->in[i].bytes, ranks->in[i].size);
-    return ranks->failure.status;
 }

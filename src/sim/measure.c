@@ -71,14 +71,9 @@ static void add_up(summing *summing, skein_component component, skein_view_fn *a
     bool done = sk_agents_query(sim, component, false, &query) == SKEIN_OK &&
                 skein_query_spread(query, sim->parts.pool, add, summing) == SKEIN_OK;
     for (size_t i = 0; i < SK_TALLIES; i++) {
-        skein_tally all = {0};
-        for (size_t seat = 0; seat < skein_pool_seats(sim->parts.pool); seat++) {
-            skein_tally *part = &sim->tallies[seat * SK_TALLIES + i];
-            skein_tally_merge(&all, part);
-            if (part->count) *part = (skein_tally){0};
-        }
-        sk_allreduce_tally(sim->desc.ranks, &all);
-        if (done) totals[i] = skein_tally_total(&all);
+        skein_total total = sk_tallies_total(sim->tallies + i, skein_pool_seats(sim->parts.pool),
+                                             SK_TALLIES, sim->desc.ranks);
+        if (done) totals[i] = total;
     }
 }
 

@@ -216,7 +216,10 @@ static skein_status share_table(skein_sim *sim, const sk_agents *table) {
     uint64_t *places = (uint64_t *)sim->luggage.items;
     for (size_t i = 0; i < table->count; i++)
         places[i] = (uint64_t)sk_agent_row(table, i)[table->places[SK_ID]];
-    SKEIN_TRY(sk_keys_to_places(sim, places, table->count));
+    skein_status status =
+        sk_places_among_ranks(sim->desc.ranks, sk_allocator_of(sim), places, table->count);
+    if (status == SKEIN_NO_MEMORY) return sk_no_memory(&sim->refusal, "a list of agents");
+    SKEIN_TRY(status);
     size_t next = 0;
     for (sk_species *species = sim->species; species < sim->species + sim->species_count;
          species++) {

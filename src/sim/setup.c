@@ -156,13 +156,13 @@ static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
     if (ranks && sim->model->lattice)
         return skein_refuse(
             parts, "it cannot be split among ranks, as it is on a lattice; a sweep can use them");
+    SKEIN_TRY(add_standard_components(sim));
     SKEIN_TRY(
         skein_schedule_create(parts->world,
                               SKEIN_DESC(schedule, .pool = parts->pool,
                                          .checked = sim->desc.checked, .timed = sim->desc.timed,
-                                         .settled = sk_name_newborn, .data = sim, .ranks = ranks),
+                                         .ranks = ranks, .id = parts->id, .next_id = sim->next_id),
                               &parts->schedule));
-    SKEIN_TRY(add_standard_components(sim));
     skein_component first_own = {(uint32_t)skein_world_describe(parts->world).components + 1};
     SKEIN_TRY(sim->model->setup(parts));
     if (!sim->species_count)

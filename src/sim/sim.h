@@ -64,7 +64,7 @@ struct skein_sim {
     sk_arena memory;
     skein_error refusal;
     bool stepping, failed;
-    atomic_bool has_newborn, counted_in_step;
+    atomic_bool counted_in_step;
     bool measured; // since the last step
     double readings[SK_MAX_METRICS];
 
@@ -143,9 +143,6 @@ skein_status sk_keys_gather(skein_sim *sim, skein_view_fn *find, const sk_keyed 
 sk_keys *sk_keys_for(skein_sim *sim, const skein_view *view);
 void sk_keys_release(skein_sim *sim);
 
-// Replaces ascending keys with their places among those of all ranks.
-skein_status sk_keys_to_places(skein_sim *sim, uint64_t *keys, size_t count);
-
 // luggage.c: packing adds to sim->luggage; the others add agents to the simulation's world. Taking
 // leaves its error in `from`.
 skein_status sk_pack_agent(skein_sim *sim, const skein_world *from, skein_entity agent);
@@ -155,9 +152,6 @@ skein_status sk_take_agents(skein_sim *sim, skein_world *from);
 // slabs.c
 skein_status sk_check_divisible(skein_sim *sim);
 skein_status sk_migrate(skein_sim *sim);
-
-// births.c
-skein_status sk_name_newborn(skein_world *world, void *sim);
 
 // measure.c: measures all metrics into sim->readings; and does that and adds them to the means.
 void sk_measure(skein_sim *sim);

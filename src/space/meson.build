@@ -9,6 +9,7 @@ core_sources += files(
   'search_radius.c',
   'single.c',
   'sorter.c',
+  'standings.c',
   'strips.c',
   'turns.c',
 )

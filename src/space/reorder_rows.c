@@ -1,16 +1,14 @@
 // Putting agents' rows in the order of the index. Agents drift from that order slowly, so for many
 // steps afterwards the index reads and writes their rows almost in sequence.
+#include "ecs/sort_rows.h"
 #include "space/search.h"
 
 enum { GRAIN = 8192, FITS_IN_CACHE = 8192 };
 
 typedef struct shuffle {
-    const skein_world *world;
     const sk_sorter *sorter;
     const sk_table *table;
     uint32_t *order;
-    char *spare;
-    size_t column;
 } shuffle;
 
 static void list_rows(const skein_job *job) {
@@ -19,18 +17,6 @@ static void list_rows(const skein_job *job) {
         uint32_t ref = shuffle->sorter->entries.items[i].ref;
         shuffle->order[i] = (ref >> SK_CHUNK_BITS << shuffle->table->shift) + ref % SK_CHUNK_ROWS;
     }
-}
-
-static void gather(const skein_job *job) {
-    const shuffle *shuffle = job->data;
-    sk_column_gather(shuffle->table, shuffle->column, shuffle->order, job->begin, job->end,
-                     shuffle->spare);
-}
-
-static void put_back(const skein_job *job) {
-    const shuffle *shuffle = job->data;
-    sk_column_put_back(shuffle->world, shuffle->table, shuffle->column, job->begin, job->end,
-                       shuffle->spare);
 }
 
 static void resort_table(sk_search *search, const sk_match *match, const skein_view *view) {
@@ -49,22 +35,17 @@ static void resort_table(sk_search *search, const sk_match *match, const skein_v
     bool built = sk_strips_build(&search->seekers, view->world, workers);
     search->seekers.carried = carried;
     // The bins and the dealt entries have done their work, and lend their memory.
-    if (!built ||
-        !sk_reserve(&view->world->allocator, sorter->dealt,
-                    sk_divide_up(table->count * sk_widest_column(table), sizeof(sk_entry)))) {
+    if (!built || !sk_reserve(&view->world->allocator, sorter->dealt,
+                              sk_divide_up(sk_reorder_spare_size(table), sizeof(sk_entry)))) {
         sk_view_fail(view, SKEIN_NO_MEMORY, "out of memory for an index of %u agents",
                      table->count);
         return;
     }
     if (sorter->entries.count < table->count) return; // the search will tell what is wrong
-    shuffle shuffle = {
-        view->world, sorter, table, sorter->bins.items, (char *)sorter->dealt.items, 0};
+    shuffle shuffle = {sorter, table, sorter->bins.items};
     sk_loop(workers, "list", table->count, GRAIN, list_rows, &shuffle);
-    for (; shuffle.column < table->column_count; shuffle.column++) {
-        sk_loop(workers, "gather", table->count, GRAIN, gather, &shuffle);
-        sk_loop(workers, "put back", table->count, GRAIN, put_back, &shuffle);
-    }
-    sk_reorder_finish(view->world, table);
+    sk_reorder_rows(view->world, table, shuffle.order, (char *)sorter->dealt.items,
+                    &workers.parallel);
 }
 
 void sk_resort(const skein_view *view) {

@@ -10,14 +10,8 @@ enum {
     MOST_BINS = (1 << 24) - 1,
     BLOCK = 256,
     PAIR_PASSES = 3,
-    SHUFFLE_BUCKET = 2048,
-    LOTTERY_PURPOSE = 65535
+    SHUFFLE_BUCKET = 2048
 };
-
-sk_lottery sk_lottery_for(const skein_view *view, uint64_t salt) {
-    skein_bits bits = skein_random((skein_dice){view->seed, salt, view->step}, LOTTERY_PURPOSE);
-    return (sk_lottery){(uint64_t)bits.a << 32 | bits.b, (uint64_t)bits.c << 32 | bits.d};
-}
 
 // A share's cursors fill whole cache lines. The last one is for the rows that are left out.
 static size_t pitch_of(const sk_sorter *sorter) {

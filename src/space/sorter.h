@@ -6,7 +6,7 @@
 #ifndef SK_SORTER_H
 #define SK_SORTER_H
 
-#include "base/hash.h"
+#include "space/lottery.h"
 #include "space/row_list.h"
 
 typedef struct sk_entry {
@@ -26,17 +26,6 @@ typedef struct sk_bucket {
     uint32_t begin, end;    // in the sorter's entries
     float low, scale, last; // from a key to its bin
 } sk_bucket;
-
-// A keyed permutation of the ids: no two agents ever draw the same ticket.
-typedef struct sk_lottery {
-    uint64_t before, between;
-} sk_lottery;
-
-sk_lottery sk_lottery_for(const skein_view *view, uint64_t salt);
-
-static inline uint64_t sk_ticket(sk_lottery lottery, uint64_t id) {
-    return sk_mix(sk_mix(id ^ lottery.before) + lottery.between);
-}
 
 typedef struct sk_sorter {
     sk_row_list roster;

@@ -1,15 +1,17 @@
 // Shuffled activation: a system that runs once, and calls the user's on one row after another.
-#include "space/sorter.h"
+#include "space/lottery.h"
+#include "space/row_list.h"
 
-#include <skein/space.h>
+#include <skein/contest.h>
 
 typedef struct turns {
     skein_system_desc desc; // the user's
-    skein_query *query;
-    sk_sorter sorter;
+    skein_query *query;     // its terms, and then the id
     uint64_t salt;
-    size_t sizes[SKEIN_MAX_COLUMNS];
-    sk_arena memory; // for the user's data
+    sk_row_list rows;
+    SK_ARRAY(sk_keyed) tickets;      // each with the reference to its row; and room to sort them
+    size_t sizes[SKEIN_MAX_COLUMNS]; // of a value in each of the user's columns
+    sk_arena memory;                 // for the user's data
 } turns;
 
 static skein_view users_view(const skein_view *view) {
@@ -18,24 +20,44 @@ static skein_view users_view(const skein_view *view) {
     return own;
 }
 
+// The rows by ascending ticket; NULL without memory.
+static const sk_keyed *shuffle(turns *turns, const skein_view *view) {
+    const sk_row_list *rows = &turns->rows;
+    if (!sk_reserve(&view->world->allocator, turns->tickets, 2 * rows->count + 1)) return NULL;
+    sk_lottery lottery = sk_lottery_for(view, turns->salt);
+    sk_keyed *next = turns->tickets.items;
+    for (size_t run = 0; run < rows->sheets.count; run++) {
+        const uint64_t *ids = (const uint64_t *)sk_columns_of(rows, run)[rows->width - 1];
+        for (size_t row = 0, count = rows->sheets.items[run].count; row < count; row++)
+            *next++ = (sk_keyed){sk_ticket(lottery, ids[row]), .index = run << SK_CHUNK_BITS | row};
+    }
+    sk_workers workers = sk_workers_of(view);
+    return sk_sort(&workers.parallel, turns->tickets.items, next, rows->count);
+}
+
 static void update(const skein_view *outer) {
     turns *turns = outer->data;
-    const sk_sorter *sorter = &turns->sorter;
-    const sk_row_list *roster = &sorter->roster;
-    if (!sk_row_list_fill(&turns->sorter.roster, turns->query)) return;
-    if (!sk_shuffle(&turns->sorter, outer, turns->salt))
+    const sk_row_list *rows = &turns->rows;
+    if (!sk_row_list_fill(&turns->rows, turns->query)) return;
+    const sk_keyed *order = shuffle(turns, outer);
+    if (!order) {
         sk_view_fail(outer, SKEIN_NO_MEMORY, "out of memory for a shuffle");
+        return;
+    }
+    const size_t column_count = rows->width - 2; // without the entities and the id
     void *columns[SKEIN_MAX_COLUMNS];
     skein_view view = users_view(outer);
     view.count = 1;
     view.columns = columns;
     view.first_column = turns->query->first_column;
-    for (; view.index < sorter->entries.count && !view.context->error.status; view.index++) {
-        uint32_t ref = sorter->entries.items[view.index].ref;
-        char *const *sheet = sk_columns_of(roster, ref >> SK_CHUNK_BITS);
-        view.entities = (const skein_entity *)sheet[0] + ref % SK_CHUNK_ROWS;
-        for (size_t i = 0; i + 2 < roster->width; i++)
-            columns[i] = sheet[i + 1] ? sheet[i + 1] + ref % SK_CHUNK_ROWS * turns->sizes[i] : NULL;
+    for (size_t turn = 0; turn < rows->count; turn++) {
+        if (view.context->error.status) return;
+        char *const *run = sk_columns_of(rows, order[turn].index >> SK_CHUNK_BITS);
+        size_t row = order[turn].index % SK_CHUNK_ROWS;
+        view.index = turn;
+        view.entities = (const skein_entity *)run[0] + row;
+        for (size_t i = 0; i < column_count; i++)
+            columns[i] = run[i + 1] ? run[i + 1] + row * turns->sizes[i] : NULL;
         turns->desc.update(&view);
         sk_arena_rewind(&view.context->scratch);
     }
@@ -53,7 +75,8 @@ static void initialize(const skein_view *view) {
 
 static void release(skein_world *world, turns *turns) {
     skein_query_destroy(turns->query);
-    sk_sorter_release(&world->allocator, &turns->sorter);
+    sk_row_list_release(&world->allocator, &turns->rows);
+    sk_release(&world->allocator, turns->tickets);
     sk_arena_release(&world->allocator, &turns->memory);
 }
 
@@ -70,7 +93,8 @@ skein_status skein_turns_add(skein_schedule *schedule, skein_component id,
     turns turns = {0};
     SKEIN_TRY(SK_DESC_READ(turns.desc, given, &world->error));
     skein_system_desc desc = turns.desc;
-    size_t terms = 0, queries = 0;
+    size_t terms = 0;
+    size_t queries = 0;
     while (terms < SKEIN_MAX_TERMS && desc.terms[terms].component.id) terms++;
     while (queries < SKEIN_MAX_LINKS && desc.queries[queries]) queries++;
     if (!desc.name || !desc.update || desc.exclusive || queries == SKEIN_MAX_LINKS)
@@ -81,12 +105,13 @@ skein_status skein_turns_add(skein_schedule *schedule, skein_component id,
     for (const sk_part *part = turns.query->parts; part < turns.query->parts + terms; part++)
         for (size_t i = 0; i < part->component->desc.field_count; i++)
             turns.sizes[part->first_column + i] = part->component->desc.fields[i].size;
-    turns.salt = sk_hash(desc.name, strlen(desc.name), 0);
+    turns.salt = sk_lottery_salt(desc.name);
     bool ok = true;
     if (desc.data_size)
         turns.desc.data =
             sk_arena_copy(&world->allocator, &turns.memory, desc.data, desc.data_size, &ok);
 
+    // The system that the schedule sees has no rows of its own, and runs once.
     memset(desc.terms, 0, sizeof desc.terms);
     desc.size = sizeof desc;
     desc.filter = NULL;

@@ -197,7 +197,6 @@ static void check_rows(const skein_view *view) {
               (int64_t *)skein_column(view, 0, 0) + row);
 }
 
-// With a sparse component in the world, the commands are applied one by one.
 static uint64_t after_turnover(unsigned threads, uint64_t deaths, bool one_by_one, int steps) {
     start_over();
     create_counted(number_component("A", false), 20000);

@@ -1,0 +1,25 @@
+// The least and the greatest of values that several threads offer at once. The accesses are
+// relaxed: whatever joins the threads orders the result before its readers.
+#ifndef SK_ATOMIC_H
+#define SK_ATOMIC_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+static inline void sk_atomic_lower(_Atomic uint32_t *least, uint32_t value) {
+    uint32_t seen = atomic_load_explicit(least, memory_order_relaxed);
+    while (value < seen)
+        if (atomic_compare_exchange_weak_explicit(least, &seen, value, memory_order_relaxed,
+                                                  memory_order_relaxed))
+            return;
+}
+
+static inline void sk_atomic_raise(_Atomic uint32_t *greatest, uint32_t value) {
+    uint32_t seen = atomic_load_explicit(greatest, memory_order_relaxed);
+    while (value > seen)
+        if (atomic_compare_exchange_weak_explicit(greatest, &seen, value, memory_order_relaxed,
+                                                  memory_order_relaxed))
+            return;
+}
+
+#endif

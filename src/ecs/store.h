@@ -1,0 +1,108 @@
+// Finding a world's archetypes, taking and freeing its handles, and adding rows.
+#ifndef SK_STORE_H
+#define SK_STORE_H
+
+#include "ecs/world.h"
+
+// Gives the world an empty store, without releasing the one that it has; and releases its store.
+bool sk_store_open(skein_world *world, uint64_t seed);
+void sk_store_close(skein_world *world);
+
+// Tells the archetypes that a component is now watched or observed, or no longer.
+void sk_store_review(skein_world *world);
+
+// ---- Archetypes ----
+
+// The archetype with these components, made if need be; NULL when memory runs out.
+sk_table *sk_table_for(skein_world *world, const sk_mask *components);
+
+static inline size_t sk_edge_slot(const sk_table *from, uint32_t id) {
+    return (from->index * 37 + id) % SK_CACHED_EDGES;
+}
+
+// The edge from an archetype to the one that differs from it in a component, if that is cached. An
+// edge is cached only for a registered component that is stored in archetypes.
+static inline const sk_edge *sk_edge_find(const skein_world *world, const sk_table *from,
+                                          uint32_t id) {
+    const sk_edge *edge = &world->store.edges[sk_edge_slot(from, id)];
+    return edge->from == from && edge->component == id ? edge : NULL;
+}
+
+sk_table *sk_table_toggled_slowly(skein_world *world, const sk_table *from, uint32_t id);
+
+// The archetype that differs from `from` in one component; NULL when memory runs out.
+static inline sk_table *sk_table_toggled(skein_world *world, const sk_table *from, uint32_t id) {
+    const sk_edge *edge = sk_edge_find(world, from, id);
+    return edge ? edge->to : sk_table_toggled_slowly(world, from, id);
+}
+
+// ---- Handles ----
+
+skein_status sk_handles_grow(skein_world *world, size_t count);
+
+// Makes sure that `count` handles can be taken.
+static inline skein_status sk_handles_reserve(skein_world *world, size_t count) {
+    const sk_store *store = &world->store;
+    size_t capacity = SK_MIN(store->records.capacity, store->vacant.capacity);
+    capacity = SK_MIN(capacity, world->max_entities);
+    if (capacity > store->records.count && count <= capacity - store->records.count)
+        return SKEIN_OK;
+    return sk_handles_grow(world, count);
+}
+
+// A handle that is not alive until its entity is placed in a row.
+static inline skein_entity sk_handle_take(skein_world *world) {
+    sk_store *store = &world->store;
+    store->alive++;
+    if (store->vacant.count) {
+        store->vacant.count--;
+        return sk_entity_by_index(world, store->vacant.items[store->vacant.count]);
+    }
+    SK_ASSERT(store->records.count < store->records.capacity);
+    uint32_t index = (uint32_t)store->records.count++;
+    store->records.items[index] = (sk_record){.generation = 1, .table = SK_NO_TABLE};
+    return sk_entity_make(index, 1);
+}
+
+// A slot that has used up its generations is retired.
+static inline void sk_handle_release(skein_world *world, uint32_t index) {
+    sk_store *store = &world->store;
+    sk_record *record = &store->records.items[index];
+    record->table = SK_NO_TABLE;
+    record->generation++;
+    store->alive--;
+    if (record->generation == SK_STAND_IN) return;
+    SK_ASSERT(store->vacant.count < store->vacant.capacity);
+    store->vacant.items[store->vacant.count++] = index;
+}
+
+// While commands are being applied: the real handle of a stand-in, and any other handle itself.
+static inline skein_entity sk_resolve(const skein_world *world, skein_entity entity) {
+    if (!sk_is_stand_in(entity)) return entity;
+    size_t id = sk_generation_of(entity) - SK_STAND_IN;
+    const sk_commands *buffer = id < world->buffers.count ? world->buffers.items[id] : NULL;
+    if (!buffer || sk_index_of(entity) >= buffer->births.count) return entity;
+    return buffer->births.items[sk_index_of(entity)].entity;
+}
+
+// ---- Rows ----
+
+// sk_table_extend for an archetype.
+static inline uint32_t sk_rows_add(skein_world *world, sk_table *table, uint32_t count) {
+    world->occupancy += !table->count;
+    world->version++;
+    return sk_table_extend(table, count);
+}
+
+// Enters an entity in a row, and that row in its record.
+static inline void sk_entity_place(const skein_world *world, skein_entity entity,
+                                   const sk_table *table, uint32_t row) {
+    *sk_entity_at(table, row) = entity;
+    world->store.records.items[sk_index_of(entity)] =
+        (sk_record){sk_generation_of(entity), table->index, row};
+}
+
+// Points the records of the entities in rows [begin, end) at those rows.
+void sk_rows_record(const skein_world *world, const sk_table *table, size_t begin, size_t end);
+
+#endif
