@@ -51,7 +51,8 @@ SKEIN_API void skein_world_destroy(skein_world *world);
 SKEIN_API const skein_error *skein_world_error(const skein_world *world);
 
 // Drops all entities and resources and rewinds the clock, so that handles start over as in a new
-// world. Components, queries and observers stay; observers are not called.
+// world. Components, queries and observers stay; observers are not called. Fails with SKEIN_BUSY
+// while the world has a skein_sync.
 SKEIN_API skein_status skein_world_reset(skein_world *world);
 
 // Gives back the memory that entities and commands no longer use.
@@ -65,7 +66,15 @@ typedef struct skein_world_info {
     skein_simd simd;
 } skein_world_info;
 
-SKEIN_API skein_world_info skein_world_describe(const skein_world *world);
+// Writes the first `size` bytes of the result. C programs call skein_world_describe.
+SKEIN_API void skein_world_describe_sized(const skein_world *world, skein_world_info *info,
+                                          size_t size);
+
+SKEIN_INLINE skein_world_info skein_world_describe(const skein_world *world) {
+    skein_world_info info;
+    skein_world_describe_sized(world, &info, sizeof info);
+    return info;
+}
 
 // Moves the clock, as when a run continues from elsewhere.
 SKEIN_API skein_status skein_world_set_clock(skein_world *world, uint64_t step, double time);
@@ -129,7 +138,10 @@ typedef struct skein_component_desc {
     bool (*copy)(void *to, const void *from, void *data);
     bool (*save)(const void *value, skein_stream out, void *data);
     bool (*load)(void *value, skein_stream in, void *data);
-    void *data;
+    void *data; // for the hooks
+    // sizeof(skein_field) and sizeof(skein_fulfilment), so that those structs can grow. The macros
+    // below set them; 0 means their sizes in the first release.
+    size_t field_stride, fulfil_stride;
 } skein_component_desc;
 
 // An interface names fields that any component may supply, or combines other interfaces, whose
@@ -140,9 +152,11 @@ typedef struct skein_interface_desc {
     size_t value_size, alignment; // at most 256 bytes
     const skein_field *fields;
     size_t field_count;
-    skein_component parts[SKEIN_MAX_TERMS];
+    skein_component parts[SKEIN_MAX_TERMS]; // up to the first null; not together with fields
+    size_t field_stride;                    // as in skein_component_desc
 } skein_interface_desc;
 
+// These copy the description, and set the handle, which may be NULL. A name can be used once.
 SKEIN_API skein_status skein_component_register(skein_world *world,
                                                 const skein_component_desc *desc,
                                                 skein_component *component);
@@ -153,18 +167,24 @@ SKEIN_API skein_status skein_interface_register(skein_world *world,
 // Null if there is none of that name.
 SKEIN_API skein_component skein_component_find(const skein_world *world, const char *name);
 
-// The schema of a component or an interface, which lives as long as the world; NULL if unknown.
+// The schema of a component, an interface or a kind of link, with all defaults filled in; NULL if
+// the handle is unknown. The world owns it, and it lasts as long.
 SKEIN_API const skein_component_desc *skein_component_describe(const skein_world *world,
                                                                skein_component component);
 
-// SKEIN_COMPONENT(Position, x, y) describes a struct and up to 16 of its members. To set more,
+// SKEIN_COMPONENT(Position, x, y) describes a struct and up to 16 of its members. An array of
+// numbers or entities keeps its type; any other array, struct or pointer is opaque. To set more,
 // write SKEIN_DESC(component, SKEIN_STRUCT(Position, x, y), .sparse = true).
 #define SKEIN_COMPONENT(...) SKEIN_DESC(component, SKEIN_STRUCT(__VA_ARGS__))
 #define SKEIN_TAG(text) SKEIN_DESC(component, .name = (text))
 #define SKEIN_WHOLE(type) .name = #type, .value_size = sizeof(type), .alignment = _Alignof(type)
-#define SKEIN_STRUCT(type, ...) \
-    SKEIN_WHOLE(type), SKEIN_LIST(field, fields, field_count, SKEIN_FIELDS(type, __VA_ARGS__))
-#define SKEIN_FULFILS(...) SKEIN_LIST(fulfilment, fulfils, fulfil_count, __VA_ARGS__)
+#define SKEIN_STRUCT(type, ...) SKEIN_WHOLE(type), SKEIN_MEMBERS(type, __VA_ARGS__)
+#define SKEIN_MEMBERS(type, ...)         \
+    .field_stride = sizeof(skein_field), \
+    SKEIN_LIST(field, fields, field_count, SKEIN_FIELDS(type, __VA_ARGS__))
+#define SKEIN_FULFILS(...)                     \
+    .fulfil_stride = sizeof(skein_fulfilment), \
+    SKEIN_LIST(fulfilment, fulfils, fulfil_count, __VA_ARGS__)
 
 #include "fields.h"
 
@@ -258,6 +278,8 @@ typedef struct skein_view {
     void *const *columns;         // see skein_column
     const uint16_t *first_column; // of each term
     struct sk_context *context;   // the engine's
+    // Up to the first null component, or SKEIN_MAX_TERMS. May be NULL if there are none.
+    const struct skein_term *terms;
 } skein_view;
 
 typedef void skein_view_fn(const skein_view *view);
@@ -268,6 +290,31 @@ typedef void skein_view_fn(const skein_view *view);
 SKEIN_INLINE void *skein_column(const skein_view *view, size_t term, size_t field) {
     return view->columns[view->first_column[term] + field];
 }
+
+// The same columns by name, and with their types:
+//     const float *mass = SKEIN_READS(view, Body, mass);
+//     float *energy = SKEIN_WRITES(view, Energy, energy);
+//     const uint64_t *ids = SKEIN_READS_AS(view, uint64_t, "Id", "id");
+// The first two find the component that is named after the struct, with or without a leading '_'.
+// Each use searches the terms, so keep it outside the loop over the rows.
+#define SKEIN_READS(view, type, member) \
+    SKEIN_READS_AS(view, __typeof__(((type *)0)->member), #type, #member)
+#define SKEIN_WRITES(view, type, member) \
+    SKEIN_WRITES_AS(view, __typeof__(((type *)0)->member), #type, #member)
+#define SKEIN_READS_AS(view, type, component, field)                                          \
+    ((const __typeof__(type) *)skein_column_named(view, component, field,                     \
+                                                  SKEIN_ELEMENT_TYPE(*(__typeof__(type) *)0), \
+                                                  sizeof(type), SKEIN_READ))
+#define SKEIN_WRITES_AS(view, type, component, field)                                   \
+    ((__typeof__(type) *)skein_column_named(view, component, field,                     \
+                                            SKEIN_ELEMENT_TYPE(*(__typeof__(type) *)0), \
+                                            sizeof(type), SKEIN_WRITE))
+
+// What those macros call. If the component is not among the view's terms, lacks such a field, or is
+// to be written without SKEIN_WRITE, the iteration fails with a message that says so. The result is
+// then a column of zeroes in scratch memory, so that the callback need not check it.
+SKEIN_API void *skein_column_named(const skein_view *view, const char *component, const char *field,
+                                   skein_type type, size_t size, unsigned access);
 
 // Makes the iteration or the step fail with this message. The callback should then return.
 SKEIN_API SKEIN_PRINTF(2, 3) void skein_fail(const skein_view *view, const char *format, ...);
@@ -328,7 +375,9 @@ typedef struct skein_query_desc {
     size_t size;
     skein_term terms[SKEIN_MAX_TERMS]; // up to the first null component
     // Further conditions, on components' names: "Sheep and not (Asleep or changed(Position))".
-    // changed(C) holds for chunks in which C was written since the query last ran.
+    // changed(C) holds for chunks in which C was written since the query last ran. After a snapshot
+    // is loaded it holds for all, if the host runs the query between steps and no term is written.
+    // Other queries, and systems, go on from where the snapshot left them.
     const char *filter;
 } skein_query_desc;
 
@@ -402,7 +451,8 @@ SKEIN_API skein_status skein_snapshot_write(skein_world *world, skein_stream out
 
 // Replaces those with a snapshot's, or fails and changes nothing. Components are matched by name,
 // and fields by name and type; fields that the snapshot lacks get their defaults. Host-owned
-// components come back with no object. Observers are not called.
+// components come back with no object. Observers are not called. Fails with SKEIN_BUSY while the
+// world has a skein_sync.
 SKEIN_API skein_status skein_snapshot_read(skein_world *world, skein_stream in);
 
 // Keeps one of `shares` about equal shares of the entities, counted from 0, and takes no memory for
@@ -421,7 +471,8 @@ SKEIN_API skein_status skein_snapshot_load(skein_world *world, const void *bytes
 SKEIN_API skein_status skein_world_clone(skein_world *world, skein_world **clone);
 
 // A hash of the handles, values, parents, names, resources and step. It does not depend on the
-// order of rows or of registration, nor on how components are stored.
+// order of rows or of registration, nor on how components are stored. All bytes of an opaque field
+// count, padding too: list a struct's members as fields, or zero it before filling it in.
 SKEIN_API uint64_t skein_world_hash(const skein_world *world);
 
 #endif

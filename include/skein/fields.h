@@ -14,8 +14,17 @@
     float: SKEIN_F32, double: SKEIN_F64, skein_entity: SKEIN_ENTITY, \
     default: SKEIN_OPAQUE)
 
+// An array's first element, or any other lvalue itself. After a comma, an array is a pointer.
+#define SKEIN_FIRST_OF(value) (*__builtin_choose_expr( \
+    __builtin_types_compatible_p(__typeof__(value), __typeof__((void)0, (value))), \
+    &(value), (value)))
+
+// The skein_type of an lvalue, or of the elements of an array of up to three dimensions.
+#define SKEIN_ELEMENT_TYPE(value) \
+    SKEIN_TYPE_OF(SKEIN_FIRST_OF(SKEIN_FIRST_OF(SKEIN_FIRST_OF(value))))
+
 #define SKEIN_FIELD(type, member) \
-    {#member, SKEIN_TYPE_OF(((type *)0)->member), offsetof(type, member), \
+    {#member, SKEIN_ELEMENT_TYPE(((type *)0)->member), offsetof(type, member), \
      sizeof(((type *)0)->member)}
 
 #define SKEIN_FIELDS(type, ...) \

@@ -37,7 +37,15 @@ typedef struct skein_sync_info {
     bool requested; // by this peer, and not yet granted or refused
 } skein_sync_info;
 
-SKEIN_API skein_sync_info skein_sync_describe(const skein_sync *sync, skein_entity entity);
+// Writes the first `size` bytes of the result. C programs call skein_sync_describe.
+SKEIN_API void skein_sync_describe_sized(const skein_sync *sync, skein_entity entity,
+                                         skein_sync_info *info, size_t size);
+
+SKEIN_INLINE skein_sync_info skein_sync_describe(const skein_sync *sync, skein_entity entity) {
+    skein_sync_info info;
+    skein_sync_describe_sized(sync, entity, &info, sizeof info);
+    return info;
+}
 
 typedef struct skein_delta {
     const void *bytes; // they last until the next encoding

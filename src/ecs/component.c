@@ -3,14 +3,18 @@
 
 #include <ctype.h>
 
-enum { MAX_NAME = 255, MAX_ALIGNMENT = 4096 };
+enum { MAX_NAME_LENGTH = 255, MAX_ALIGNMENT = 4096 };
 #define MAX_VALUE_SIZE ((size_t)1 << 31)
 
 static const struct {
     const char *name;
     size_t size;
-} types[] = {{"opaque", 1}, {"i8", 1},  {"u8", 1},  {"i16", 2}, {"u16", 2}, {"i32", 4},
-             {"u32", 4},    {"i64", 8}, {"u64", 8}, {"f32", 4}, {"f64", 8}, {"entity", 8}};
+} types[] = {
+    [SKEIN_OPAQUE] = {"opaque", 1}, [SKEIN_I8] = {"i8", 1},   [SKEIN_U8] = {"u8", 1},
+    [SKEIN_I16] = {"i16", 2},       [SKEIN_U16] = {"u16", 2}, [SKEIN_I32] = {"i32", 4},
+    [SKEIN_U32] = {"u32", 4},       [SKEIN_I64] = {"i64", 8}, [SKEIN_U64] = {"u64", 8},
+    [SKEIN_F32] = {"f32", 4},       [SKEIN_F64] = {"f64", 8}, [SKEIN_ENTITY] = {"entity", 8},
+};
 
 size_t sk_type_size(skein_type type) {
     return (unsigned)type < SK_COUNT(types) ? types[type].size : 0;
@@ -21,28 +25,72 @@ const char *sk_type_name(skein_type type) {
 }
 
 bool sk_is_name_letter(char letter) {
-    return letter && (letter & 0x80 || isalnum((unsigned char)letter) || strchr("_.:-", letter));
-}
-
-static bool is_name(const char *name) {
-    size_t length = 0;
-    while (name && sk_is_name_letter(name[length])) length++;
-    return length && length <= MAX_NAME && !name[length];
+    bool is_beyond_ascii = letter & 0x80;
+    return letter && (is_beyond_ascii || isalnum((unsigned char)letter) || strchr("_.:-", letter));
 }
 
 size_t sk_field_find(const skein_component_desc *desc, const char *name, size_t length) {
-    size_t i = 0;
-    while (i < desc->field_count &&
-           (strncmp(desc->fields[i].name, name, length) != 0 || desc->fields[i].name[length]))
-        i++;
-    return i;
+    for (size_t i = 0; i < desc->field_count; i++) {
+        const char *candidate = desc->fields[i].name;
+        if (strncmp(candidate, name, length) == 0 && !candidate[length]) return i;
+    }
+    return desc->field_count;
 }
 
-// These give what is wrong, or NULL.
+// ---- Checking a description. Each `_fault` function gives what is wrong, or NULL ----
+
+static const char *name_fault(const skein_world *world, const char *name) {
+    size_t length = 0;
+    while (name && sk_is_name_letter(name[length])) length++;
+    if (!length || length > MAX_NAME_LENGTH || name[length])
+        return "needs a name of letters, digits, '_', '.', ':' and '-'";
+    const char *const reserved[] = {"and", "or", "not", "has", "changed"};
+    for (size_t i = 0; i < SK_COUNT(reserved); i++)
+        if (strcmp(name, reserved[i]) == 0) return "has a name that filters use as a word";
+    return skein_component_find(world, name).id ? "is already registered" : NULL;
+}
+
+static const char *layout_fault(const skein_component_desc *desc) {
+    if (desc->value_size > MAX_VALUE_SIZE) return "is larger than 2 GiB";
+    if (desc->value_size) {
+        size_t alignment = desc->alignment;
+        bool is_power_of_two = alignment && !(alignment & (alignment - 1));
+        if (!is_power_of_two || alignment > MAX_ALIGNMENT)
+            return "needs an alignment that is a power of two, up to 4096";
+        if (desc->value_size % alignment) return "has a size that is no multiple of its alignment";
+    }
+    if (desc->field_count > SKEIN_MAX_FIELDS) return "has more than 32 fields";
+    if ((desc->field_count && !desc->fields) || (desc->fulfil_count && !desc->fulfils))
+        return "has a count without its list";
+    if (desc->field_stride < SK_FIRST_FIELD_STRIDE || desc->fulfil_stride < SK_FIRST_FULFIL_STRIDE)
+        return "has a stride that is too small: set it to the size of the list's struct";
+    return NULL;
+}
+
+static const char *hooks_fault(const skein_component_desc *desc) {
+    bool has_hooks = desc->destroy || desc->copy || desc->save || desc->load;
+    if (desc->host_owned) {
+        // A null default is what skein_component_describe gives, and that can be registered again.
+        const void *no_object = NULL;
+        bool has_object =
+            desc->defaults && memcmp(desc->defaults, &no_object, sizeof no_object) != 0;
+        if (has_hooks || has_object) return "is host-owned, so it has no hooks or default";
+    }
+    if (!has_hooks) return NULL;
+    if (!desc->destroy || !desc->save != !desc->load)
+        return "needs `destroy` with any hook, and `save` with `load`";
+    if (!desc->field_count) return desc->value_size ? NULL : "has hooks, so it needs a size";
+    const skein_field *field = desc->fields;
+    bool is_number = field->type != SKEIN_OPAQUE && field->size == sk_type_size(field->type);
+    if (desc->field_count > 1 || is_number || field->size != desc->value_size)
+        return "has hooks, so it must be one opaque value";
+    return NULL;
+}
+
 static const char *field_fault(const skein_component_desc *desc, size_t index) {
     const skein_field *field = &desc->fields[index];
     size_t unit = sk_type_size(field->type);
-    if (!field->name || !*field->name || strlen(field->name) > MAX_NAME)
+    if (!field->name || !*field->name || strlen(field->name) > MAX_NAME_LENGTH)
         return "needs a name of 1 to 255 bytes";
     if (!unit) return "has an unknown type";
     if (!field->size || field->size % unit) return "has a size that does not suit its type";
@@ -57,97 +105,127 @@ static const char *field_fault(const skein_component_desc *desc, size_t index) {
     return NULL;
 }
 
-static const char *component_fault(const skein_world *world, const skein_component_desc *desc) {
-    size_t alignment = desc->alignment;
-    bool hooked = desc->destroy || desc->copy || desc->save || desc->load;
-    if (!is_name(desc->name)) return "needs a name of letters, digits, '_', '.', ':' and '-'";
-    const char *const reserved[] = {"and", "or", "not", "has", "changed"};
-    for (size_t i = 0; i < SK_COUNT(reserved); i++)
-        if (strcmp(desc->name, reserved[i]) == 0) return "has a name that filters use as a word";
-    if (skein_component_find(world, desc->name).id) return "is already registered";
-    bool has_object = desc->host_owned && desc->defaults && *(void *const *)desc->defaults;
-    if (desc->host_owned && (hooked || has_object))
-        return "is host-owned, so it has no hooks or default";
-    if (desc->value_size > MAX_VALUE_SIZE) return "is larger than 2 GiB";
-    if (desc->value_size &&
-        (!alignment || alignment & (alignment - 1) || alignment > MAX_ALIGNMENT))
-        return "needs an alignment that is a power of two, up to 4096";
-    if (desc->value_size && desc->value_size % alignment)
-        return "has a size that is no multiple of its alignment";
-    if (desc->field_count > SKEIN_MAX_FIELDS) return "has more than 32 fields";
-    if ((desc->field_count && !desc->fields) || (desc->fulfil_count && !desc->fulfils))
-        return "has a count without its list";
-    if (hooked && (!desc->destroy || !desc->save != !desc->load))
-        return "needs `destroy` with any hook, and `save` with `load`";
-    if (hooked && (desc->field_count != 1 || desc->fields->type != SKEIN_OPAQUE ||
-                   desc->fields->size != desc->value_size))
-        return "has hooks, so it must be one opaque value";
-    return NULL;
+static skein_status check_description(skein_world *world, const skein_component_desc *desc) {
+    const char *fault = name_fault(world, desc->name);
+    if (!fault) fault = layout_fault(desc);
+    if (!fault) fault = hooks_fault(desc);
+    if (!fault) return SKEIN_OK;
+    return sk_world_fail(world, SKEIN_INVALID, "component '%s' %s", desc->name ? desc->name : "",
+                         fault);
 }
 
-static bool keep_description(skein_world *world, sk_component *component) {
+static skein_status check_fields(skein_world *world, const skein_component_desc *desc) {
+    for (size_t i = 0; i < desc->field_count; i++) {
+        const char *fault = field_fault(desc, i);
+        if (fault)
+            return sk_world_fail(world, SKEIN_INVALID, "field %zu of '%s' %s", i, desc->name,
+                                 fault);
+    }
+    return SKEIN_OK;
+}
+
+// ---- Copying a description ----
+
+// Copies a caller's array, whose items lie `stride` apart, into one of this release's items. Clears
+// `*understood` if an item sets a member that this release lacks.
+static void *copy_list(skein_world *world, sk_component *component, const void *list, size_t count,
+                       size_t stride, size_t item_size, bool *understood) {
+    bool ok = true;
+    char *copy = sk_arena_copy(&world->allocator, &component->memory, NULL, count * item_size, &ok);
+    if (!ok) return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *item = (const char *)list + i * stride;
+        memcpy(copy + i * item_size, item, SK_MIN(stride, item_size));
+        for (size_t at = item_size; at < stride; at++)
+            if (item[at]) *understood = false;
+    }
+    return copy;
+}
+
+// Replaces all that the description points to with copies that the component owns.
+static skein_status copy_description(skein_world *world, sk_component *component) {
     skein_component_desc *desc = &component->desc;
     const skein_allocator *allocator = &world->allocator;
     sk_arena *memory = &component->memory;
-    bool ok = true;
-    skein_field *fields =
-        sk_arena_copy(allocator, memory, desc->fields, desc->field_count * sizeof *fields, &ok);
-    skein_fulfilment *fulfils =
-        sk_arena_copy(allocator, memory, desc->fulfils, desc->fulfil_count * sizeof *fulfils, &ok);
+    bool understood = true;
+    skein_field *fields = copy_list(world, component, desc->fields, desc->field_count,
+                                    desc->field_stride, sizeof *fields, &understood);
+    skein_fulfilment *fulfils = copy_list(world, component, desc->fulfils, desc->fulfil_count,
+                                          desc->fulfil_stride, sizeof *fulfils, &understood);
+    if (!understood)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "a field or fulfilment of '%s' sets a member of a newer Skein",
+                             desc->name);
+    const char *name = desc->name;
+    bool ok = fields && fulfils;
     desc->fields = fields;
+    desc->field_stride = sizeof *fields;
     desc->fulfils = fulfils;
-    desc->name = sk_arena_text(allocator, memory, desc->name, &ok);
+    desc->fulfil_stride = sizeof *fulfils;
+    desc->name = sk_arena_text(allocator, memory, name, &ok);
+    desc->defaults = sk_arena_copy(allocator, memory, desc->defaults, desc->value_size, &ok);
     for (size_t i = 0; ok && i < desc->field_count; i++) {
         fields[i].name = sk_arena_text(allocator, memory, fields[i].name, &ok);
-        component->has_entity_fields |= fields[i].type == SKEIN_ENTITY;
+        if (desc->destroy) fields[i].type = SKEIN_OPAQUE; // only its hooks look into it
+        if (fields[i].type == SKEIN_ENTITY) component->has_entity_fields = true;
     }
     for (size_t i = 0; ok && i < desc->fulfil_count; i++)
         fulfils[i].mapping = sk_arena_text(allocator, memory, fulfils[i].mapping, &ok);
-    desc->defaults = sk_arena_copy(allocator, memory, desc->defaults, desc->value_size, &ok);
-    return ok;
+    if (ok) return SKEIN_OK;
+    return sk_world_fail(world, SKEIN_NO_MEMORY, "out of memory for component '%s'", name);
 }
+
+// Fills in what a description leaves to the defaults. `whole` is room for an implied field.
+static skein_component_desc with_defaults(skein_component_desc desc, skein_field *whole) {
+    desc.size = sizeof desc;
+    if (!desc.field_stride) desc.field_stride = SK_FIRST_FIELD_STRIDE;
+    if (!desc.fulfil_stride) desc.fulfil_stride = SK_FIRST_FULFIL_STRIDE;
+    if (desc.host_owned) {
+        desc.value_size = sizeof(void *);
+        desc.alignment = sizeof(void *);
+        desc.field_count = 0;
+    }
+    if (desc.value_size && !desc.field_count) {
+        *whole = (skein_field){.name = desc.host_owned ? "object" : "value",
+                               .type = SKEIN_OPAQUE,
+                               .size = desc.value_size};
+        desc.fields = whole;
+        desc.field_count = 1;
+        desc.field_stride = sizeof *whole;
+    }
+    return desc;
+}
+
+// ---- Registering ----
 
 skein_status sk_component_prepare(skein_world *world, const skein_component_desc *given,
                                   sk_component **made) {
-    skein_component_desc desc = *given;
-    desc.size = sizeof desc;
-    if (desc.host_owned) {
-        desc.value_size = desc.alignment = sizeof(void *);
-        desc.field_count = 0;
-    }
-    skein_field whole = {desc.host_owned ? "object" : "value", SKEIN_OPAQUE, 0, desc.value_size};
-    if (desc.value_size && !desc.field_count) {
-        desc.fields = &whole;
-        desc.field_count = 1;
-    }
-    const char *fault = component_fault(world, &desc);
-    if (fault)
-        return sk_world_fail(world, SKEIN_INVALID, "component '%s' %s", desc.name ? desc.name : "",
-                             fault);
-    for (size_t i = 0; i < desc.field_count; i++) {
-        fault = field_fault(&desc, i);
-        if (fault)
-            return sk_world_fail(world, SKEIN_INVALID, "field %zu of '%s' %s", i, desc.name, fault);
-    }
+    const skein_allocator *allocator = &world->allocator;
+    skein_field whole;
+    skein_component_desc desc = with_defaults(*given, &whole);
+    SKEIN_TRY(check_description(world, &desc));
     uint32_t id = (uint32_t)world->components.count;
     if (id > SKEIN_MAX_COMPONENTS)
         return sk_world_fail(world, SKEIN_LIMIT, "'%s' would pass the limit of %d components",
                              desc.name, SKEIN_MAX_COMPONENTS);
-    const skein_allocator *allocator = &world->allocator;
-    sk_component *component = sk_new(allocator, sizeof *component);
-    if (component)
-        *component = (sk_component){.desc = desc, .id = id, .parts = {id}, .part_count = 1};
-    if (!component || !keep_description(world, component) ||
-        !sk_reserve(allocator, world->components, id + 1) ||
-        !sk_reserve(allocator, world->sparse_ids, world->sparse_ids.count + 1)) {
-        sk_component_delete(world, component);
+
+    bool has_room = sk_reserve(allocator, world->components, id + 1) &&
+                    sk_reserve(allocator, world->sparse_ids, world->sparse_ids.count + 1);
+    sk_component *component = has_room ? sk_new(allocator, sizeof *component) : NULL;
+    if (!component)
         return sk_world_fail(world, SKEIN_NO_MEMORY, "out of memory for component '%s'", desc.name);
-    }
-    *made = component;
-    return SKEIN_OK;
+    *component = (sk_component){.desc = desc, .id = id, .parts = {id}, .part_count = 1};
+    skein_status status = copy_description(world, component);
+    if (status == SKEIN_OK) status = check_fields(world, &component->desc);
+    if (status == SKEIN_OK)
+        *made = component;
+    else
+        sk_component_delete(world, component);
+    return status;
 }
 
 void sk_component_publish(skein_world *world, sk_component *component, skein_component *handle) {
+    SK_ASSERT(component->id == world->components.count);
     world->components.items[world->components.count++] = component;
     if (component->desc.sparse) world->sparse_ids.items[world->sparse_ids.count++] = component->id;
     if (handle) handle->id = component->id;
@@ -177,7 +255,8 @@ skein_status skein_component_register(skein_world *world, const skein_component_
 }
 
 skein_component skein_component_find(const skein_world *world, const char *name) {
-    for (uint32_t id = 1; name && id < world->components.count; id++)
+    if (!name) return (skein_component){0};
+    for (uint32_t id = 1; id < world->components.count; id++)
         if (strcmp(sk_name_of(world, id), name) == 0) return (skein_component){id};
     return (skein_component){0};
 }

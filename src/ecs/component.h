@@ -1,4 +1,5 @@
-// What a world knows of a component or an interface.
+// What a world knows of a component, an interface or a kind of link. The three share one range of
+// ids, so that filters, observers and declared access treat them alike.
 #ifndef SK_COMPONENT_H
 #define SK_COMPONENT_H
 
@@ -8,11 +9,14 @@
 
 enum { SK_MAX_INTERFACE_SIZE = 256 };
 
-// One way in which a plain interface is fulfilled.
+// The sizes of skein_field and skein_fulfilment in the first release, which had no strides.
+enum { SK_FIRST_FIELD_STRIDE = 32, SK_FIRST_FULFIL_STRIDE = 32 };
+
+// One component that fulfils a plain interface, which is one that combines no others.
 typedef struct sk_supplier {
     uint32_t component;
-    uint8_t fields[SKEIN_MAX_FIELDS];  // the component's, for each of the interface's
-    const skein_fulfilment *accessors; // or these
+    uint8_t fields[SKEIN_MAX_FIELDS];  // for each field of the interface, the component's
+    const skein_fulfilment *accessors; // used in place of `fields` for a host-owned component
 } sk_supplier;
 
 typedef struct sk_component {
@@ -22,13 +26,14 @@ typedef struct sk_component {
     // The engine's own, with hooks whose `data` is the world. It stays out of the hash as a
     // host-owned component does, and gets its default from a snapshot that has it as host-owned.
     bool is_internal;
-    bool has_entity_fields;
-    bool watched;                    // by a changed() filter, so writes are stamped
-    unsigned observed;               // a bit for each skein_event
-    uint32_t parts[SKEIN_MAX_TERMS]; // the plain interfaces in it; else only itself
+    bool has_entity_fields;             // some field is a SKEIN_ENTITY
+    bool watched;                       // by a changed() filter, so writes are stamped
+    unsigned observed;                  // a bit for each skein_event that has an observer
+    const struct skein_link_desc *link; // NULL unless it is a kind of link
+    uint32_t parts[SKEIN_MAX_TERMS];    // a combined interface's plain ones; else only its own id
     size_t part_count;
     SK_ARRAY(sk_supplier) suppliers; // of a plain interface, by ascending id
-    sk_arena memory;                 // holds all that `desc` points to
+    sk_arena memory;                 // holds all that `desc` and `link` point to
 } sk_component;
 
 // Whether a value cannot simply be copied or forgotten.
@@ -36,17 +41,37 @@ static inline bool sk_has_hooks(const sk_component *component) {
     return component->desc.destroy || component->desc.host_owned || component->observed;
 }
 
+// Whether entities can have it, which they cannot an interface or a kind of link.
+static inline bool sk_is_stored(const sk_component *component) {
+    return !component->is_interface && !component->link;
+}
+
+static inline bool sk_is_combined(const sk_component *component) {
+    return component->parts[0] != component->id;
+}
+
+// 0 and "unknown" for a number that is no skein_type.
 size_t sk_type_size(skein_type type);
 const char *sk_type_name(skein_type type);
+
+// Whether two fields of the same size may stand for one another. An opaque one may stand for any:
+// the first release's macros described every array as opaque.
+static inline bool sk_types_agree(skein_type a, skein_type b) {
+    return a == b || a == SKEIN_OPAQUE || b == SKEIN_OPAQUE;
+}
+
 bool sk_is_name_letter(char letter);
 
 // The index of the field whose name is the first `length` bytes of `name`, or field_count.
 size_t sk_field_find(const skein_component_desc *desc, const char *name, size_t length);
 
-// Checks a description and makes a component of it that the world does not list yet.
+// Registration has two steps, so that a failure between them leaves no trace. The first checks a
+// description and copies it. The second lists the result with the world, and cannot fail.
 skein_status sk_component_prepare(skein_world *world, const skein_component_desc *desc,
                                   sk_component **made);
 void sk_component_publish(skein_world *world, sk_component *component, skein_component *handle);
+
+// Frees one that was prepared, or does nothing with NULL.
 void sk_component_delete(skein_world *world, sk_component *component);
 
 // interface.c: enters the component among the suppliers of what it fulfils, or changes nothing.

@@ -50,6 +50,8 @@ void sk_notify(skein_world *world, skein_entity entity, const sk_component *comp
     skein_view view = sk_view_start(world, &context, NULL);
     view.count = 1;
     view.entities = &entity;
+    const skein_term terms[] = {{.component = {component->id}}, {.component = {0}}};
+    view.terms = terms;
     view.columns = columns;
     view.first_column = &(uint16_t){0};
     world->locks++;

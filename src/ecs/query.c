@@ -12,6 +12,7 @@ static skein_status add_term(skein_query *query, size_t index, skein_term term) 
     if (term.access & ~(unsigned)(SKEIN_WRITE | SKEIN_OPTIONAL))
         return sk_world_fail(world, SKEIN_INVALID, "term '%s' has a flag that is for resources",
                              component->desc.name);
+    query->terms[index] = term;
     query->first_column[index] = (uint16_t)query->column_count;
     query->writes |= term.access & SKEIN_WRITE;
     for (size_t i = 0; i < component->part_count; i++) {
@@ -183,6 +184,15 @@ skein_status sk_query_refresh(skein_query *query) {
     return SKEIN_OK;
 }
 
+// A snapshot rewinds what changed() has seen, so that a replay is exact. But a query by which the
+// host only looks at the world may feed a copy that no snapshot rewinds, so all is new to it.
+static void start_over_if_host_only_reads(const skein_query *query) {
+    const skein_world *world = query->world;
+    if (query->watcher && !query->has_seen_store && !query->writes && !query->owner &&
+        !world->in_step)
+        world->store.seen.items[query->watcher - 1] = 0;
+}
+
 skein_status sk_query_begin(skein_query *query) {
     skein_world *world = query->world;
     if (world->stepping)
@@ -191,12 +201,15 @@ skein_status sk_query_begin(skein_query *query) {
                    : sk_world_fail(world, SKEIN_BUSY,
                                    "in a step, a system may run only the queries that it lists");
     SKEIN_TRY(sk_query_refresh(query));
+    start_over_if_host_only_reads(query);
     query->tick = world->store.tick++;
     return SKEIN_OK;
 }
 
 void sk_query_end(skein_query *query) {
-    if (query->watcher) query->world->store.seen.items[query->watcher - 1] = query->tick;
+    if (!query->watcher) return;
+    query->world->store.seen.items[query->watcher - 1] = query->tick;
+    query->has_seen_store = true;
 }
 
 skein_status sk_iteration_end(skein_world *world, sk_context *context) {
@@ -241,6 +254,7 @@ static size_t count_table(const skein_query *query, const sk_match *match) {
 size_t skein_query_count(skein_query *query) {
     const skein_world *world = query->world;
     size_t count = 0;
+    start_over_if_host_only_reads(query);
     if (world->stepping ? query->running : sk_query_refresh(query) == SKEIN_OK) {
         SK_EACH (const uint32_t, i, query->occupied)
             count += count_table(query, &query->matches.items[*i]);

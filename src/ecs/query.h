@@ -22,6 +22,8 @@ typedef struct sk_match {
 struct skein_query {
     skein_world *world;
     sk_filter filter;
+    skein_term terms[SKEIN_MAX_TERMS]; // as they were given
+    bool has_seen_store;               // it has run since the last load or reset
     sk_part parts[SKEIN_MAX_TERMS];
     uint16_t first_column[SKEIN_MAX_TERMS]; // by term
     size_t part_count, column_count;
@@ -72,6 +74,7 @@ static inline void sk_visit_rows(const skein_query *query, const sk_match *match
     view->entities = sk_entity_at(table, begin);
     view->columns = columns;
     view->first_column = query->first_column;
+    view->terms = query->terms;
     visit(view);
     view->columns = NULL;
     sk_arena_rewind(&view->context->scratch);

@@ -88,7 +88,8 @@ static skein_status get_schema(reader *reader, schema *schema) {
         if (found == desc->field_count || fields_seen >> found & 1)
             rule_out(schema, "field '%s' of '%s', which the component lacks", reader->text,
                      desc->name);
-        else if (desc->fields[found].type != type || desc->fields[found].size != size)
+        else if (!sk_types_agree(desc->fields[found].type, type) ||
+                 desc->fields[found].size != size)
             rule_out(schema, "field '%s' of '%s' as %s of %zu bytes, but it is %s of %zu",
                      reader->text, desc->name, sk_type_name(type), size,
                      sk_type_name(desc->fields[found].type), desc->fields[found].size);

@@ -158,6 +158,7 @@ static size_t visit_run(const skein_query *query, const sk_match *match, size_t 
     view->index = match->index + begin;
     view->entities = entities;
     view->first_column = query->first_column;
+    view->terms = query->terms;
     for (size_t i = 0; i < parts; i++)
         if (!point_at(view, query->parts[i].component, sources[i],
                       columns + query->parts[i].first_column))

@@ -61,6 +61,10 @@ void skein_world_destroy(skein_world *world) {
 skein_status sk_world_replace(skein_world *world, skein_status fill(skein_world *, void *),
                               void *data) {
     SKEIN_TRY(sk_check_unlocked(world));
+    if (world->sync_count)
+        return sk_world_fail(world, SKEIN_BUSY,
+                             "a world cannot be reset or loaded while it is replicated: destroy "
+                             "its skein_sync first");
     sk_store kept = world->store;
     skein_status status =
         sk_store_open(world, kept.seed) ? SKEIN_OK : sk_world_no_memory(world, "a world");
@@ -69,6 +73,7 @@ skein_status sk_world_replace(skein_world *world, skein_status fill(skein_world 
         sk_store filled = world->store;
         world->store = kept;
         kept = filled;
+        SK_EACH (skein_query *, query, world->queries) (*query)->has_seen_store = false;
     }
     sk_store_close(world);
     world->store = kept;
@@ -92,11 +97,17 @@ skein_status skein_world_trim(skein_world *world) {
     return SKEIN_OK;
 }
 
-skein_world_info skein_world_describe(const skein_world *world) {
+void skein_world_describe_sized(const skein_world *world, skein_world_info *info, size_t size) {
     const sk_store *store = &world->store;
-    return (skein_world_info){store->seed,    store->clock.step,   sk_time_of(store->clock),
-                              store->alive,   store->tables.count, world->components.count - 1,
-                              world->dropped, world->simd};
+    const skein_world_info result = {.seed = store->seed,
+                                     .step = store->clock.step,
+                                     .time = sk_time_of(store->clock),
+                                     .entities = store->alive,
+                                     .archetypes = store->tables.count,
+                                     .components = world->components.count - 1,
+                                     .dropped_commands = world->dropped,
+                                     .simd = world->simd};
+    sk_result_write(info, size, &result, sizeof result);
 }
 
 skein_status skein_world_set_clock(skein_world *world, uint64_t step, double time) {

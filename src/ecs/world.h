@@ -95,6 +95,7 @@ struct skein_world {
     size_t watchers; // queries with changed() made so far
     SK_ARRAY(sk_observer) observers;
     uint64_t last_observer;
+    size_t sync_count; // the skein_syncs that live; their entries hold handles of this store
 
     sk_commands commands;            // from the host's iterations and from observers
     SK_ARRAY(sk_commands *) buffers; // all of them, by id; `commands` is the first

@@ -2,6 +2,7 @@ core_sources += files(
   'delta_read.c',
   'delta_write.c',
   'mirror.c',
+  'release_1.c',
   'sync.c',
   'transform.c',
 )

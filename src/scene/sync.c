@@ -39,6 +39,7 @@ skein_status skein_sync_create(skein_world *world, const skein_sync_desc *given,
     skein_sync *sync = sk_new(&world->allocator, sizeof *sync);
     if (!sync) return sk_world_no_memory(world, "replication");
     *sync = (skein_sync){.world = world, .desc = desc, .tick = 1, .session = sk_now_ns()};
+    world->sync_count++;
     skein_status status = describe_values(sync);
     if (status == SKEIN_OK)
         *made = sync;
@@ -50,6 +51,7 @@ skein_status skein_sync_create(skein_world *world, const skein_sync_desc *given,
 void skein_sync_destroy(skein_sync *sync) {
     if (!sync) return;
     const skein_allocator *allocator = &sync->world->allocator;
+    sync->world->sync_count--;
     sk_release(allocator, sync->entries);
     sk_release(allocator, sync->delta);
     sk_release(allocator, sync->scratch);
@@ -110,11 +112,15 @@ skein_status skein_sync_request(skein_sync *sync, skein_entity entity) {
     return entry->requested ? SKEIN_OK : sk_world_no_memory(sync->world, "replication");
 }
 
-skein_sync_info skein_sync_describe(const skein_sync *sync, skein_entity entity) {
+void skein_sync_describe_sized(const skein_sync *sync, skein_entity entity, skein_sync_info *info,
+                               size_t size) {
     const sk_shared *entry =
         skein_alive(sync->world, entity) ? sk_shared_in(sync, &sync->by_entity, entity.bits) : NULL;
-    return entry ? (skein_sync_info){entry->id, entry->owner, entry->requested}
-                 : (skein_sync_info){0};
+    skein_sync_info result = {0};
+    if (entry)
+        result = (skein_sync_info){
+            .id = entry->id, .owner = entry->owner, .requested = entry->requested};
+    sk_result_write(info, size, &result, sizeof result);
 }
 
 // The last entry takes its place.

@@ -1,5 +1,6 @@
 units += {'ecs': {'sources': files(
   'commands.c',
+  'fields.c',
   'model.c',
   'relations.c',
   'snapshot.c',

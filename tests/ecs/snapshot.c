@@ -156,3 +156,81 @@ TEST(snapshot, an_internal_resource_stands_in_for_a_host_owned_one) {
     cr_assert_str_eq(*(char **)skein_resource(clone, label), "geese");
     skein_world_destroy(clone);
 }
+
+static void copy_to_host(const skein_view *view) {
+    *(int64_t *)view->data = SKEIN_READS_AS(view, int64_t, "A", "value")[0];
+}
+
+TEST(snapshot, a_hosts_reader_sees_a_rollback_as_a_change) {
+    for (int sparse = 0; sparse < 2; sparse++) {
+        start_over();
+        skein_component a = number_component("A", sparse);
+        skein_entity entity = entity_with(a, 1);
+        const skein_query_desc *changes = SKEIN_DESC(query, .terms = {{a}}, .filter = "changed(A)");
+        skein_query *query;
+        int64_t copy = 0;
+        OK(skein_query_create(world, changes, &query));
+        OK(skein_query_each(query, copy_to_host, &copy));
+        OK(skein_snapshot_save(world, bytes, sizeof bytes, &size));
+        OK(skein_set(world, entity, a, &(int64_t){2}));
+        OK(skein_query_each(query, copy_to_host, &copy));
+        CHECK(skein_snapshot_load(world, bytes, size - 1) == SKEIN_DAMAGED);
+        CHECK(copy == 2 && skein_query_count(query) == 0);
+
+        OK(skein_snapshot_load(world, bytes, size));
+        CHECK(skein_query_count(query) == 1);
+        OK(skein_query_each(query, copy_to_host, &copy));
+        CHECK(copy == 1 && skein_query_count(query) == 0);
+
+        skein_world *clone;
+        OK(skein_world_clone(world, &clone));
+        OK(skein_query_create(clone, changes, &query));
+        CHECK(skein_query_count(query) == 1);
+        skein_world_destroy(clone);
+    }
+}
+
+static void add_one(const skein_view *view) {
+    int64_t *values = skein_column(view, 0, 0);
+    for (size_t row = 0; row < view->count; row++) values[row]++;
+}
+
+static void give_birth(const skein_view *view) {
+    skein_defer_create(view, 0, NULL, 0);
+}
+
+TEST(snapshot, a_replay_with_changed_filters_is_exact) {
+    skein_component a = number_component("A", false);
+    skein_component b = number_component("B", false);
+    skein_entity entity;
+    OK(skein_create(world, SKEIN_VALUES({a}, {b}), &entity));
+    skein_schedule *schedule = new_schedule(2);
+    OK(skein_system_add(schedule, SKEIN_DESC(system, .name = "reader", .update = give_birth,
+                                             .filter = "changed(A)")));
+    skein_query *writer;
+    OK(skein_query_create(
+        world, SKEIN_DESC(query, .terms = {{b, SKEIN_WRITE}}, .filter = "changed(A)"), &writer));
+    OK(skein_step(schedule, 0));
+    OK(skein_query_each(writer, add_one, NULL));
+    OK(skein_snapshot_save(world, bytes, sizeof bytes, &size));
+    for (int replay = 0; replay < 3; replay++) {
+        for (int step = 0; step < 4; step++) {
+            if (step == 2) OK(skein_set(world, entity, a, &(int64_t){5}));
+            OK(skein_step(schedule, 0));
+            OK(skein_query_each(writer, add_one, NULL));
+        }
+        CHECK(value_of(entity, b) == -5 && skein_world_describe(world).entities == 3);
+        OK(skein_snapshot_load(world, bytes, size));
+    }
+}
+
+TEST(snapshot, no_load_or_reset_while_the_world_is_replicated) {
+    uint64_t hash = save_sample();
+    skein_sync *sync;
+    OK(skein_sync_create(world, SKEIN_DESC(sync, .peer = 1), &sync));
+    REFUSED(skein_snapshot_load(world, bytes, size), SKEIN_BUSY, "skein_sync");
+    REFUSED(skein_world_reset(world), SKEIN_BUSY, "skein_sync");
+    CHECK(skein_world_hash(world) == hash);
+    skein_sync_destroy(sync);
+    OK(skein_snapshot_load(world, bytes, size));
+}
