@@ -6,6 +6,7 @@ sim_sources += files(
   'keys.c',
   'luggage.c',
   'measure.c',
+  'memory_check.c',
   'populate.c',
   'settings.c',
   'setup.c',

@@ -1,11 +1,9 @@
 // Creating a simulation's first agents, at random or from a table.
 #include "base/hash.h"
-#include "base/platform.h"
+#include "sim/memory_check.h"
 #include "sim/sim.h"
 
-#include <unistd.h>
-
-enum { PLACE = 65000, HEAD = PLACE + 3, SEAT, SHUFFLE_ROUNDS = 8, ENGINE_BYTES = 44 };
+enum { PLACE = 65000, HEAD = PLACE + 3, SEAT, SHUFFLE_ROUNDS = 8 };
 
 typedef struct crowd {
     skein_sim *sim;
@@ -174,18 +172,6 @@ static skein_status create_crowd(crowd *crowd) {
     return skein_create_batch(parts->world, &batch);
 }
 
-// Systems tend to promise memory that they do not have, and to kill the process that takes it.
-static skein_status check_memory(const skein_sim *sim, double agents, skein_error *error) {
-    double motion = (double)(2 * sim->model->dim * sim->model->real_size);
-    double needed = agents * (ENGINE_BYTES + 2 * motion), quota = (double)sk_memory_quota("");
-    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (quota > 0 && quota < present) present = quota;
-    if (present <= 0 || needed < present) return SKEIN_OK;
-    return sk_fail(error, SKEIN_NO_MEMORY,
-                   "not enough memory: %.0f agents need about %.1f GB, and there are %.1f GB",
-                   agents, needed / 1e9, present / 1e9);
-}
-
 static skein_status count_species(skein_sim *sim, const sk_agents *table, uint64_t *total,
                                   skein_error *error) {
     size_t place = table ? table->places[SK_SPECIES] : 0;
@@ -249,7 +235,7 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
     SKEIN_TRY(count_species(sim, table, &total, error));
     if (sim->desc.ranks) SKEIN_TRY(sk_from_world(sim, share_out(sim, table), error));
     for (size_t i = 0; i < sim->species_count; i++) here += (double)sim->species[i].desc.count;
-    SKEIN_TRY(check_memory(sim, here, error));
+    SKEIN_TRY(sk_check_memory(sim, here, error));
     if (table && sim->own_count && !sk_reserve(sk_allocator_of(sim), sim->keys, table->count))
         return sk_no_memory(error, "the table's agents");
     for (size_t i = 0; i < sim->species_count; i++) {
