@@ -50,6 +50,10 @@ SKEIN_API void skein_world_destroy(skein_world *world);
 // What went wrong in the last call on this world, its queries or its schedules that failed.
 SKEIN_API const skein_error *skein_world_error(const skein_world *world);
 
+// Leaves an error with the world, and returns `status`. For callbacks that report through it.
+SKEIN_API SKEIN_PRINTF(3, 4) skein_status
+    skein_world_fail(skein_world *world, skein_status status, const char *format, ...);
+
 // Drops all entities and resources and rewinds the clock, so that handles start over as in a new
 // world. Components, queries and observers stay; observers are not called. Fails with SKEIN_BUSY
 // while the world has a skein_sync.

@@ -59,16 +59,26 @@ struct skein_model {
     skein_status (*setup)(const skein_parts *sim);
     skein_status (*start)(const skein_parts *sim); // once the agents exist; not after a checkpoint
     bool (*done)(const skein_parts *sim);          // asked before each step
+
+    // sizeof(skein_parameter) and sizeof(skein_metric), so that those can grow. SKEIN_MODEL sets
+    // them; 0 means their sizes in the first release.
+    size_t parameter_stride, metric_stride;
+
+    // Frees what `setup` and `start` made. It is called once for each call of `setup`, also one
+    // that failed, while the world still exists. sim->data starts as zero but for the parameters.
+    void (*release)(const skein_parts *sim);
 };
 
 // Defines the file's model: SKEIN_MODEL(.name = "mine", .setup = setup, ...). A library may hold it
 // once for each SKEIN_DIM and precision, and the parameters `dim` and `precision` then choose.
-#define SKEIN_MODEL(...)                                                     \
-    SKEIN_MODEL_LINKAGE const skein_model SKEIN_MODEL_SYMBOL;                \
-    const skein_model SKEIN_MODEL_SYMBOL = {.size = sizeof(skein_model),     \
-                                            .version = SKEIN_MODEL_VERSION,  \
-                                            .dim = SKEIN_DIM,                \
-                                            .real_size = sizeof(skein_real), \
+#define SKEIN_MODEL(...)                                                                 \
+    SKEIN_MODEL_LINKAGE const skein_model SKEIN_MODEL_SYMBOL;                            \
+    const skein_model SKEIN_MODEL_SYMBOL = {.size = sizeof(skein_model),                 \
+                                            .version = SKEIN_MODEL_VERSION,              \
+                                            .dim = SKEIN_DIM,                            \
+                                            .real_size = sizeof(skein_real),             \
+                                            .parameter_stride = sizeof(skein_parameter), \
+                                            .metric_stride = sizeof(skein_metric),       \
                                             __VA_ARGS__}
 
 // A host that links a model in defines its own name for it.
@@ -95,8 +105,7 @@ struct skein_model {
 // As SKEIN_COMPONENT, for working memory.
 #define SKEIN_WORKING(type, ...)                                         \
     SKEIN_DESC(component, .name = "_" #type, .value_size = sizeof(type), \
-               .alignment = _Alignof(type),                              \
-               SKEIN_LIST(field, fields, field_count, SKEIN_FIELDS(type, __VA_ARGS__)))
+               .alignment = _Alignof(type), SKEIN_MEMBERS(type, __VA_ARGS__))
 
 #define SKEIN_MAX_SPECIES 16
 

@@ -58,8 +58,12 @@ SKEIN_API void skein_sim_destroy(skein_sim *sim);
 // They live as long as the simulation.
 SKEIN_API const skein_parts *skein_sim_parts(const skein_sim *sim);
 
-// After a step has failed, the simulation refuses to step or to write a checkpoint.
+// After a step or a metric has failed, the simulation refuses to step or to write a checkpoint.
 SKEIN_API skein_status skein_sim_step(skein_sim *sim, skein_error *error);
+
+// That failure, or one with the status SKEIN_OK. The calls that return no status, such as
+// skein_sim_metric and skein_count, leave theirs here.
+SKEIN_API const skein_error *skein_sim_failure(const skein_sim *sim);
 
 // A hash of the agents' values by id, and of the resources. Rows and handles do not enter it.
 SKEIN_API skein_status skein_sim_hash(skein_sim *sim, uint64_t *hash, skein_error *error);
@@ -73,7 +77,15 @@ typedef struct skein_sim_info {
     bool averaged;
 } skein_sim_info;
 
-SKEIN_API skein_sim_info skein_sim_describe(skein_sim *sim);
+// The calls that end in _sized write the first `size` bytes of a result, so that its struct can
+// grow. C programs use the inline functions.
+SKEIN_API void skein_sim_describe_sized(skein_sim *sim, skein_sim_info *info, size_t size);
+
+SKEIN_INLINE skein_sim_info skein_sim_describe(skein_sim *sim) {
+    skein_sim_info info;
+    skein_sim_describe_sized(sim, &info, sizeof info);
+    return info;
+}
 
 // These two list by index from 0, and give a NULL name past the end.
 typedef struct skein_setting {
@@ -84,7 +96,14 @@ typedef struct skein_setting {
     char text[48];       // the value, as `settings` takes it
 } skein_setting;
 
-SKEIN_API skein_setting skein_sim_setting(const skein_sim *sim, size_t index);
+SKEIN_API void skein_sim_setting_sized(const skein_sim *sim, size_t index, skein_setting *setting,
+                                       size_t size);
+
+SKEIN_INLINE skein_setting skein_sim_setting(const skein_sim *sim, size_t index) {
+    skein_setting setting;
+    skein_sim_setting_sized(sim, index, &setting, sizeof setting);
+    return setting;
+}
 
 typedef struct skein_reading {
     const char *name, *meaning;
@@ -93,7 +112,14 @@ typedef struct skein_reading {
     double mean, variance, moment2, moment4;
 } skein_reading;
 
-SKEIN_API skein_reading skein_sim_metric(skein_sim *sim, size_t index);
+SKEIN_API void skein_sim_metric_sized(skein_sim *sim, size_t index, skein_reading *reading,
+                                      size_t size);
+
+SKEIN_INLINE skein_reading skein_sim_metric(skein_sim *sim, size_t index) {
+    skein_reading reading;
+    skein_sim_metric_sized(sim, index, &reading, sizeof reading);
+    return reading;
+}
 
 // The built-in models' names by index from 0; NULL past the end.
 SKEIN_API const char *skein_model_name(size_t index);

@@ -16,8 +16,12 @@ bool sk_alltoall(skein_ranks *ranks) {
 }
 
 void sk_lay_parcels(skein_ranks *ranks, const void *bytes) {
-    for (size_t i = 0, at = 0; bytes && i < ranks->count; at += ranks->out[i++].size)
-        ranks->out[i].bytes = (const char *)bytes + at;
+    if (!bytes) return;
+    const char *next = bytes;
+    for (unsigned i = 0; i < ranks->count; i++) {
+        ranks->out[i].bytes = next;
+        next += ranks->out[i].size;
+    }
 }
 
 bool sk_allgather(skein_ranks *ranks, const void *bytes, size_t size) {
@@ -89,9 +93,8 @@ static bool send_keys(skein_ranks *ranks, const uint64_t *keys, size_t count) {
 
 // `asked` has room for twice the `count` keys that have come, and `places` for once.
 static bool send_places(skein_ranks *ranks, sk_keyed *asked, size_t count, uint64_t *places) {
-    enum {
-        RANK_SHIFT = 40
-    }; // an item's index is its sender above its place in the order of arrival
+    // An item's index is its sender above its place in the order of arrival.
+    enum { RANK_SHIFT = 40 };
     size_t arrived = 0;
     for (size_t from = 0; from < ranks->count; from++) {
         const uint64_t *keys = ranks->in[from].bytes;

@@ -1,9 +1,9 @@
-// What all ranks do together. With NULL for the ranks, there is one process and nothing to do.
+// Collectives: calls that all ranks make together. With NULL for the ranks, there is one process
+// and nothing to do.
 //
-// All of it is made of one kind of exchange. A rank that fails leaves its work and raises an alarm
-// in one more exchange, which meets whichever one the others have come to. After that no rank
-// exchanges anything, so none can hang: these calls leave their values as they are, and
-// skein_ranks_agree tells why.
+// Every collective is the same all-to-all with an error flag, so a failed rank's call matches
+// whichever one the others are in. After that no rank exchanges anything, so none can hang: these
+// calls leave their values as they are, and skein_ranks_agree tells why.
 #ifndef SK_RANKS_H
 #define SK_RANKS_H
 
@@ -11,19 +11,20 @@
 
 #include <skein/ranks.h>
 
-// The leader is the one that writes files.
+// The root is the rank that writes files.
 static inline bool sk_is_root(const skein_ranks *ranks) {
     return !ranks || ranks->rank == 0;
 }
 
-// Exchanges ranks->out, and empties it. These two need ranks, and give false after an alarm.
+// Exchanges ranks->out, and empties it. These two need ranks, and give false once a rank has
+// failed.
 bool sk_alltoall(skein_ranks *ranks);
 bool sk_allgather(skein_ranks *ranks, const void *bytes, size_t size);
 
 // Points ranks->out, whose sizes are set, at `bytes`, one parcel after another.
 void sk_lay_parcels(skein_ranks *ranks, const void *bytes);
 
-// Gives all ranks the leader's bytes. False after an alarm.
+// Gives all ranks the root's bytes. False once a rank has failed.
 bool sk_broadcast(skein_ranks *ranks, void *bytes, size_t size);
 
 uint64_t sk_allreduce_sum(skein_ranks *ranks, uint64_t value);

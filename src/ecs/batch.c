@@ -4,6 +4,7 @@
 typedef struct batch {
     skein_batch_desc desc;
     const sk_component *terms[SKEIN_MAX_TERMS];
+    skein_term view_terms[SKEIN_MAX_TERMS]; // the same, as `fill` sees them
     size_t term_count;
     bool has_sparse_terms;
     sk_table *table;
@@ -17,6 +18,7 @@ static skein_status read_terms(skein_world *world, batch *batch, sk_mask *compon
         SKEIN_TRY(sk_check_component(world, batch->desc.components[i]));
         const sk_component *component = sk_component_of(world, batch->desc.components[i]);
         batch->terms[batch->term_count++] = component;
+        batch->view_terms[i] = (skein_term){batch->desc.components[i], SKEIN_WRITE};
         columns += component->desc.field_count;
         if (component->desc.sparse)
             batch->has_sparse_terms = true;
@@ -111,6 +113,7 @@ static size_t call_fill(const batch *batch, size_t begin, skein_view view) {
     view.count = batch->end - begin;
     view.columns = columns;
     view.first_column = first_column;
+    view.terms = batch->view_terms;
     size_t column_count = 0;
     for (size_t i = 0; i < batch->term_count; i++) {
         const sk_component *component = batch->terms[i];

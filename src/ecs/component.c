@@ -126,19 +126,13 @@ static skein_status check_fields(skein_world *world, const skein_component_desc 
 
 // ---- Copying a description ----
 
-// Copies a caller's array, whose items lie `stride` apart, into one of this release's items. Clears
-// `*understood` if an item sets a member that this release lacks.
+// sk_items_read into the component's memory. Clears `*understood` if that fails.
 static void *copy_list(skein_world *world, sk_component *component, const void *list, size_t count,
                        size_t stride, size_t item_size, bool *understood) {
     bool ok = true;
     char *copy = sk_arena_copy(&world->allocator, &component->memory, NULL, count * item_size, &ok);
     if (!ok) return NULL;
-    for (size_t i = 0; i < count; i++) {
-        const char *item = (const char *)list + i * stride;
-        memcpy(copy + i * item_size, item, SK_MIN(stride, item_size));
-        for (size_t at = item_size; at < stride; at++)
-            if (item[at]) *understood = false;
-    }
+    if (!sk_items_read(copy, item_size, list, stride, count)) *understood = false;
     return copy;
 }
 

@@ -29,6 +29,7 @@ core_sources += files(
   'store.c',
   'table.c',
   'table_copy.c',
+  'validate.c',
   'value.c',
   'view.c',
   'visit.c',

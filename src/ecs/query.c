@@ -215,7 +215,7 @@ void sk_query_end(skein_query *query) {
 skein_status sk_iteration_end(skein_world *world, sk_context *context) {
     sk_arena_release(&world->allocator, &context->scratch);
     skein_status status = context->error.status;
-    if (status != SKEIN_OK) sk_world_report(world, status, "%s", context->error.message);
+    if (status != SKEIN_OK) skein_world_fail(world, status, "%s", context->error.message);
     if (world->stepping || --world->locks) return status;
     if (status != SKEIN_OK) sk_commands_discard(world, &world->commands);
     return sk_settle(world, status);

@@ -2,15 +2,16 @@
 #include "ecs/query.h"
 #include "ecs/store.h"
 
-void sk_world_report(skein_world *world, skein_status status, const char *format, ...) {
+skein_status skein_world_fail(skein_world *world, skein_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    // A lock in all but name: acquire and release keep two systems' messages apart.
+    // A spin lock: acquire and release keep the messages of two threads apart.
     while (atomic_flag_test_and_set_explicit(&world->error_lock, memory_order_acquire)) {
     }
     sk_error_vset(&world->error, status, format, arguments);
     atomic_flag_clear_explicit(&world->error_lock, memory_order_release);
     va_end(arguments);
+    return status;
 }
 
 const skein_error *skein_world_error(const skein_world *world) {

@@ -169,10 +169,8 @@ static inline double sk_time_of(sk_clock clock) {
     return clock.base_time + (double)(clock.step - clock.base_step) * clock.dt;
 }
 
-// Any thread may report an error.
-SKEIN_PRINTF(3, 4)
-void sk_world_report(skein_world *world, skein_status status, const char *format, ...);
-#define sk_world_fail(world, status, ...) (sk_world_report(world, status, __VA_ARGS__), (status))
+// Any thread may report an error. The macro shows compilers and analysers which status results.
+#define sk_world_fail(world, status, ...) (skein_world_fail(world, status, __VA_ARGS__), (status))
 #define sk_world_no_memory(world, what) \
     sk_world_fail(world, SKEIN_NO_MEMORY, "out of memory for %s", what)
 

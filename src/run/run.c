@@ -103,6 +103,7 @@ static skein_status run_recorded(skein_sim *sim, sk_recorder *recorder, const sk
     SKEIN_TRY(sk_recorder_open(recorder, error));
     sk_progress_of(sim)->last_step = run->last_step;
     SKEIN_TRY(take_steps(recorder, run, result, error));
+    SKEIN_TRY(sk_check_usable(sim, error));
     return save(recorder, run->checkpoint, error);
 }
 
@@ -111,6 +112,7 @@ skein_status skein_sim_run(skein_sim *sim, const skein_run_desc *given, skein_ru
     *result = (skein_run_result){0};
     skein_run_desc run;
     SKEIN_TRY(SK_DESC_READ(run, given, error));
+    SKEIN_TRY(sk_check_usable(sim, error));
     sk_recorder recorder = {0};
     skein_status status =
         sk_recorder_close(&recorder, run_recorded(sim, &recorder, &run, result, error), error);

@@ -75,17 +75,37 @@ static skein_status open_library(sk_family *family, const char *path, skein_erro
                            path);
 }
 
-static skein_status check_model(const skein_model *model, const char *name, skein_error *error) {
-    if (model->version > SKEIN_MODEL_VERSION || model->size > sizeof *model)
+// The sizes of the structs in the first release, which had no strides.
+enum { FIRST_PARAMETER_STRIDE = 72, FIRST_METRIC_STRIDE = 24 };
+#define FIRST_MODEL_SIZE offsetof(skein_model, parameter_stride)
+
+static skein_status refuse_newer(const sk_family *family, skein_error *error) {
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s was built for a newer Skein than this one (%s): rebuild it, or upgrade",
+                   family->path, skein_version());
+}
+
+skein_status sk_family_choose(sk_family *family, size_t variant, skein_error *error) {
+    const skein_model *given = family->variants[variant];
+    skein_model *model = &family->chosen;
+    if (!sk_items_read(model, sizeof *model, given, given->size, 1) ||
+        model->version > SKEIN_MODEL_VERSION)
+        return refuse_newer(family, error);
+    if (given->size < FIRST_MODEL_SIZE || !model->name || !model->setup)
         return sk_fail(error, SKEIN_INVALID,
-                       "%s was built for a newer Skein than this one (%s): rebuild it, or upgrade",
-                       name, skein_version());
-    if (model->size < sizeof *model || !model->name || !model->setup)
-        return sk_fail(error, SKEIN_INVALID,
-                       "%s: a model is made by SKEIN_MODEL, with a name and a setup", name);
+                       "%s: a model is made by SKEIN_MODEL, with a name and a setup", family->path);
     if (model->metric_count > SK_MAX_METRICS || model->parameter_count > SK_MAX_SETTINGS - 8)
         return sk_fail(error, SKEIN_LIMIT, "%s: a model has at most %d metrics and %d parameters",
-                       name, SK_MAX_METRICS, SK_MAX_SETTINGS - 8);
+                       family->path, SK_MAX_METRICS, SK_MAX_SETTINGS - 8);
+    if (!model->parameter_stride) model->parameter_stride = FIRST_PARAMETER_STRIDE;
+    if (!model->metric_stride) model->metric_stride = FIRST_METRIC_STRIDE;
+    if (!sk_items_read(family->parameters, sizeof(skein_parameter), model->parameters,
+                       model->parameter_stride, model->parameter_count) ||
+        !sk_items_read(family->metrics, sizeof(skein_metric), model->metrics, model->metric_stride,
+                       model->metric_count))
+        return refuse_newer(family, error);
+    model->parameters = family->parameters;
+    model->metrics = family->metrics;
     return SKEIN_OK;
 }
 
@@ -97,13 +117,10 @@ skein_status sk_family_open(sk_family *family, const char *name, const skein_mod
     } else if (!name) {
         return sk_fail(error, SKEIN_INVALID, "a simulation needs a model");
     } else {
-        SKEIN_TRY(strchr(name, '/') || sk_has_ending(name, ".so")
-                      ? open_library(family, name, error)
-                      : open_built_in(family, name, error));
+        bool is_path = strchr(name, '/') || sk_has_ending(name, ".so");
+        SKEIN_TRY(is_path ? open_library(family, name, error) : open_built_in(family, name, error));
     }
-    for (size_t i = 0; i < SK_VARIANTS && family->variants[i]; i++)
-        SKEIN_TRY(check_model(family->variants[i], family->path, error));
-    return SKEIN_OK;
+    return sk_family_choose(family, 0, error);
 }
 
 void sk_family_close(sk_family *family) {

@@ -1,7 +1,7 @@
 // Checkpoints: a header that says how to set the model up, and a compressed snapshot from each
 // rank. docs/formats.md describes them.
 #include "base/hash.h"
-#include "sim/sim.h"
+#include "sim/agent_pack.h"
 
 #include <cJSON.h>
 #include <errno.h>
@@ -133,9 +133,7 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
 }
 
 skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error *error) {
-    if (sim->failed)
-        return sk_fail(error, SKEIN_FAILED,
-                       "a step failed, so the state is not fit for a checkpoint");
+    SKEIN_TRY(sk_check_usable(sim, error));
     skein_ranks *ranks = sim->desc.ranks;
     return skein_ranks_agree(ranks,
                              sk_is_root(ranks) ? sk_file_replace(path, write_checkpoint, sim, error)
@@ -248,9 +246,6 @@ static skein_status read_snapshots(const sk_checkpoint *checkpoint, skein_sim *s
 skein_status sk_checkpoint_load(const sk_checkpoint *checkpoint, skein_sim *sim,
                                 skein_error *error) {
     skein_world *world = sim->parts.world, *spare = NULL;
-    bool had[SKEIN_MAX_COMPONENTS + 1];
-    for (uint32_t id = 0; id < SK_COUNT(had); id++)
-        had[id] = skein_resource(world, (skein_component){id});
     if (checkpoint->snapshots > 1)
         SKEIN_TRY(sk_from_world(sim, skein_world_clone(world, &spare), error));
     packer packer = {.stream = checkpoint->stream, .unpacking = ZSTD_createDCtx()};
@@ -260,10 +255,6 @@ skein_status sk_checkpoint_load(const sk_checkpoint *checkpoint, skein_sim *sim,
                                            : sk_no_memory(error, "a checkpoint");
     ZSTD_freeDCtx(packer.unpacking);
     skein_world_destroy(spare);
-    // A resource that the model has gained since then starts from its default.
-    for (uint32_t id = 0; status == SKEIN_OK && id < SK_COUNT(had); id++)
-        if (had[id])
-            status =
-                sk_from_world(sim, skein_resource_set(world, (skein_component){id}, NULL), error);
-    return status;
+    SKEIN_TRY(status);
+    return sk_from_world(sim, sk_restore_resources(sim), error);
 }

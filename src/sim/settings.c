@@ -16,14 +16,20 @@ sk_setting *sk_setting_named(skein_sim *sim, const char *name) {
 
 static void provide(skein_sim *sim, const char *name, skein_type type, double value, double min,
                     double max, const char *meaning, const char *choices) {
-    sim->settings[sim->setting_count++] =
-        (sk_setting){{{name, type, 0, 0}, value, min, max, meaning, choices}, value, false, false};
+    skein_parameter parameter = {.field = {.name = name, .type = type},
+                                 .value = value,
+                                 .min = min,
+                                 .max = max,
+                                 .meaning = meaning,
+                                 .choices = choices};
+    sim->settings[sim->setting_count++] = (sk_setting){.parameter = parameter, .value = value};
 }
 
 static skein_status declare(skein_sim *sim, skein_error *error) {
     const skein_model *model = sim->model;
     skein_type length = model->lattice ? SKEIN_I32 : SKEIN_F64;
-    double least = model->lattice ? 1 : 1e-9, most = model->lattice ? MOST_SIDE : 1e15;
+    double least = model->lattice ? 1 : 1e-9;
+    double most = model->lattice ? MOST_SIDE : 1e15;
     sim->setting_count = 0;
     if (model->agents)
         provide(sim, "agents", SKEIN_I64, (double)model->agents, 0, SK_MOST_ID,
@@ -49,7 +55,8 @@ static skein_status declare(skein_sim *sim, skein_error *error) {
         if (own->field.type == SKEIN_OPAQUE || own->field.type == SKEIN_ENTITY)
             return sk_fail(error, SKEIN_INVALID, "%s: the parameter '%s' is not a number",
                            model->name, own->field.name);
-        sim->settings[sim->setting_count++] = (sk_setting){*own, own->value, false, true};
+        sim->settings[sim->setting_count++] =
+            (sk_setting){.parameter = *own, .value = own->value, .is_own = true};
     }
     return SKEIN_OK;
 }
@@ -60,18 +67,21 @@ static bool is_whole(const skein_parameter *parameter) {
 
 // Copies the `index`th of the choices. False if there are fewer.
 static bool choice_at(const char *choices, size_t index, char *text, size_t size) {
-    for (; choices && index; index--)
-        choices = strchr(choices, '|') ? strchr(choices, '|') + 1 : NULL;
-    if (choices) snprintf(text, size, "%.*s", (int)strcspn(choices, "|"), choices);
-    return choices;
+    for (size_t i = 0; i < index; i++) {
+        choices = strchr(choices, '|');
+        if (!choices) return false;
+        choices++;
+    }
+    snprintf(text, size, "%.*s", (int)strcspn(choices, "|"), choices);
+    return true;
 }
 
 static skein_status read_choice(sk_setting *setting, const char *text, skein_error *error) {
     const skein_parameter *parameter = &setting->parameter;
     char names[32][48];
     sk_guess guess = {.typed = text};
-    for (size_t i = 0;
-         i < SK_COUNT(names) && choice_at(parameter->choices, i, names[i], sizeof *names); i++) {
+    for (size_t i = 0; i < SK_COUNT(names); i++) {
+        if (!choice_at(parameter->choices, i, names[i], sizeof *names)) break;
         setting->value = (double)i;
         if (strcasecmp(text, names[i]) == 0) return SKEIN_OK;
         sk_guess_offer(&guess, names[i]);
@@ -83,7 +93,9 @@ static skein_status read_choice(sk_setting *setting, const char *text, skein_err
 static skein_status read_number(sk_setting *setting, const char *text, skein_error *error) {
     const skein_parameter *parameter = &setting->parameter;
     sk_numeral numeral = sk_read_numeral(text, 0);
-    double value = setting->value = strcasecmp(text, "inf") == 0 ? HUGE_VAL : numeral.value, stored;
+    double value = strcasecmp(text, "inf") == 0 ? HUGE_VAL : numeral.value;
+    double stored; // only shows whether the parameter's type can hold the value
+    setting->value = value;
     if (numeral.doubtful && (numeral.mark == ',' || is_whole(parameter)))
         return sk_fail(error, SKEIN_INVALID,
                        "%s is '%.60s', where the mark could be decimal or between thousands: "
@@ -127,7 +139,8 @@ static skein_status read_setting(skein_sim *sim, const char *text, bool only_var
     char *value = strchr(copy, '=');
     if (!value || strlen(text) >= sizeof copy)
         return sk_fail(error, SKEIN_INVALID, "the setting '%.60s' should be like KEY=VALUE", text);
-    *value++ = 0;
+    *value = 0;
+    value++;
     const char *name = sk_trim(copy);
     if (only_variant && strcasecmp(name, "dim") != 0 && strcasecmp(name, "precision") != 0)
         return SKEIN_OK;
@@ -141,7 +154,7 @@ static skein_status choose_variant(skein_sim *sim, skein_error *error) {
     double dim = sk_setting_named(sim, "dim")->value;
     bool is_double = sk_setting_named(sim, "precision")->value != 0;
     for (size_t i = 0; i < SK_VARIANTS && sim->family.variants[i]; i++) {
-        sim->model = sim->family.variants[i];
+        SKEIN_TRY(sk_family_choose(&sim->family, i, error));
         if (sim->model->dim == dim && (sim->model->real_size == sizeof(double)) == is_double)
             return SKEIN_OK;
     }
@@ -153,7 +166,7 @@ static skein_status choose_variant(skein_sim *sim, skein_error *error) {
 
 skein_status sk_settings_read(skein_sim *sim, const char *const *texts, size_t count,
                               skein_error *error) {
-    sim->model = sim->family.variants[0];
+    sim->model = &sim->family.chosen;
     SKEIN_TRY(declare(sim, error));
     for (size_t i = 0; i < count; i++) SKEIN_TRY(read_setting(sim, texts[i], true, error));
     SKEIN_TRY(choose_variant(sim, error));
@@ -191,18 +204,27 @@ void sk_settings_apply(skein_sim *sim) {
                             (char *)parts->data + setting->parameter.field.offset, setting->value);
 }
 
-skein_setting skein_sim_setting(const skein_sim *sim, size_t index) {
-    if (index >= sim->setting_count) return (skein_setting){0};
-    const sk_setting *setting = &sim->settings[index];
+static skein_setting describe_setting(const sk_setting *setting) {
     const skein_parameter *parameter = &setting->parameter;
-    skein_setting told = {parameter->field.name, parameter->meaning ? parameter->meaning : "",
-                          setting->value,        parameter->min,
-                          parameter->max,        is_whole(parameter),
-                          parameter->choices,    ""};
+    skein_setting result = {.name = parameter->field.name,
+                            .meaning = parameter->meaning ? parameter->meaning : "",
+                            .value = setting->value,
+                            .min = parameter->min,
+                            .max = parameter->max,
+                            .whole = is_whole(parameter),
+                            .choices = parameter->choices};
+    if (parameter->choices &&
+        choice_at(parameter->choices, (size_t)setting->value, result.text, sizeof result.text))
+        return result;
     locale_t locale = sk_locale_enter();
-    if (!choice_at(parameter->choices, told.choices ? (size_t)setting->value : 0, told.text,
-                   sizeof told.text))
-        sk_put_shortest(told.text, setting->value);
+    sk_put_shortest(result.text, setting->value);
     sk_locale_leave(locale);
-    return told;
+    return result;
+}
+
+void skein_sim_setting_sized(const skein_sim *sim, size_t index, skein_setting *result,
+                             size_t size) {
+    skein_setting setting = {0};
+    if (index < sim->setting_count) setting = describe_setting(&sim->settings[index]);
+    sk_result_write(result, size, &setting, sizeof setting);
 }

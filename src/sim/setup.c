@@ -1,23 +1,22 @@
 // Making a model's world, and the calls that its `setup` can make.
 #include "base/hash.h"
-#include "sim/sim.h"
-
-skein_status sk_from_world(skein_sim *sim, skein_status status, skein_error *error) {
-    const skein_error *cause =
-        sim->refusal.status ? &sim->refusal : skein_world_error(sim->parts.world);
-    if (status != SKEIN_OK)
-        sk_error_set(error, status, "%s",
-                     *cause->message ? cause->message : "the model gave up without a reason");
-    sim->refusal.status = SKEIN_OK;
-    return status;
-}
+#include "sim/partition.h"
 
 skein_status skein_refuse(const skein_parts *parts, const char *format, ...) {
+    skein_error reason;
     va_list arguments;
     va_start(arguments, format);
-    sk_error_vset(&parts->sim->refusal, SKEIN_INVALID, format, arguments);
+    sk_error_vset(&reason, SKEIN_INVALID, format, arguments);
     va_end(arguments);
-    return SKEIN_INVALID;
+    return skein_world_fail(parts->world, SKEIN_INVALID, "%s", reason.message);
+}
+
+// sk_desc_read, with its error in the world.
+static skein_status read_desc(const skein_parts *parts, void *desc, size_t size,
+                              const void *given) {
+    skein_error error;
+    if (sk_desc_read(desc, size, given, &error) == SKEIN_OK) return SKEIN_OK;
+    return skein_refuse(parts, "%s", error.message);
 }
 
 skein_status skein_species_add(const skein_parts *parts, const skein_species_desc *given,
@@ -27,7 +26,7 @@ skein_status skein_species_add(const skein_parts *parts, const skein_species_des
         return skein_refuse(parts, "a model has at most %d species", SKEIN_MAX_SPECIES);
     sk_species *species = &sim->species[sim->species_count];
     *species = (sk_species){0};
-    SKEIN_TRY(SK_DESC_READ(species->desc, given, &sim->refusal));
+    SKEIN_TRY(read_desc(parts, &species->desc, sizeof species->desc, given));
     if (sim->species_count && (!species->desc.name || !sim->species[0].tag.id))
         return skein_refuse(parts, "where there are several species, each needs a name");
     if (species->desc.name)
@@ -41,7 +40,7 @@ skein_status skein_species_add(const skein_parts *parts, const skein_species_des
 
 skein_status skein_rule_add(const skein_parts *parts, const skein_search_desc *given) {
     skein_search_desc desc;
-    SKEIN_TRY(SK_DESC_READ(desc, given, &parts->sim->refusal));
+    SKEIN_TRY(read_desc(parts, &desc, sizeof desc, given));
     if (!desc.data) desc.data = parts->data;
     desc.id = parts->id;
     desc.box = parts->box;
@@ -118,35 +117,63 @@ static skein_status add_standard_components(skein_sim *sim) {
 
 static bool is_taken(const skein_sim *sim, const char *name) {
     const char *const standard[] = {"step", "id", "x", "y", "z", "vx", "vy", "vz", "species"};
-    for (size_t i = 0; i < SK_COUNT(standard) + sim->own_count; i++)
-        if (strcmp(name, i < SK_COUNT(standard) ? standard[i]
-                                                : sim->own_names[i - SK_COUNT(standard)]) == 0)
-            return true;
+    for (size_t i = 0; i < SK_COUNT(standard); i++)
+        if (strcmp(name, standard[i]) == 0) return true;
+    for (size_t i = 0; i < sim->own_count; i++)
+        if (strcmp(name, sim->own_names[i]) == 0) return true;
     return false;
 }
 
-// Those fields that are single numbers or entities. One whose name is taken goes as
-// Component.field.
-static skein_status list_own_fields(skein_sim *sim, skein_component first) {
-    const skein_component_desc *desc;
-    for (skein_component component = first;
-         (desc = skein_component_describe(sim->parts.world, component)); component.id++) {
-        if (desc->name[0] == '_' || skein_resource(sim->parts.world, component)) continue;
+// A field whose name is taken goes as Component.field.
+static skein_status add_own_field(skein_sim *sim, skein_component component, size_t index) {
+    const skein_component_desc *desc = skein_component_describe(sim->parts.world, component);
+    const skein_field *field = &desc->fields[index];
+    if (sim->own_count == SK_MAX_SERIES - 7)
+        return skein_refuse(&sim->parts, "agents have at most %d fields of their own",
+                            SK_MAX_SERIES - 7);
+    char long_name[600];
+    snprintf(long_name, sizeof long_name, "%s.%s", desc->name, field->name);
+    const char *name = is_taken(sim, field->name) ? long_name : field->name;
+    bool ok = true;
+    sim->own_names[sim->own_count] = sk_arena_text(sk_allocator_of(sim), &sim->memory, name, &ok);
+    if (!ok) return sk_sim_no_memory(sim, "a model");
+    sim->own_fields[sim->own_count++] = (sk_own_field){component, index, field->type};
+    return SKEIN_OK;
+}
+
+// Lists the fields that become columns of files: single numbers or entities, in the components from
+// `first` on that are neither resources nor working memory.
+static skein_status list_own_fields(skein_sim *sim, uint32_t first) {
+    const skein_world *world = sim->parts.world;
+    for (uint32_t id = first; id <= skein_world_describe(world).components; id++) {
+        skein_component component = {id};
+        const skein_component_desc *desc = skein_component_describe(world, component);
+        if (desc->name[0] == '_' || skein_resource(world, component)) continue;
         for (size_t i = 0; i < desc->field_count; i++) {
             const skein_field *field = &desc->fields[i];
-            if (field->type == SKEIN_OPAQUE || field->size != sk_size_of(field->type)) continue;
-            if (sim->own_count == SK_MAX_SERIES - 7)
-                return skein_refuse(&sim->parts, "agents have at most %d fields of their own",
-                                    SK_MAX_SERIES - 7);
-            char name[600];
-            bool ok = true;
-            snprintf(name, sizeof name, "%s.%s", desc->name, field->name);
-            sim->own_names[sim->own_count] =
-                sk_arena_text(sk_allocator_of(sim), &sim->memory,
-                              is_taken(sim, field->name) ? name : field->name, &ok);
-            if (!ok) return sk_no_memory(&sim->refusal, "a model");
-            sim->own_fields[sim->own_count++] = (sk_own_field){component, i, field->type};
+            if (field->type != SKEIN_OPAQUE && field->size == sk_size_of(field->type))
+                SKEIN_TRY(add_own_field(sim, component, i));
         }
+    }
+    return SKEIN_OK;
+}
+
+static skein_status list_resources(skein_sim *sim) {
+    const skein_world *world = sim->parts.world;
+    for (uint32_t id = 1; id <= skein_world_describe(world).components; id++) {
+        skein_component component = {id};
+        if (skein_resource(world, component) &&
+            !sk_push(sk_allocator_of(sim), sim->resources, component))
+            return sk_sim_no_memory(sim, "a model");
+    }
+    return SKEIN_OK;
+}
+
+skein_status sk_restore_resources(skein_sim *sim) {
+    SK_EACH (const skein_component, resource, sim->resources) {
+        if (skein_resource(sim->parts.world, *resource)) continue;
+        SKEIN_TRY(skein_resource_set(sim->parts.world, *resource, NULL));
+        sim->measured = false;
     }
     return SKEIN_OK;
 }
@@ -163,11 +190,13 @@ static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
                                          .checked = sim->desc.checked, .timed = sim->desc.timed,
                                          .ranks = ranks, .id = parts->id, .next_id = sim->next_id),
                               &parts->schedule));
-    skein_component first_own = {(uint32_t)skein_world_describe(parts->world).components + 1};
+    uint32_t first_own = (uint32_t)skein_world_describe(parts->world).components + 1;
+    sim->was_set_up = true;
     SKEIN_TRY(sim->model->setup(parts));
     if (!sim->species_count)
         SKEIN_TRY(skein_species_add(parts, SKEIN_DESC(species, .count = parts->agents), NULL));
     if (ranks) SKEIN_TRY(sk_check_divisible(sim));
+    SKEIN_TRY(list_resources(sim));
     return list_own_fields(sim, first_own);
 }
 
@@ -188,10 +217,14 @@ skein_status sk_set_up(skein_sim *sim, skein_ranks *ranks, skein_error *error) {
 
 void sk_tear_down(skein_sim *sim) {
     skein_schedule_destroy(sim->parts.schedule);
-    skein_world_destroy(sim->parts.world);
     sim->parts.schedule = NULL;
+    if (sim->was_set_up && sim->model->release) sim->model->release(&sim->parts);
+    sim->was_set_up = false;
+    skein_world_destroy(sim->parts.world);
     sim->parts.world = NULL;
-    sim->species_count = sim->own_count = 0;
+    sim->species_count = 0;
+    sim->own_count = 0;
+    sk_release(sk_allocator_of(sim), sim->resources);
     sk_release(sk_allocator_of(sim), sim->queries);
     sk_arena_release(sk_allocator_of(sim), &sim->memory);
 }

@@ -1,10 +1,46 @@
 // Making, stepping and ending simulations.
 #include "sim/sim.h"
 #include "sim/import.h"
+#include "sim/partition.h"
+
+// ---- Failures ----
+
+skein_status sk_from_world(const skein_sim *sim, skein_status status, skein_error *error) {
+    if (status == SKEIN_OK) return SKEIN_OK;
+    const char *message = skein_world_error(sim->parts.world)->message;
+    return sk_fail(error, status, "%s", *message ? message : "the model gave up without a reason");
+}
+
+bool sk_succeeds(skein_sim *sim, skein_status status) {
+    if (!sim->failure.status) sk_from_world(sim, status, &sim->failure);
+    return status == SKEIN_OK;
+}
+
+const skein_error *skein_sim_failure(const skein_sim *sim) {
+    return &sim->failure;
+}
+
+static skein_status report_failure(const skein_sim *sim, skein_error *error) {
+    if (sim->failure.status && error) *error = sim->failure;
+    return sim->failure.status;
+}
+
+skein_status sk_check_usable(skein_sim *sim, skein_error *error) {
+    sk_succeeds(sim, sk_restore_resources(sim));
+    if (!sim->failure.status) return SKEIN_OK;
+    skein_status status =
+        sk_fail(error, sim->failure.status == SKEIN_NO_MEMORY ? SKEIN_NO_MEMORY : SKEIN_FAILED,
+                "an earlier step or metric failed, so the simulation cannot go on: %s",
+                sim->failure.message);
+    return skein_ranks_agree(sim->desc.ranks, status, error);
+}
+
+// ---- Making and ending ----
 
 static skein_status set_burn_in(skein_sim *sim, skein_error *error) {
     sk_progress *progress = sk_progress_of(sim);
-    uint64_t step = skein_world_describe(sim->parts.world).step, burn_in = sim->desc.burn_in;
+    uint64_t step = skein_world_describe(sim->parts.world).step;
+    uint64_t burn_in = sim->desc.burn_in;
     if (!sim->desc.averaged || (progress->averaged && progress->burn_in == burn_in))
         return SKEIN_OK;
     if (burn_in < step)
@@ -45,14 +81,17 @@ static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) 
     if (desc->empty) return SKEIN_OK;
     SKEIN_TRY(sk_populate(sim, desc->init ? table : NULL, error));
     if (sim->model->start) SKEIN_TRY(sk_from_world(sim, sim->model->start(&sim->parts), error));
-    return desc->ranks ? sk_from_world(sim, sk_check_divisible(sim), error) : SKEIN_OK;
+    SKEIN_TRY(report_failure(sim, error));
+    return sk_from_world(sim, sk_check_divisible(sim), error);
+}
+
+static size_t tallies_size(const skein_sim *sim) {
+    return (size_t)skein_pool_seats(sim->parts.pool) * SK_TALLIES * sizeof *sim->tallies;
 }
 
 static skein_status build(skein_sim *sim, skein_error *error) {
-    size_t seats = skein_pool_seats(sim->parts.pool);
-    sim->tallies = sk_new(sk_allocator_of(sim), seats * SK_TALLIES * sizeof *sim->tallies);
-    sim->finders = sk_new(sk_allocator_of(sim), seats * sizeof *sim->finders);
-    if (!sim->tallies || !sim->finders) return sk_no_memory(error, "a simulation");
+    sim->tallies = sk_new(sk_allocator_of(sim), tallies_size(sim));
+    if (!sim->tallies) return sk_no_memory(error, "a simulation");
     sk_checkpoint checkpoint = {0};
     sk_agents table = {.allocator = sk_allocator_of(sim)};
     locale_t locale = sk_locale_enter();
@@ -85,14 +124,10 @@ skein_status skein_sim_create(const skein_sim_desc *given, skein_sim **made, ske
 void skein_sim_destroy(skein_sim *sim) {
     if (!sim) return;
     skein_allocator allocator = sim->desc.allocator;
-    size_t seats = skein_pool_seats(sim->parts.pool);
     sk_tear_down(sim);
     sk_family_close(&sim->family);
-    sk_keys_release(sim);
-    sk_release(&allocator, sim->borders);
-    sk_release(&allocator, sim->luggage);
-    sk_delete(&allocator, sim->finders, seats * sizeof *sim->finders);
-    sk_delete(&allocator, sim->tallies, seats * SK_TALLIES * sizeof *sim->tallies);
+    sk_partition_release(sim);
+    sk_delete(&allocator, sim->tallies, tallies_size(sim));
     sk_delete(&allocator, sim, sizeof *sim);
 }
 
@@ -100,38 +135,52 @@ const skein_parts *skein_sim_parts(const skein_sim *sim) {
     return &sim->parts;
 }
 
-skein_status skein_sim_step(skein_sim *sim, skein_error *error) {
-    if (sim->failed)
-        return sk_fail(error, SKEIN_FAILED,
-                       "an earlier step failed, so the simulation cannot go on");
-    uint64_t step = skein_world_describe(sim->parts.world).step + 1;
-    skein_status status = sk_migrate(sim);
+// ---- Stepping ----
+
+static skein_status step_world(skein_sim *sim) {
+    SKEIN_TRY(sk_migrate(sim));
+    sim->measured = false;
     sim->stepping = true;
-    if (status == SKEIN_OK) status = skein_step(sim->parts.schedule, 0);
-    sim->stepping = sim->measured = false;
+    skein_status status = skein_step(sim->parts.schedule, 0);
+    sim->stepping = false;
     if (sim->counted_in_step)
-        status = skein_refuse(&sim->parts, "a system called skein_count or skein_sum, which are "
-                                           "for metrics: use SKEIN_REDUCE, or a query of its own");
-    if (status == SKEIN_OK && sim->desc.ranks) status = sk_check_divisible(sim);
-    if (sk_from_world(sim, status, error) != SKEIN_OK)
-        sk_error_prefix(error, "in step %llu, ", (unsigned long long)step);
-    status = skein_ranks_agree(sim->desc.ranks, status, error);
-    sim->failed = status != SKEIN_OK;
-    if (!sim->failed && sk_progress_of(sim)->averaged && step > sk_progress_of(sim)->burn_in)
-        sk_average(sim);
-    return status;
+        return skein_refuse(&sim->parts, "a system called skein_count or skein_sum, which are for "
+                                         "metrics: use SKEIN_REDUCE, or a query of its own");
+    SKEIN_TRY(status);
+    return sk_check_divisible(sim);
 }
 
-skein_sim_info skein_sim_describe(skein_sim *sim) {
+// Gives all ranks the failure of any, with the step in which it came.
+static bool all_succeeded(skein_sim *sim, uint64_t step) {
+    skein_error *failure = &sim->failure;
+    if (failure->status) sk_error_prefix(failure, "in step %llu, ", (unsigned long long)step);
+    return skein_ranks_agree(sim->desc.ranks, failure->status, failure) == SKEIN_OK;
+}
+
+skein_status skein_sim_step(skein_sim *sim, skein_error *error) {
+    SKEIN_TRY(sk_check_usable(sim, error));
+    uint64_t step = skein_world_describe(sim->parts.world).step + 1;
+    sk_succeeds(sim, step_world(sim));
+    if (!all_succeeded(sim, step)) return report_failure(sim, error);
+    const sk_progress *progress = sk_progress_of(sim);
+    if (!progress->averaged || step <= progress->burn_in) return SKEIN_OK;
+    sk_average(sim);
+    return all_succeeded(sim, step) ? SKEIN_OK : report_failure(sim, error);
+}
+
+void skein_sim_describe_sized(skein_sim *sim, skein_sim_info *result, size_t size) {
     const skein_model *model = sim->model;
     skein_world_info world = skein_world_describe(sim->parts.world);
-    return (skein_sim_info){model->name,
-                            model->summary ? model->summary : "",
-                            skein_count(&sim->parts, sim->parts.id),
-                            world.seed,
-                            world.step,
-                            sk_progress_of(sim)->last_step,
-                            model->done &&
-                                sk_check_shared(sim, "done", model->done(&sim->parts)) != 0,
-                            sk_progress_of(sim)->averaged};
+    skein_sim_info info = {.model = model->name,
+                           .summary = model->summary ? model->summary : "",
+                           .agents = skein_count(&sim->parts, sim->parts.id),
+                           .seed = world.seed,
+                           .step = world.step};
+    if (sk_succeeds(sim, sk_restore_resources(sim))) {
+        info.last_step = sk_progress_of(sim)->last_step;
+        info.averaged = sk_progress_of(sim)->averaged;
+        if (model->done) info.done = sk_check_shared(sim, "done", model->done(&sim->parts)) != 0;
+    }
+    if (sim->failure.status) info.done = false; // so that a loop of steps learns of the failure
+    sk_result_write(result, size, &info, sizeof info);
 }

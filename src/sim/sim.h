@@ -14,21 +14,28 @@ enum { SK_MAX_SETTINGS = 128, SK_VARIANTS = 4, SK_FORMATS = 5 };
 
 // A model, built for each dimension and precision that it supports. The first is its default.
 typedef struct sk_family {
-    const skein_model *variants[SK_VARIANTS];
+    const skein_model *variants[SK_VARIANTS]; // with the structs of the release that built them
     void *library;
     char path[SK_PATH_SIZE]; // of that library; or the built-in name
+
+    // The chosen variant, with this release's structs.
+    skein_model chosen;
+    skein_parameter parameters[SK_MAX_SETTINGS];
+    skein_metric metrics[SK_MAX_METRICS];
 } sk_family;
 
 typedef struct sk_setting {
     skein_parameter parameter;
     double value;
-    bool given, is_own; // by the user; declared by the model
+    bool given;  // by the user
+    bool is_own; // the model declares it, and not the engine
 } sk_setting;
 
 typedef struct sk_species {
     skein_species_desc desc;
     skein_component tag;
-    uint64_t first, skipped; // the agents of earlier species, and of this one on earlier ranks
+    uint64_t first;   // the agents of earlier species
+    uint64_t skipped; // the agents of this species on lower ranks
 } sk_species;
 
 // One of the model's own columns in files.
@@ -44,15 +51,20 @@ typedef struct sk_progress {
     sk_mark marks[SK_FORMATS];
 } sk_progress;
 
+// The sums of a metric's powers over the steps after the burn-in.
 typedef struct sk_moments {
     skein_tally first, second, fourth;
 } sk_moments;
 
-typedef SK_ARRAY(sk_keyed) sk_keys;
+// Agents that must go to another rank: that rank as the key, and the handle as the index.
+typedef SK_ARRAY(sk_keyed) sk_leavers;
 
-typedef struct sk_finder {
-    _Alignas(SK_LINE) sk_keys found;
-} sk_finder;
+// See partition.h.
+typedef struct sk_partition {
+    SK_ARRAY(double) borders;     // rank r holds the slab from border r to the next
+    SK_ARRAY(sk_leavers) leavers; // for each worker
+    sk_bytes pack;                // of the agents that leave
+} sk_partition;
 
 struct skein_sim {
     skein_parts parts;
@@ -62,10 +74,12 @@ struct skein_sim {
     sk_setting settings[SK_MAX_SETTINGS];
     size_t setting_count;
     sk_arena memory;
-    skein_error refusal;
-    bool stepping, failed;
-    atomic_bool counted_in_step;
-    bool measured; // since the last step
+    bool was_set_up;                     // the model's `setup` has been called on this world
+    SK_ARRAY(skein_component) resources; // those that the set-up left
+    skein_error failure;         // of a step or a metric; the simulation cannot go on after one
+    bool stepping;               // systems may be running
+    atomic_bool counted_in_step; // one of them called skein_count or skein_sum
+    bool measured;               // `readings` are those of the present step
     double readings[SK_MAX_METRICS];
 
     sk_species species[SKEIN_MAX_SPECIES];
@@ -78,11 +92,7 @@ struct skein_sim {
     skein_component next_id, progress, moments[SK_MAX_METRICS];
     SK_ARRAY(skein_query *) queries; // two for each component; see sk_agents_query
     skein_tally *tallies;            // SK_TALLIES for each worker
-    sk_finder *finders;              // for each worker
-    sk_keys keys;
-
-    SK_ARRAY(double) borders; // rank r holds the slab from border r to the next
-    sk_bytes luggage;
+    sk_partition partition;
 };
 
 enum { SK_TALLIES = 3 };
@@ -95,12 +105,25 @@ static inline sk_progress *sk_progress_of(const skein_sim *sim) {
     return skein_resource(sim->parts.world, sim->progress);
 }
 
-// Passes on a status from a call on the world, with its message.
-skein_status sk_from_world(skein_sim *sim, skein_status status, skein_error *error);
+// Once a simulation has a world, its functions leave their errors there, as the world's own and the
+// model's do. A public call passes the status through this, which copies the message for its
+// caller.
+skein_status sk_from_world(const skein_sim *sim, skein_status status, skein_error *error);
+
+#define sk_sim_no_memory(sim, what)                                                       \
+    (skein_world_fail((sim)->parts.world, SKEIN_NO_MEMORY, "out of memory for %s", what), \
+     SKEIN_NO_MEMORY)
+
+// For a call that returns no status: keeps the first failure as the simulation's.
+bool sk_succeeds(skein_sim *sim, skein_status status);
+
+// Begins a public call that needs the state to be sound, or ends one that has measured it.
+skein_status sk_check_usable(skein_sim *sim, skein_error *error);
 
 // catalog.c
 skein_status sk_family_open(sk_family *family, const char *name, const skein_model *own,
                             skein_error *error);
+skein_status sk_family_choose(sk_family *family, size_t variant, skein_error *error);
 void sk_family_close(sk_family *family);
 
 extern const char *const sk_sides[3]; // the parameters for each axis
@@ -118,16 +141,17 @@ void sk_settings_apply(skein_sim *sim);
 skein_status sk_set_up(skein_sim *sim, skein_ranks *ranks, skein_error *error);
 void sk_tear_down(skein_sim *sim);
 
+// A reset, or a snapshot of an older model, leaves the world without resources that the set-up
+// made. They come back with their defaults.
+skein_status sk_restore_resources(skein_sim *sim);
+
 // populate.c
 skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *error);
 
-// measure.c. The query's terms are the id, the position, the velocity if there is one, and the
+// sums.c. The query's terms are the id, the position, the velocity if there is one, and the
 // component, which an agent may lack if it is `optional`. It lives as long as the world.
 skein_status sk_agents_query(skein_sim *sim, skein_component component, bool optional,
                              skein_query **query);
-
-// Passes on a value that the model computed, and fails all ranks if they differ on it.
-double sk_check_shared(skein_sim *sim, const char *name, double value);
 
 // Counts on this rank alone.
 size_t sk_count_here(skein_sim *sim, skein_component component);
@@ -136,24 +160,7 @@ static inline size_t sk_component_term(const skein_sim *sim) {
     return sim->parts.velocity.id ? 3 : 2;
 }
 
-// keys.c. `find` gets all agents, with the simulation as its data, and adds those that it picks to
-// sk_keys_for, which has room for its rows or is NULL. The result lasts until the next gathering.
-skein_status sk_keys_gather(skein_sim *sim, skein_view_fn *find, const sk_keyed **sorted,
-                            size_t *count);
-sk_keys *sk_keys_for(skein_sim *sim, const skein_view *view);
-void sk_keys_release(skein_sim *sim);
-
-// luggage.c: packing adds to sim->luggage; the others add agents to the simulation's world. Taking
-// leaves its error in `from`.
-skein_status sk_pack_agent(skein_sim *sim, const skein_world *from, skein_entity agent);
-skein_status sk_unpack_agents(skein_sim *sim, const char *bytes, size_t size);
-skein_status sk_take_agents(skein_sim *sim, skein_world *from);
-
-// slabs.c
-skein_status sk_check_divisible(skein_sim *sim);
-skein_status sk_migrate(skein_sim *sim);
-
-// measure.c: measures all metrics into sim->readings; and does that and adds them to the means.
+// metrics.c: measures all metrics into sim->readings; and does that and adds them to the means.
 void sk_measure(skein_sim *sim);
 void sk_average(skein_sim *sim);
 

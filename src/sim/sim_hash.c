@@ -1,7 +1,7 @@
 // A simulation's hash: a sum of hashes, one for each field of each agent and resource, so that
 // neither the order of the agents nor how they are shared out matters.
 #include "base/hash.h"
-#include "sim/sim.h"
+#include "sim/partition.h"
 
 #include <stdatomic.h>
 
@@ -35,7 +35,7 @@ static uint64_t hash_name(const char *name, uint64_t seed) {
     return sk_hash(name, strlen(name), seed);
 }
 
-// What a pointer leads to cannot be seen from here.
+// A value that holds an address differs from run to run, so it stays out of the hash.
 static size_t visible_fields(const skein_component_desc *desc) {
     return desc->destroy || desc->host_owned ? 0 : desc->field_count;
 }
@@ -57,9 +57,10 @@ static void hash_rows(const skein_view *view) {
 }
 
 static skein_status hash_all(hashing *hashing, skein_sim *sim) {
-    const skein_component_desc *desc;
-    for (skein_component component = {1};
-         (desc = skein_component_describe(sim->parts.world, component)); component.id++) {
+    SKEIN_TRY(sk_restore_resources(sim));
+    for (uint32_t id = 1; id <= skein_world_describe(sim->parts.world).components; id++) {
+        skein_component component = {id};
+        const skein_component_desc *desc = skein_component_describe(sim->parts.world, component);
         if (desc->name[0] == '_') continue;
         skein_query *query;
         hashing->desc = desc;

@@ -50,6 +50,7 @@ static void update(const skein_view *outer) {
     view.count = 1;
     view.columns = columns;
     view.first_column = turns->query->first_column;
+    view.terms = turns->desc.terms;
     for (size_t turn = 0; turn < rows->count; turn++) {
         if (view.context->error.status) return;
         char *const *run = sk_columns_of(rows, order[turn].index >> SK_CHUNK_BITS);

@@ -97,6 +97,10 @@ static void do_run(lane *lane, uint64_t run, char *row) {
                                           .go_on = may_step, .data = lane),
                                &result, &error);
     if (status == SKEIN_OK) status = skein_sim_hash(sim, &hash, &error);
+    if (status == SKEIN_OK) {
+        sk_measure(sim);
+        status = sk_check_usable(sim, &error);
+    }
     *row = 0;
     if (!result.interrupted)
         sk_make_row(lane->sweep, run, status == SKEIN_OK ? sim : NULL, hash, &error, row);

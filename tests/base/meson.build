@@ -1,2 +1,2 @@
-units += {'base': {'sources': files('numbers.c'),
+units += {'base': {'sources': files('sort.c', 'numbers.c'),
                    'dependencies': dependency('libxxhash', required: get_option('tests'), disabler: true)}}

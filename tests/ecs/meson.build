@@ -1,4 +1,5 @@
 units += {'ecs': {'sources': files(
+  'apply.c',
   'commands.c',
   'fields.c',
   'model.c',

@@ -67,39 +67,122 @@ TEST(host, writes_columns_adds_systems_and_checkpoints) {
     remove(path);
 }
 
-static skein_status live_once(const char *model, const char *setting, const char *path) {
+// Sets `outcome` to a mixture of the run's hash and its means.
+static skein_status live_once(const char *model, const char *setting, const char *path,
+                              uint64_t *outcome) {
     skein_sim *sim;
     skein_run_result result;
     const char *settings[] = {"size=12", setting, "update=sequential"};
-    SKEIN_TRY(
-        skein_sim_create(SKEIN_DESC(sim, .model = model, .settings = settings,
-                                    .setting_count = 2 + (*model == 'b'), .allocator = counting()),
-                         &sim, &error));
+    SKEIN_TRY(skein_sim_create(SKEIN_DESC(sim, .model = model, .settings = settings,
+                                          .setting_count = 2 + (*model == 'b'), .averaged = true,
+                                          .allocator = counting()),
+                               &sim, &error));
     skein_status status = skein_sim_run(
         sim, SKEIN_DESC(run, .last_step = 3, .checkpoint = path, .out = {"/dev/null"}), &result,
         &error);
     skein_sim_destroy(sim);
-    if (status == SKEIN_OK)
-        status = skein_sim_create(SKEIN_DESC(sim, .checkpoint = path, .allocator = counting()),
-                                  &sim, &error);
-    if (status == SKEIN_OK) skein_sim_destroy(sim);
-    return status;
+    SKEIN_TRY(status);
+    SKEIN_TRY(skein_sim_create(SKEIN_DESC(sim, .checkpoint = path, .allocator = counting()), &sim,
+                               &error));
+    status = skein_sim_hash(sim, outcome, &error);
+    for (size_t i = 0; status == SKEIN_OK && skein_sim_metric(sim, i).name; i++) {
+        skein_reading reading = skein_sim_metric(sim, i);
+        *outcome = scramble(*outcome + skein_bits_of(reading.value)) + skein_bits_of(reading.mean);
+    }
+    if (status == SKEIN_OK) error = *skein_sim_failure(sim);
+    skein_sim_destroy(sim);
+    return error.status;
 }
 
-TEST(host, each_allocation_fails_in_turn_without_a_leak) {
+TEST(host, each_allocation_fails_in_turn_without_a_leak_or_a_wrong_result) {
     const char *const cases[][2] = {{"wolf-sheep", "sheep=30"},
                                     {"sir", "agents=40"},
                                     {"boids", "agents=40"},
                                     {"schelling", "agents=40"}};
     char path[] = "/tmp/skein-host-XXXXXX";
     CHECK(close(mkstemp(path)) == 0);
-    for (size_t i = 0; i < 4; i++)
+    for (size_t i = 0; i < 4; i++) {
+        uint64_t expected, outcome;
+        CHECK(!live_once(cases[i][0], cases[i][1], path, &expected));
         for (size_t failing = 1, reached = 1; reached; failing++, start_over()) {
             memory.fail_at = memory.calls + failing;
-            skein_status status = live_once(cases[i][0], cases[i][1], path);
+            skein_status status = live_once(cases[i][0], cases[i][1], path, &outcome);
             reached = memory.calls >= memory.fail_at;
             if (status) CONTAINS(error.message, "memory");
+            CHECK(status || outcome == expected);
             CHECK(reached || (!status && failing > 50));
         }
+    }
     remove(path);
+}
+
+TEST(host, a_reset_leaves_an_empty_simulation_that_steps) {
+    for (size_t model = 0; skein_model_name(model); model++) {
+        skein_sim *sim;
+        CHECK(!skein_sim_create(SKEIN_DESC(sim, .model = skein_model_name(model), .averaged = true),
+                                &sim, &error));
+        for (int first_call = 0; first_call < 3; first_call++) {
+            OK(skein_world_reset(skein_sim_parts(sim)->world));
+            if (first_call == 1) CHECK(skein_sim_metric(sim, 0).samples == 0);
+            if (first_call == 2) CHECK(skein_sim_describe(sim).step == 0);
+            hash_after(sim, 2);
+            CHECK(skein_sim_describe(sim).step == 2 && skein_sim_describe(sim).agents == 0);
+        }
+        skein_sim_destroy(sim);
+    }
+}
+
+// ---- Models of other releases ----
+
+typedef struct {
+    int32_t first, second;
+    char *owned;
+} pair;
+
+static int releases;
+
+static skein_status set_up_pair(const skein_parts *sim) {
+    pair *pair = sim->data;
+    pair->owned = malloc(1);
+    return pair->second > 5 ? skein_refuse(sim, "too much") : SKEIN_OK;
+}
+
+static void release_pair(const skein_parts *sim) {
+    free(((pair *)sim->data)->owned);
+    releases++;
+}
+
+static skein_status create_with(const skein_model *model, const char *setting) {
+    skein_sim *sim;
+    SKEIN_TRY(skein_sim_create(
+        SKEIN_DESC(sim, .own_model = model, .settings = &setting, .setting_count = 1), &sim,
+        &error));
+    CHECK(((const pair *)skein_sim_parts(sim)->data)->second == 4);
+    skein_sim_destroy(sim);
+    return SKEIN_OK;
+}
+
+TEST(host, a_models_lists_are_read_by_their_stride_and_its_memory_is_released) {
+    struct {
+        skein_parameter parameter;
+        uint64_t newer;
+    } parameters[] = {{SKEIN_PARAMETER(pair, first, 1, 0, 9, "")},
+                      {SKEIN_PARAMETER(pair, second, 2, 0, 9, "")}};
+    skein_model model = {.size = sizeof model,
+                         .version = 1,
+                         .dim = 2,
+                         .real_size = 4,
+                         .name = "pair",
+                         .agents = 1,
+                         .setup = set_up_pair,
+                         .release = release_pair,
+                         .data_size = sizeof(pair),
+                         .parameters = &parameters->parameter,
+                         .parameter_count = 2,
+                         .parameter_stride = sizeof *parameters};
+    CHECK(create_with(&model, "second=4") == SKEIN_OK && releases == 1);
+    CHECK(create_with(&model, "second=6") == SKEIN_INVALID && releases == 2);
+    parameters[1].newer = 1;
+    CHECK(create_with(&model, "second=4") == SKEIN_INVALID && releases == 2);
+    CONTAINS(error.message, "newer Skein");
 }

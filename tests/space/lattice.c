@@ -1,4 +1,4 @@
-// Neighbourhoods, contests and shuffled turns.
+// Lattices: neighbourhoods and random steps.
 #include "support/fixture.h"
 
 #include <stdlib.h>
@@ -55,74 +55,4 @@ TEST(lattice, a_random_step_is_uniform_over_the_adjacent_cells) {
         for (int j = 0; j < 12; j++)
             CHECK(abs(hits[j] * choices - 20000 * adjacent[j]) <= 1600 * adjacent[j]);
     }
-}
-
-typedef struct {
-    uint64_t id;
-} Id;
-typedef struct {
-    skein_entity prey;
-} Claim;
-typedef struct {
-    uint32_t rank;
-} Rank;
-
-TEST(contest, two_wolves_on_one_sheep_win_equally_often) {
-    enum { SHEEP = 10000 };
-    static skein_entity wolves[SHEEP][2], sheep[SHEEP];
-    uint64_t reference = 0;
-    EACH_THREAD_COUNT (threads) {
-        skein_component id = component(SKEIN_COMPONENT(Id, id)),
-                        claim = component(SKEIN_COMPONENT(Claim, prey)),
-                        rank = component(SKEIN_COMPONENT(Rank, rank)), results;
-        for (uint64_t i = 0; i < SHEEP; i++) {
-            OK(skein_create(world, NULL, 0, &sheep[i]));
-            for (uint64_t turn_of = 0, j = threads % 2; turn_of < 2; turn_of++, j ^= 1)
-                OK(skein_create(world,
-                                SKEIN_VALUES({id, &(Id){2 * i + j}}, {claim, &sheep[i]}, {rank}),
-                                &wolves[i][j]));
-        }
-        skein_schedule *schedule = new_schedule(threads);
-        OK(skein_contest_add(
-            schedule, SKEIN_DESC(contest, .name = "hunt", .id = id, .claim = claim, .rank = rank),
-            &results));
-        OK(skein_step(schedule, 0));
-        uint64_t wins = 0, hash = 0;
-        for (size_t i = 0; i < SHEEP; i++) {
-            Rank ranks[2];
-            const skein_standings *standings = skein_standings_of(world, results);
-            CHECK(skein_get(world, wolves[i][0], rank, &ranks[0]) &&
-                  skein_get(world, wolves[i][1], rank, &ranks[1]));
-            CHECK(ranks[0].rank + ranks[1].rank == 1 &&
-                  skein_claims(standings, skein_target_of(sheep[i])) == 2);
-            CHECK(skein_claimant(standings, skein_target_of(sheep[i]), 0).bits ==
-                  wolves[i][ranks[0].rank].bits);
-            wins += ranks[0].rank;
-            hash = scramble(hash + ranks[0].rank);
-        }
-        CHECK(wins > 4800 && wins < 5200 && (!reference || hash == reference));
-        reference = hash;
-    }
-}
-
-static void take_turn(const skein_view *view) {
-    *(unsigned *)view->data =
-        *(unsigned *)view->data * 3 + (unsigned)*(uint64_t *)skein_column(view, 0, 0);
-}
-
-TEST(turns, every_order_is_as_likely) {
-    skein_component id = component(SKEIN_COMPONENT(Id, id));
-    create_counted(id, 3);
-    unsigned order, counts[27] = {0}, kinds = 0;
-    skein_schedule *schedule = new_schedule(2);
-    OK(skein_turns_add(
-        schedule, id,
-        SKEIN_DESC(system, .name = "turns", .update = take_turn, .data = &order, .terms = {{id}})));
-    for (int step = 0; step < 12000; step++) {
-        order = 0;
-        OK(skein_step(schedule, 0));
-        counts[order]++;
-    }
-    for (size_t i = 0; i < 27; i++) kinds += counts[i] > 1840 && counts[i] < 2160;
-    CHECK(kinds == 6);
 }

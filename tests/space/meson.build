@@ -1,4 +1,4 @@
-units += {'lattice': {'sources': files('lattice.c')}}
+units += {'lattice': {'sources': files('contest.c', 'lattice.c')}}
 
 foreach name, flags : variants
   units += {'search-' + name: {'sources': files('search.c'), 'c_args': flags}}

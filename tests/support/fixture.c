@@ -1,5 +1,7 @@
 // See fixture.h.
 #include "support/fixture.h"
+#include "ecs/validate.h"
+#include "ecs/world.h"
 
 #include <stdlib.h>
 
@@ -55,7 +57,23 @@ skein_schedule *new_schedule(unsigned threads) {
     return schedules[schedule_count++];
 }
 
+static void validate_now(void) {
+    const char *fault = world ? sk_world_fault(world) : NULL;
+    if (fault) cr_assert_fail("the world is broken: %s", fault);
+}
+
+void validate_world(void) {
+    enum { RECORDS_PER_CALL = 500 };
+    static _Thread_local size_t credit;
+    if (!world || world->stepping || world->locks) return;
+    credit += RECORDS_PER_CALL;
+    if (credit < world->store.records.count + world->store.tables.count) return;
+    credit = 0;
+    validate_now();
+}
+
 void finish_test(void) {
+    validate_now();
     while (schedule_count) skein_schedule_destroy(schedules[--schedule_count]);
     skein_world_destroy(world);
     while (pool_count) skein_pool_destroy(pools[--pool_count]);

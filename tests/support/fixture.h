@@ -60,10 +60,15 @@ skein_stream into(text *text);
         if (!(condition)) cr_assert_fail("%s", #condition); \
     } while (0)
 
+// Runs the world's validator: after every call while the world is small, and for a large one after
+// every so many, so that the checks take linear time in all. It also runs when a test ends.
+void validate_world(void);
+
 #define OK(call)                                                                \
     do {                                                                        \
         if ((call) != SKEIN_OK)                                                 \
             cr_assert_fail("%s: %s", #call, skein_world_error(world)->message); \
+        validate_world();                                                       \
     } while (0)
 
 #define CONTAINS(text, part) cr_assert(strstr(text, part), "'%s' lacks '%s'", text, part)
@@ -72,6 +77,7 @@ skein_stream into(text *text);
     do {                                                    \
         CHECK((call) == (status));                          \
         CONTAINS(skein_world_error(world)->message, words); \
+        validate_world();                                   \
     } while (0)
 
 #define EACH_THREAD_COUNT(threads)                                         \

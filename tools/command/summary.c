@@ -77,6 +77,13 @@ static void print_reading(const char *before, double value) {
         printf(value == floor(value) && fabs(value) < 1e15 ? "%s%.0f" : "%s%.6g", before, value);
 }
 
+// Whether all ranks could measure the metrics.
+static skein_status check_metrics(const request *request, const skein_sim *sim,
+                                  skein_error *error) {
+    *error = *skein_sim_failure(sim);
+    return skein_ranks_agree(request->sim.ranks, error->status, error);
+}
+
 skein_status print_summary(const request *request, skein_sim *sim, const skein_run_result *result,
                            skein_error *error) {
     uint64_t bits;
@@ -86,8 +93,7 @@ skein_status print_summary(const request *request, skein_sim *sim, const skein_r
     unsigned ranks = request->sim.ranks ? request->sim.ranks->count : 1;
     if (request->json) {
         cJSON *summary = summary_of(sim, result, hash, ranks);
-        skein_status status =
-            skein_ranks_agree(request->sim.ranks, SKEIN_OK, error); // on the metrics
+        skein_status status = check_metrics(request, sim, error);
         if (status != SKEIN_OK) cJSON_Delete(summary);
         return status == SKEIN_OK ? print_json(summary, error) : status;
     }
@@ -108,5 +114,5 @@ skein_status print_summary(const request *request, skein_sim *sim, const skein_r
         putchar('\n');
     }
     printf("  %-16s %s\n", "hash", hash);
-    return SKEIN_OK;
+    return check_metrics(request, sim, error);
 }

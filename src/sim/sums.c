@@ -1,4 +1,4 @@
-// Metrics, their means, and the sums over agents that they are made of.
+// Counts and sums over the agents, of which metrics are made.
 #include "sim/sim.h"
 
 skein_status sk_agents_query(skein_sim *sim, skein_component component, bool optional,
@@ -6,49 +6,35 @@ skein_status sk_agents_query(skein_sim *sim, skein_component component, bool opt
     const skein_parts *parts = &sim->parts;
     size_t slot = 2 * (size_t)SK_MIN(component.id, SKEIN_MAX_COMPONENTS + 1) + optional;
     if (slot >= sim->queries.count && !sk_resize(sk_allocator_of(sim), sim->queries, slot + 1))
-        return sk_no_memory(&sim->refusal, "a query");
-    skein_query_desc *desc = SKEIN_QUERY({parts->id}, {parts->position}, {parts->velocity});
-    desc->terms[sk_component_term(sim)] =
-        (skein_term){component, optional ? SKEIN_OPTIONAL : SKEIN_READ};
-    if (!sim->queries.items[slot])
+        return sk_sim_no_memory(sim, "a query");
+    if (!sim->queries.items[slot]) {
+        skein_query_desc *desc = SKEIN_QUERY({parts->id}, {parts->position}, {parts->velocity});
+        if (component.id)
+            desc->terms[sk_component_term(sim)] =
+                (skein_term){component, optional ? SKEIN_OPTIONAL : SKEIN_READ};
         SKEIN_TRY(skein_query_create(parts->world, desc, &sim->queries.items[slot]));
+    }
     *query = sim->queries.items[slot];
     return SKEIN_OK;
 }
 
-size_t sk_count_here(skein_sim *sim, skein_component component) {
-    skein_query *query;
-    return sk_agents_query(sim, component, false, &query) == SKEIN_OK ? skein_query_count(query)
-                                                                      : 0;
-}
-
-// These calls make queries and meet other ranks, which a system on any thread cannot. The step
-// fails.
-static bool is_in_step(skein_sim *sim) {
+// Counts and sums make queries and exchange with other ranks, which a system on any thread cannot.
+// One that tries fails the step.
+static bool is_called_by_system(skein_sim *sim) {
     if (sim->stepping) sim->counted_in_step = true;
     return sim->stepping;
 }
 
+size_t sk_count_here(skein_sim *sim, skein_component component) {
+    skein_query *query = NULL;
+    if (!sk_succeeds(sim, sk_agents_query(sim, component, false, &query))) return 0;
+    return skein_query_count(query);
+}
+
 size_t skein_count(const skein_parts *parts, skein_component component) {
     skein_sim *sim = parts->sim;
-    return is_in_step(sim) ? 0 : sk_allreduce_sum(sim->desc.ranks, sk_count_here(sim, component));
-}
-
-double sk_check_shared(skein_sim *sim, const char *name, double value) {
-    skein_error error;
-    if (!sk_all_equal(sim->desc.ranks, &value, sizeof value))
-        skein_ranks_agree(sim->desc.ranks,
-                          sk_fail(&error, SKEIN_INVALID,
-                                  "%s cannot be split among ranks, as they differ on '%s': it must "
-                                  "come from skein_sum, skein_count and resources",
-                                  sim->model->name, name),
-                          &error);
-    return value;
-}
-
-static double read_metric(skein_sim *sim, size_t index) {
-    const skein_metric *metric = &sim->model->metrics[index];
-    return sk_check_shared(sim, metric->name, metric->measure(&sim->parts));
+    if (is_called_by_system(sim)) return 0;
+    return sk_allreduce_sum(sim->desc.ranks, sk_count_here(sim, component));
 }
 
 typedef struct summing {
@@ -61,19 +47,19 @@ static skein_tally *tallies_of(const skein_view *view) {
     return ((const summing *)view->data)->sim->tallies + (size_t)view->worker * SK_TALLIES;
 }
 
-// The totals are NaN if the agents cannot be visited.
+// Has `add` fill the workers' tallies, and totals each of those. After a failure they are NaN.
 static void add_up(summing *summing, skein_component component, skein_view_fn *add,
                    skein_total totals[SK_TALLIES]) {
     skein_sim *sim = summing->sim;
-    skein_query *query;
     for (size_t i = 0; i < SK_TALLIES; i++) totals[i] = (skein_total){NAN, NAN, NAN, 0};
-    if (is_in_step(sim)) return;
-    bool done = sk_agents_query(sim, component, false, &query) == SKEIN_OK &&
-                skein_query_spread(query, sim->parts.pool, add, summing) == SKEIN_OK;
+    if (is_called_by_system(sim)) return;
+    skein_query *query = NULL;
+    bool visited = sk_succeeds(sim, sk_agents_query(sim, component, false, &query)) &&
+                   sk_succeeds(sim, skein_query_spread(query, sim->parts.pool, add, summing));
     for (size_t i = 0; i < SK_TALLIES; i++) {
         skein_total total = sk_tallies_total(sim->tallies + i, skein_pool_seats(sim->parts.pool),
                                              SK_TALLIES, sim->desc.ranks);
-        if (done) totals[i] = total;
+        if (visited) totals[i] = total;
     }
 }
 
@@ -92,6 +78,10 @@ skein_total skein_sum(const skein_parts *parts, skein_component component,
     return totals[0];
 }
 
+// ---- Ready-made metrics ----
+
+// Adds each component of the unit headings to its own tally.
+//
 // In fixed point, where a view's sum is exact and its loop vectorises. Adding 6144 rounds a number
 // between -1 and 1 to a multiple of 2^-40, and 1,024 of those add up to a double without rounding.
 SKEIN_INLINE void add_headings_as(const skein_view *view, size_t dim, size_t real_size) {
@@ -100,7 +90,8 @@ SKEIN_INLINE void add_headings_as(const skein_view *view, size_t dim, size_t rea
                              skein_column(view, 2, dim - 1)};
     int64_t sums[3] = {0};
     for (size_t row = 0, count = view->count; row < count; row++) {
-        double v[3] = {0}, square = 0;
+        double v[3] = {0};
+        double square = 0;
         for (size_t i = 0; i < dim; i++) {
             v[i] = real_size == sizeof(float) ? ((const float *)columns[i])[row]
                                               : ((const double *)columns[i])[row];
@@ -108,7 +99,7 @@ SKEIN_INLINE void add_headings_as(const skein_view *view, size_t dim, size_t rea
         }
         double scale = 1 / sqrt(square > 1e-300 ? square : 1e-300);
         for (size_t i = 0; i < dim; i++) {
-            double unit = fabs(v[i] * scale) < 2 ? v[i] * scale : 0; // or it is not finite
+            double unit = fabs(v[i] * scale) < 2 ? v[i] * scale : 0; // 0 if not finite
             sums[i] += (int64_t)(skein_bits_of(unit + lift) - skein_bits_of(lift));
         }
     }
@@ -140,43 +131,5 @@ double skein_polarization(const skein_parts *parts) {
 
 double skein_mean_neighbors(const skein_parts *parts) {
     const skein_total *total = skein_resource(parts->world, parts->neighbors);
-    return total->count ? total->sum / (double)total->count : (double)NAN;
-}
-
-void sk_measure(skein_sim *sim) {
-    for (size_t i = 0; !sim->measured && i < sim->model->metric_count; i++)
-        sim->readings[i] = read_metric(sim, i);
-    sim->measured = true;
-}
-
-void sk_average(skein_sim *sim) {
-    sk_measure(sim);
-    for (size_t i = 0; i < sim->model->metric_count; i++) {
-        sk_moments *moments = skein_resource(sim->parts.world, sim->moments[i]);
-        double value = sim->readings[i], square = value * value;
-        if (isnan(value)) continue;
-        skein_tally_add(&moments->first, value);
-        skein_tally_add(&moments->second, square);
-        skein_tally_add(&moments->fourth, square * square);
-    }
-}
-
-static double mean_of(const skein_tally *tally) {
-    return tally->count ? skein_tally_total(tally).sum / (double)tally->count : (double)NAN;
-}
-
-skein_reading skein_sim_metric(skein_sim *sim, size_t index) {
-    if (index >= sim->model->metric_count) return (skein_reading){0};
-    const skein_metric *metric = &sim->model->metrics[index];
-    const sk_moments *moments = skein_resource(sim->parts.world, sim->moments[index]);
-    double mean = mean_of(&moments->first), second = mean_of(&moments->second),
-           variance = second - mean * mean;
-    return (skein_reading){metric->name,
-                           metric->meaning ? metric->meaning : "",
-                           read_metric(sim, index),
-                           moments->first.count,
-                           mean,
-                           variance < 0 ? 0 : variance,
-                           second,
-                           mean_of(&moments->fourth)};
+    return total && total->count ? total->sum / (double)total->count : (double)NAN;
 }

@@ -1,0 +1,99 @@
+// See validate.h. Each function gives what is wrong, or NULL.
+#include "ecs/validate.h"
+#include "ecs/hierarchy.h"
+#include "ecs/holes.h"
+#include "ecs/value.h"
+
+static const char *storage_fault(const skein_world *world, const sk_table *table) {
+    if (table->count > table->capacity) return "a table has more rows than room";
+    if (table->hole_count) return "a table has holes, and no commands are being applied";
+    for (size_t word = 0; word < sk_divide_up(table->capacity, 64); word++)
+        if (sk_hole_word(table, word)) return "a row is still marked as a hole";
+    for (size_t i = 0; table->capacity && i < table->column_count; i++) {
+        const sk_column *column = &table->columns[i];
+        const char *end = column->values + (size_t)table->capacity * column->size;
+        if ((uintptr_t)column->values % table->alignment) return "a column is not aligned";
+        if (column->values < table->memory.bytes || end > table->memory.bytes + table->memory.size)
+            return "a column lies outside its table's memory";
+        if (i + 1 < table->column_count && end > column[1].values) return "two columns overlap";
+    }
+    SK_EACH_ID (id, &table->components) {
+        const sk_component *component = sk_component_at(world, id);
+        if (!sk_first_column(table, id)) return "a table lacks the columns of a component";
+        if (component->desc.sparse) continue;
+        if ((component->watched && !table->watched) ||
+            (sk_has_hooks(component) && !table->has_hooks))
+            return "an archetype does not know that a component is watched or has hooks";
+    }
+    return NULL;
+}
+
+static const char *archetype_fault(const skein_world *world, const sk_table *table) {
+    if (sk_table_at(world, table->index) != table) return "an archetype has the wrong index";
+    for (uint32_t row = 0; row < table->count; row++) {
+        const sk_record *record = sk_record_of(world, *sk_entity_at(table, row));
+        if (!record) return "a row holds a dead entity";
+        if (record->table != table->index || record->row != row)
+            return "an entity's record does not lead to its row";
+    }
+    return storage_fault(world, table);
+}
+
+static const char *sparse_set_fault(const skein_world *world, const sk_sparse *set) {
+    for (uint32_t row = 0; row < set->table->count; row++) {
+        skein_entity entity = *sk_entity_at(set->table, row);
+        if (!sk_record_of(world, entity)) return "a dead entity has a sparse value";
+        if (sk_index_of(entity) >= set->rows.count ||
+            set->rows.items[sk_index_of(entity)] != row + 1)
+            return "a sparse set's index does not lead to an entity's value";
+    }
+    size_t indexed = 0;
+    SK_EACH (const uint32_t, row, set->rows) indexed += *row != 0;
+    if (indexed != set->table->count) return "a sparse set indexes a value that it does not hold";
+    return storage_fault(world, set->table);
+}
+
+// Every record is alive, vacant or retired. The sums show an index that is listed twice.
+static const char *handles_fault(const sk_store *store) {
+    size_t alive = 0;
+    size_t unused = 0;
+    uint64_t squares = 0;
+    for (uint64_t index = 0; index < store->records.count; index++) {
+        const sk_record *record = &store->records.items[index];
+        if (!record->generation || record->generation > SK_STAND_IN)
+            return "a generation is out of range";
+        if (record->table != SK_NO_TABLE) {
+            alive++;
+        } else if (record->generation != SK_STAND_IN) {
+            unused++;
+            squares += index * index;
+        }
+    }
+    if (alive != store->alive) return "the count of living entities is wrong";
+    if (store->vacant.capacity < store->records.count) return "the free list lacks room for all";
+    SK_EACH (const uint32_t, index, store->vacant) {
+        if (*index >= store->records.count || store->records.items[*index].table != SK_NO_TABLE)
+            return "the free list holds a living entity";
+        squares -= (uint64_t)*index * *index;
+    }
+    if (unused != store->vacant.count || squares) return "a handle is lost, or is free twice";
+    return NULL;
+}
+
+const char *sk_world_fault(const skein_world *world) {
+    const sk_store *store = &world->store;
+    if (world->applier.is_applying) return NULL; // an observer sees the world between two commands
+    size_t rows = 0;
+    SK_EACH (sk_table *, table, store->tables) {
+        const char *fault = archetype_fault(world, *table);
+        if (fault) return fault;
+        rows += (*table)->count;
+    }
+    if (rows != store->alive) return "a living entity has no row";
+    SK_EACH (const sk_sparse, set, store->sparse) {
+        const char *fault = set->table ? sparse_set_fault(world, set) : NULL;
+        if (fault) return fault;
+    }
+    const char *fault = handles_fault(store);
+    return fault ? fault : sk_hierarchy_fault(world);
+}

@@ -1,0 +1,56 @@
+// Measuring a model's metrics, and their means over a run.
+#include "sim/partition.h"
+
+static double read_metric(skein_sim *sim, size_t index) {
+    const skein_metric *metric = &sim->model->metrics[index];
+    double value = sk_check_shared(sim, metric->name, metric->measure(&sim->parts));
+    return sim->failure.status ? (double)NAN : value;
+}
+
+void sk_measure(skein_sim *sim) {
+    if (sim->measured) return;
+    for (size_t i = 0; i < sim->model->metric_count; i++) sim->readings[i] = read_metric(sim, i);
+    sim->measured = true;
+}
+
+void sk_average(skein_sim *sim) {
+    sk_measure(sim);
+    for (size_t i = 0; i < sim->model->metric_count; i++) {
+        double value = sim->readings[i];
+        if (isnan(value)) continue;
+        double square = value * value;
+        sk_moments *moments = skein_resource(sim->parts.world, sim->moments[i]);
+        skein_tally_add(&moments->first, value);
+        skein_tally_add(&moments->second, square);
+        skein_tally_add(&moments->fourth, square * square);
+    }
+}
+
+static double mean_of(const skein_tally *tally) {
+    return tally->count ? skein_tally_total(tally).sum / (double)tally->count : (double)NAN;
+}
+
+static skein_reading reading_of(skein_sim *sim, size_t index) {
+    const skein_metric *metric = &sim->model->metrics[index];
+    skein_reading reading = {
+        .name = metric->name, .meaning = metric->meaning ? metric->meaning : "", .value = NAN};
+    const sk_moments none = {0};
+    const sk_moments *moments = &none;
+    if (sk_succeeds(sim, sk_restore_resources(sim))) {
+        moments = skein_resource(sim->parts.world, sim->moments[index]);
+        reading.value = read_metric(sim, index);
+    }
+    reading.samples = moments->first.count;
+    reading.mean = mean_of(&moments->first);
+    reading.moment2 = mean_of(&moments->second);
+    reading.moment4 = mean_of(&moments->fourth);
+    reading.variance = reading.moment2 - reading.mean * reading.mean;
+    if (reading.variance < 0) reading.variance = 0; // by rounding
+    return reading;
+}
+
+void skein_sim_metric_sized(skein_sim *sim, size_t index, skein_reading *result, size_t size) {
+    skein_reading reading = {0};
+    if (index < sim->model->metric_count) reading = reading_of(sim, index);
+    sk_result_write(result, size, &reading, sizeof reading);
+}
