@@ -8,7 +8,9 @@ typedef struct {
     int32_t sheep, wolves, sheep_gain, wolf_gain, regrowth;
     float sheep_reproduce, wolf_reproduce;
     const skein_parts *sim;
-    skein_component sheep_tag, wolf_tag, grass, prey, pack;
+    skein_component sheep_tag, wolf_tag, energy, rank;
+    skein_component grass;      // for each cell, the steps until it has grown
+    skein_component prey, pack; // the sheep and the wolves on each cell
 } pasture;
 
 typedef struct {
@@ -16,146 +18,186 @@ typedef struct {
 } Energy;
 
 typedef struct {
-    uint32_t rank;
+    uint32_t rank; // among the animals of its species on its cell
 } Rank;
 
-// The terms of the systems, and the purposes of the random numbers.
-enum { ID, ENERGY, POSITION, RANK };
+// What the systems that both species share need to know.
+typedef struct {
+    const skein_parts *sim;
+    float reproduce;
+} species;
+
+// The purposes of the random numbers.
 enum { STEP, BIRTH, FIRST_ENERGY, FIRST_WAIT };
 
 SKEIN_VECTORIZED(wander, view) {
-    const skein_lattice lattice = ((const pasture *)view->data)->sim->lattice;
-    const skein_view rows = *view;
-    const uint64_t *ids = skein_column(view, ID, 0);
-    int32_t *x = skein_column(view, POSITION, 0), *y = skein_column(view, POSITION, 1);
-    float *energy = skein_column(view, ENERGY, 0);
+    const skein_lattice lattice = ((const species *)view->data)->sim->lattice;
+    const skein_agents animals = skein_agents_of(view);
+    int32_t *x = SKEIN_WRITES_AS(view, int32_t, "Position", "x");
+    int32_t *y = SKEIN_WRITES_AS(view, int32_t, "Position", "y");
+    float *energy = SKEIN_WRITES(view, Energy, energy);
     SKEIN_INDEPENDENT
-    for (size_t row = 0; row < rows.count; row++) {
-        skein_dice dice = {rows.seed, ids[row], rows.step};
-        skein_cell cell =
-            skein_random_step(lattice, (skein_cell){x[row], y[row]}, SKEIN_MOORE, dice, STEP);
-        x[row] = cell.x;
-        y[row] = cell.y;
+    for (size_t row = 0; row < animals.count; row++) {
+        skein_cell from = {x[row], y[row]};
+        skein_cell to =
+            skein_random_step(lattice, from, SKEIN_MOORE, skein_dice_at(animals, row), STEP);
+        x[row] = to.x;
+        y[row] = to.y;
         energy[row] -= 1;
     }
 }
 
-static size_t cell_of(const skein_view *view, size_t row) {
-    return skein_cell_index(((const pasture *)view->data)->sim->lattice,
-                            skein_cell_get(view, POSITION, row));
-}
-
+// Whether a sheep eats is close to a coin toss, so it is used as a factor and not for a branch.
 static void graze(const skein_view *view) {
     const pasture *pasture = view->data;
+    const skein_cells cells = skein_cells_of(view, pasture->sim->lattice);
+    const uint32_t *rank = SKEIN_READS(view, Rank, rank);
+    float *energy = SKEIN_WRITES(view, Energy, energy);
     uint16_t *wait = skein_resource(view->world, pasture->grass);
-    const uint32_t *rank = skein_column(view, RANK, 0);
-    float *energy = skein_column(view, ENERGY, 0);
     for (size_t row = 0; row < view->count; row++) {
-        if (rank[row] != 0 || wait[cell_of(view, row)] != 0) continue;
-        energy[row] += (float)pasture->sheep_gain;
-        wait[cell_of(view, row)] = (uint16_t)pasture->regrowth;
+        if (rank[row] != 0) continue;
+        size_t cell = skein_cell_index_at(cells, row);
+        bool eats = wait[cell] == 0;
+        energy[row] += (float)(eats * pasture->sheep_gain);
+        wait[cell] += (uint16_t)(eats * pasture->regrowth);
     }
 }
 
 static void hunt(const skein_view *view) {
     const pasture *pasture = view->data;
     const skein_standings *prey = skein_standings_of(view->world, pasture->prey);
-    const uint32_t *rank = skein_column(view, RANK, 0);
-    float *energy = skein_column(view, ENERGY, 0);
-    for (size_t row = 0; row < view->count; row++)
-        energy[row] +=
-            (float)(pasture->wolf_gain * (rank[row] < skein_claims(prey, cell_of(view, row))));
+    const skein_cells cells = skein_cells_of(view, pasture->sim->lattice);
+    const uint32_t *rank = SKEIN_READS(view, Rank, rank);
+    float *energy = SKEIN_WRITES(view, Energy, energy);
+    for (size_t row = 0; row < view->count; row++) {
+        bool eats = rank[row] < skein_claims(prey, skein_cell_index_at(cells, row));
+        energy[row] += (float)(eats * pasture->wolf_gain);
+    }
 }
 
 static void get_eaten(const skein_view *view) {
-    const skein_standings *pack =
-        skein_standings_of(view->world, ((const pasture *)view->data)->pack);
-    const uint32_t *rank = skein_column(view, RANK, 0);
+    const pasture *pasture = view->data;
+    const skein_standings *pack = skein_standings_of(view->world, pasture->pack);
+    const skein_cells cells = skein_cells_of(view, pasture->sim->lattice);
+    const uint32_t *rank = SKEIN_READS(view, Rank, rank);
     for (size_t row = 0; row < view->count; row++)
-        if (rank[row] < skein_claims(pack, cell_of(view, row)))
+        if (rank[row] < skein_claims(pack, skein_cell_index_at(cells, row)))
             skein_defer_destroy(view, row, view->entities[row]);
 }
 
 // The lots are drawn in a loop of their own, which vectorises.
 SKEIN_VECTORIZED(live, view) {
-    const pasture *pasture = view->data;
-    bool is_sheep = skein_has(view->world, view->entities[0], pasture->sheep_tag);
-    const double chance = is_sheep ? pasture->sheep_reproduce : pasture->wolf_reproduce;
-    const skein_view rows = *view;
-    const uint64_t *ids = skein_column(view, ID, 0);
-    float *energy = skein_column(view, ENERGY, 0);
-    double *lots = skein_scratch(view, rows.count * sizeof *lots);
+    const species *species = view->data;
+    const skein_agents animals = skein_agents_of(view);
+    float *energy = SKEIN_WRITES(view, Energy, energy);
+    double *lots = skein_scratch(view, animals.count * sizeof *lots);
     if (!lots) return;
-    for (size_t row = 0; row < rows.count; row++)
-        lots[row] = skein_uniform((skein_dice){rows.seed, ids[row], rows.step}, BIRTH);
-    for (size_t row = 0; row < rows.count; row++) {
+    for (size_t row = 0; row < animals.count; row++)
+        lots[row] = skein_uniform(skein_dice_at(animals, row), BIRTH);
+    for (size_t row = 0; row < animals.count; row++) {
         if (energy[row] < 0) {
-            skein_defer_destroy(view, row, rows.entities[row]);
-        } else if (lots[row] < chance) {
+            skein_defer_destroy(view, row, view->entities[row]);
+        } else if (lots[row] < (double)species->reproduce) {
             energy[row] /= 2;
-            skein_birth(view, row, pasture->sim, ids[row], 0);
+            skein_birth(view, row, species->sim, animals.ids[row], 0);
         }
     }
 }
 
 SKEIN_VECTORIZED(regrow, view) {
     const pasture *pasture = view->data;
+    const size_t cells = skein_cell_count(pasture->sim->lattice);
     uint16_t *wait = skein_resource(view->world, pasture->grass);
-    for (size_t i = 0, cells = skein_cell_count(pasture->sim->lattice); i < cells; i++)
-        wait[i] -= wait[i] > 0;
+    for (size_t cell = 0; cell < cells; cell++) wait[cell] -= wait[cell] > 0;
 }
 
 static void feed_first(const skein_view *view) {
     const pasture *pasture = view->data;
-    int32_t gain = skein_has(view->world, view->entities[0], pasture->sheep_tag)
-                       ? pasture->sheep_gain
-                       : pasture->wolf_gain;
-    float *energy = skein_column(view, ENERGY, 0);
-    for (size_t row = 0; row < view->count; row++)
-        energy[row] = (float)(1 + skein_integer(skein_dice_of(view, ID, row), FIRST_ENERGY,
-                                                2 * (uint32_t)gain));
+    const skein_agents animals = skein_agents_of(view);
+    bool are_sheep = skein_has(view->world, view->entities[0], pasture->sheep_tag);
+    uint32_t gain = (uint32_t)(are_sheep ? pasture->sheep_gain : pasture->wolf_gain);
+    float *energy = SKEIN_WRITES(view, Energy, energy);
+    for (size_t row = 0; row < animals.count; row++)
+        energy[row] =
+            (float)(1 + skein_integer(skein_dice_at(animals, row), FIRST_ENERGY, 2 * gain));
+}
+
+// Sheep act in phase 0 and wolves in phase 1, by when the lambs exist. Saying "not sheep" tells the
+// schedule that the two species' systems can run side by side.
+static const char wolves_only[] = "wolf and not sheep";
+
+static skein_status add_lots(const pasture *p, const char *name, int phase, const char *who,
+                             skein_component *standings) {
+    const skein_parts *sim = p->sim;
+    return skein_contest_add(sim->schedule,
+                             SKEIN_DESC(contest, .name = name, .phase = phase, .filter = who,
+                                        .id = sim->id, .claim = sim->position,
+                                        .lattice = sim->lattice, .rank = p->rank,
+                                        .winner_only = !standings),
+                             standings);
+}
+
+static skein_status add_wandering(const pasture *p, const char *name, int phase, const char *who) {
+    const skein_parts *sim = p->sim;
+    return skein_system_add(
+        sim->schedule,
+        SKEIN_DESC(system, .name = name, .phase = phase, .filter = who, .update = wander,
+                   .data = &(species){sim}, .data_size = sizeof(species),
+                   .terms = {{sim->id}, {sim->position, SKEIN_WRITE}, {p->energy, SKEIN_WRITE}}));
+}
+
+static skein_status add_eating(pasture *p, const char *name, int phase, const char *who,
+                               skein_view_fn *update, skein_term food) {
+    return skein_system_add(
+        p->sim->schedule,
+        SKEIN_DESC(system, .name = name, .phase = phase, .filter = who, .update = update, .data = p,
+                   .terms = {{p->sim->position}, {p->rank}, {p->energy, SKEIN_WRITE}},
+                   .resources = {food}));
+}
+
+static skein_status add_living(const pasture *p, const char *name, int phase, const char *who,
+                               float reproduce) {
+    return skein_system_add(p->sim->schedule,
+                            SKEIN_DESC(system, .name = name, .phase = phase, .filter = who,
+                                       .update = live, .data = &(species){p->sim, reproduce},
+                                       .data_size = sizeof(species),
+                                       .terms = {{p->sim->id}, {p->energy, SKEIN_WRITE}}));
+}
+
+static skein_status add_systems(pasture *p) {
+    SKEIN_TRY(add_wandering(p, "sheep wander", 0, "sheep"));
+    SKEIN_TRY(add_lots(p, "flock", 0, "sheep", NULL));
+    SKEIN_TRY(add_eating(p, "graze", 0, "sheep", graze, (skein_term){p->grass, SKEIN_SHARED}));
+    SKEIN_TRY(add_living(p, "sheep live", 0, "sheep", p->sheep_reproduce));
+
+    SKEIN_TRY(add_wandering(p, "wolves wander", 1, wolves_only));
+    SKEIN_TRY(add_lots(p, "prey", 1, "sheep", &p->prey));
+    SKEIN_TRY(add_lots(p, "pack", 1, wolves_only, &p->pack));
+    SKEIN_TRY(add_eating(p, "hunt", 1, wolves_only, hunt, (skein_term){p->prey}));
+    SKEIN_TRY(add_eating(p, "get eaten", 1, "sheep", get_eaten, (skein_term){p->pack}));
+    SKEIN_TRY(add_living(p, "wolves live", 1, wolves_only, p->wolf_reproduce));
+    return skein_system_add(p->sim->schedule,
+                            SKEIN_DESC(system, .name = "regrow", .phase = 1, .update = regrow,
+                                       .data = p, .resources = {{p->grass, SKEIN_WRITE}}));
+}
+
+static skein_status add_species(const pasture *p, const char *name, int32_t count,
+                                skein_component *tag) {
+    return skein_species_add(p->sim,
+                             SKEIN_DESC(species, .name = name, .count = (size_t)count,
+                                        .components = {p->energy, p->rank}, .fill = feed_first),
+                             tag);
 }
 
 static skein_status setup(const skein_parts *sim) {
     pasture *p = sim->data;
     p->sim = sim;
-    skein_component energy, rank;
-    SKEIN_TRY(skein_component_register(sim->world, SKEIN_COMPONENT(Energy, energy), &energy));
-    SKEIN_TRY(skein_component_register(sim->world, SKEIN_WORKING(Rank, rank), &rank));
+    SKEIN_TRY(skein_component_register(sim->world, SKEIN_COMPONENT(Energy, energy), &p->energy));
+    SKEIN_TRY(skein_component_register(sim->world, SKEIN_WORKING(Rank, rank), &p->rank));
     SKEIN_TRY(skein_cells_add(sim, "grass", SKEIN_U16, &p->grass));
-    SKEIN_TRY(skein_species_add(sim,
-                                SKEIN_DESC(species, .name = "sheep", .count = (size_t)p->sheep,
-                                           .components = {energy, rank}, .fill = feed_first),
-                                &p->sheep_tag));
-    SKEIN_TRY(skein_species_add(sim,
-                                SKEIN_DESC(species, .name = "wolf", .count = (size_t)p->wolves,
-                                           .components = {energy, rank}, .fill = feed_first),
-                                &p->wolf_tag));
-
-    // clang-format off
-#define ACT(title, when, who, act, moves, ...) \
-    SKEIN_TRY(skein_system_add(sim->schedule, SKEIN_DESC(system, .name = (title), .phase = (when), \
-        .filter = (who), .update = (act), .data = p, .resources = {__VA_ARGS__}, \
-        .terms = {{sim->id}, {energy, SKEIN_WRITE}, {sim->position, moves}, {rank}})))
-#define DRAW(title, when, who, standings) \
-    SKEIN_TRY(skein_contest_add(sim->schedule, SKEIN_DESC(contest, .name = (title), .phase = (when), \
-        .filter = (who), .id = sim->id, .claim = sim->position, .lattice = sim->lattice, .rank = rank, .winner_only = !(standings)), standings))
-
-    ACT("sheep wander", 0, "sheep", wander, SKEIN_WRITE, {{0}});
-    DRAW("flock", 0, "sheep", NULL);
-    ACT("graze", 0, "sheep", graze, SKEIN_READ, {p->grass, SKEIN_SHARED});
-    ACT("sheep live", 0, "sheep", live, SKEIN_READ, {{0}});
-    // The lambs exist from here on. Saying "not sheep" lets the two species run side by side.
-    ACT("wolves wander", 1, "wolf and not sheep", wander, SKEIN_WRITE, {{0}});
-    DRAW("prey", 1, "sheep", &p->prey);
-    DRAW("pack", 1, "wolf and not sheep", &p->pack);
-    ACT("hunt", 1, "wolf and not sheep", hunt, SKEIN_READ, {p->prey});
-    ACT("get eaten", 1, "sheep", get_eaten, SKEIN_READ, {p->pack});
-    ACT("wolves live", 1, "wolf and not sheep", live, SKEIN_READ, {{0}});
-    // clang-format on
-    return skein_system_add(sim->schedule,
-                            SKEIN_DESC(system, .name = "regrow", .phase = 1, .update = regrow,
-                                       .data = p, .resources = {{p->grass, SKEIN_WRITE}}));
+    SKEIN_TRY(add_species(p, "sheep", p->sheep, &p->sheep_tag));
+    SKEIN_TRY(add_species(p, "wolf", p->wolves, &p->wolf_tag));
+    return add_systems(p);
 }
 
 static skein_status sow(const skein_parts *sim) {

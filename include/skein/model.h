@@ -138,6 +138,46 @@ SKEIN_API SKEIN_PRINTF(2, 3) skein_status
 
 // ---- In systems ----
 
+// The agents of a view that has the id among its terms. A loop that uses this copy, and not the
+// view, can be vectorised.
+typedef struct skein_agents {
+    size_t count;
+    const uint64_t *ids;
+    uint64_t seed, step;
+} skein_agents;
+
+SKEIN_INLINE skein_agents skein_agents_of(const skein_view *view) {
+    const void *ids = skein_column_named(view, "Id", "id", SKEIN_U64, sizeof(uint64_t), SKEIN_READ);
+    skein_agents agents = {view->count, (const uint64_t *)ids, view->seed, view->step};
+    return agents;
+}
+
+// The random numbers of one of them.
+SKEIN_INLINE skein_dice skein_dice_at(skein_agents agents, size_t row) {
+    skein_dice dice = {agents.seed, agents.ids[row], agents.step};
+    return dice;
+}
+
+// Where the agents of a view stand on a lattice. The position is among its terms.
+typedef struct skein_cells {
+    skein_lattice lattice;
+    const int32_t *x, *y;
+} skein_cells;
+
+SKEIN_INLINE skein_cells skein_cells_of(const skein_view *view, skein_lattice lattice) {
+    const void *x =
+        skein_column_named(view, "Position", "x", SKEIN_I32, sizeof(int32_t), SKEIN_READ);
+    const void *y =
+        skein_column_named(view, "Position", "y", SKEIN_I32, sizeof(int32_t), SKEIN_READ);
+    skein_cells cells = {lattice, (const int32_t *)x, (const int32_t *)y};
+    return cells;
+}
+
+SKEIN_INLINE size_t skein_cell_index_at(skein_cells cells, size_t row) {
+    skein_cell cell = {cells.x[row], cells.y[row]};
+    return skein_cell_index(cells.lattice, cell);
+}
+
 // The random numbers of one row, for a view in which the id is this term.
 SKEIN_INLINE skein_dice skein_dice_of(const skein_view *view, size_t term, size_t row) {
     skein_dice dice = {view->seed, ((const uint64_t *)skein_column(view, term, 0))[row],

@@ -107,7 +107,7 @@ static void start_segment(const application *application, const sk_segment_work 
           by_row_and_call);
     for (const sk_command *command = work->plan.begin; command < work->end; command++)
         if (sk_is_birth(command))
-            deal_handle(application, &births[sk_index_of(command->entity)], number++);
+            deal_handle(application, &births[sk_index_of(sk_young_of(command))], number++);
 }
 
 static void start_segments(void *data, size_t begin, size_t end) {
@@ -164,7 +164,7 @@ static void drop(const application *application, const sk_segment_work *work, sk
     sk_values_destroy(world, sk_command_values(command, &single));
     if (sk_is_birth(command)) {
         // A clone whose copy hook failed has freed its handle already.
-        skein_entity entity = sk_resolve(world, command->entity);
+        skein_entity entity = sk_resolve(world, sk_young_of(command));
         if (sk_entity_by_index(world, sk_index_of(entity)).bits == entity.bits)
             sk_handle_release(world, sk_index_of(entity));
     }
@@ -173,12 +173,10 @@ static void drop(const application *application, const sk_segment_work *work, sk
 
 static skein_status carry_out(skein_world *world, const sk_command *command) {
     skein_entity entity = command->entity;
-    if (!sk_is_birth(command) && !sk_record_of(world, entity)) return SKEIN_NOT_FOUND;
+    if (command->verb != SK_CREATE && !sk_record_of(world, entity)) return SKEIN_NOT_FOUND;
     switch ((sk_verb)command->verb) {
     case SK_CREATE: return sk_entity_create(world, command->value, command->component, &entity);
-    case SK_CLONE:
-        if (!sk_record_of(world, command->other)) return SKEIN_NOT_FOUND;
-        return sk_entity_clone(world, command->other, entity);
+    case SK_CLONE: return sk_entity_clone(world, entity, command->other);
     case SK_SET:
         return sk_entity_set(world, entity, sk_component_at(world, command->component),
                              command->value);

@@ -95,13 +95,13 @@ static void execute_arrivals(const skein_world *world, sk_plan *plan) {
             continue;
         }
         if (command->verb != SK_CREATE) {
-            skein_entity source = command->verb == SK_CLONE ? command->other : command->entity;
-            sk_record record = records[sk_index_of(source)];
+            sk_record record = records[sk_index_of(command->entity)];
             sk_table *from = sk_table_at(world, record.table);
             add_copy(&copies, change->table, row, from, record.row);
             if (command->effect == SK_MOVES) add_hole(&left, from, record.row);
         }
-        sk_entity_place(world, command->entity, change->table, row);
+        skein_entity arrival = command->verb == SK_CLONE ? command->other : command->entity;
+        sk_entity_place(world, arrival, change->table, row);
     }
     flush_copies(&copies);
     flush_holes(&left);
@@ -135,7 +135,7 @@ static void execute_deaths(const skein_world *world, const sk_plan *plan) {
     uint32_t *freed = world->store.vacant.items + plan->first_freed;
     pending_holes holes = {0};
     for (const sk_command *command = plan->deaths.first; command; command = next_in_list(command)) {
-        uint32_t index = sk_index_of(command->entity);
+        uint32_t index = sk_index_of(command->effect == SK_DIES ? command->entity : command->other);
         sk_record *record = &world->store.records.items[index];
         if (command->effect == SK_DIES)
             add_hole(&holes, sk_table_at(world, record->table), record->row);

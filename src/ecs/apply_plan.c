@@ -64,7 +64,7 @@ static inline bool plan_birth(planner *planner, sk_command *command, sk_table *t
     sk_table_change *change = change_of(&planner->plan, table);
     if (!change) return false;
     add_arrival(&planner->plan, change, command, SK_APPEARS);
-    planner->subjects[SK_YOUNG] = (subject){.entity = command->entity, .table = table};
+    planner->subjects[SK_YOUNG] = (subject){.entity = sk_young_of(command), .table = table};
     return true;
 }
 
@@ -81,15 +81,16 @@ static bool plan_creation(planner *planner, sk_command *command) {
 }
 
 static inline bool plan_clone(planner *planner, sk_command *command, const subject *prototype) {
+    command->other = sk_resolve(planner->world, command->other);
     if (prototype->table) {
         if (prototype->is_written) return false;
         if (sk_has_sparse_values(planner->world, sk_index_of(prototype->entity))) return false;
         return plan_birth(planner, command, prototype->table);
     }
-    if (retires_slot(command->entity)) return false;
+    if (retires_slot(command->other)) return false;
     add_death(&planner->plan, command, SK_FREES_HANDLE);
     planner->plan.dropped++;
-    planner->subjects[SK_YOUNG] = (subject){.entity = command->entity};
+    planner->subjects[SK_YOUNG] = (subject){.entity = command->other};
     return true;
 }
 
@@ -154,12 +155,10 @@ static inline bool plan_command(planner *planner, sk_command *command) {
     if (command->scope == SK_FOREIGN) return false;
     command->entity = sk_resolve(world, command->entity);
     if (command->verb == SK_CREATE) return plan_creation(planner, command);
-    bool is_clone = command->verb == SK_CLONE;
-    subject *subject =
-        find_subject(planner, command->scope, is_clone ? command->other : command->entity);
+    subject *subject = find_subject(planner, command->scope, command->entity);
     // A command that runs alone may destroy it along with another entity.
     if (sk_dies_with_another(world, sk_index_of(subject->entity))) return false;
-    if (is_clone) return plan_clone(planner, command, subject);
+    if (command->verb == SK_CLONE) return plan_clone(planner, command, subject);
     if (subject->table && command->verb == SK_DESTROY) return plan_death(planner, command, subject);
     if (subject->table) return plan_set_or_remove(planner, command, subject);
     if (command->verb == SK_SET && sk_component_at(world, command->component)->desc.destroy)
@@ -170,9 +169,8 @@ static inline bool plan_command(planner *planner, sk_command *command) {
 }
 
 static inline void prefetch_subject(const skein_world *world, const sk_command *command) {
-    skein_entity subject = command->verb == SK_CLONE ? command->other : command->entity;
-    if (sk_index_of(subject) < world->store.records.count)
-        __builtin_prefetch(&world->store.records.items[sk_index_of(subject)]);
+    uint32_t index = sk_index_of(command->entity);
+    if (index < world->store.records.count) __builtin_prefetch(&world->store.records.items[index]);
 }
 
 void sk_plan_commands(const skein_world *world, sk_plan *plan, const sk_command *end) {

@@ -117,27 +117,22 @@ SKEIN_INLINE bool prepare(const skein_view *view, size_t row) {
     return ready || prepare_slowly(view, row);
 }
 
-// The existing entity that a command reads or changes; null for a creation.
-SKEIN_INLINE skein_entity subject_of(sk_command command) {
-    if (command.verb == SK_CREATE) return (skein_entity){0};
-    return command.verb == SK_CLONE ? command.other : command.entity;
-}
-
-SKEIN_INLINE sk_scope scope_of(const skein_view *view, size_t row, sk_command command) {
+// `subject` is the existing entity that the command changes or clones.
+SKEIN_INLINE sk_scope scope_of(const skein_view *view, size_t row, sk_verb verb,
+                               skein_entity subject) {
     const sk_commands *commands = view->context->commands;
-    uint64_t subject = subject_of(command).bits;
-    if (view->context->in_sequence || command.verb == SK_SET_PARENT) return SK_FOREIGN;
-    if (command.verb == SK_CREATE || subject == view->entities[row].bits) return SK_OWN;
-    bool is_young = subject && subject == commands->young.bits && row == commands->last_row;
-    return is_young && command.verb != SK_CLONE ? SK_YOUNG : SK_FOREIGN;
+    if (view->context->in_sequence || verb == SK_SET_PARENT) return SK_FOREIGN;
+    if (verb == SK_CREATE || subject.bits == view->entities[row].bits) return SK_OWN;
+    bool is_young =
+        subject.bits && subject.bits == commands->young.bits && row == commands->last_row;
+    return is_young && verb != SK_CLONE ? SK_YOUNG : SK_FOREIGN;
 }
 
 // Among ranks, any other entity might be in another process.
-static bool check_stays_on_rank(const skein_view *view, size_t row, sk_command command) {
-    skein_entity subject = subject_of(command);
-    if (row < view->count && command.verb != SK_SET_PARENT &&
-        (command.verb == SK_CREATE || subject.bits == view->entities[row].bits ||
-         sk_is_stand_in(subject)))
+static bool check_stays_on_rank(const skein_view *view, size_t row, sk_verb verb,
+                                skein_entity subject) {
+    if (row < view->count && verb != SK_SET_PARENT &&
+        (verb == SK_CREATE || subject.bits == view->entities[row].bits || sk_is_stand_in(subject)))
         return true;
     sk_view_fail(
         view, SKEIN_INVALID,
@@ -145,37 +140,39 @@ static bool check_stays_on_rank(const skein_view *view, size_t row, sk_command c
     return false;
 }
 
-// Appends a command, for which the view has been prepared.
-SKEIN_INLINE bool append(const skein_view *view, size_t row, sk_command command) {
+// Appends a command, for the caller to complete. It is written in place, member by member: copying
+// a struct that was just filled in makes the processor wait for those stores.
+SKEIN_INLINE sk_command *record(const skein_view *view, size_t row, sk_verb verb,
+                                skein_entity subject) {
+    if (!prepare(view, row)) return NULL;
     sk_commands *commands = view->context->commands;
-    command.scope = scope_of(view, row, command);
-    if (command.scope == SK_FOREIGN) {
-        if (view->context->own_rows_only && !check_stays_on_rank(view, row, command)) return false;
+    sk_scope scope = scope_of(view, row, verb, subject);
+    if (scope == SK_FOREIGN) {
+        if (view->context->own_rows_only && !check_stays_on_rank(view, row, verb, subject))
+            return NULL;
         commands->open->is_foreign = true;
         if (view->context->in_sequence) row = 0;
     }
     if (row < commands->last_row) commands->open->unsorted = true;
     if (row != commands->last_row) commands->young = (skein_entity){0};
     commands->last_row = row;
-    command.row = (uint16_t)row;
-    command.sequence = (uint32_t)commands->list.count;
-    commands->list.items[commands->list.count++] = command;
-    return true;
+    sk_command *command = &commands->list.items[commands->list.count];
+    command->entity = subject;
+    command->sequence = (uint32_t)commands->list.count;
+    command->row = (uint16_t)row;
+    command->verb = verb;
+    command->scope = scope;
+    commands->list.count++;
+    return command;
 }
 
-SKEIN_INLINE bool record(const skein_view *view, size_t row, sk_command command) {
-    return prepare(view, row) && append(view, row, command);
-}
-
-// Returns the stand-in, or null.
-SKEIN_INLINE skein_entity record_birth(const skein_view *view, size_t row, sk_command command) {
-    if (!prepare(view, row)) return (skein_entity){0};
-    sk_commands *commands = view->context->commands;
-    command.entity = sk_entity_make((uint32_t)commands->births.count, SK_STAND_IN + commands->id);
-    if (!append(view, row, command)) return (skein_entity){0};
-    commands->births.items[commands->births.count++] = (sk_birth){.id_key = SK_NO_ID_KEY};
-    commands->young = command.entity;
-    return command.entity;
+// For the birth that has just been recorded.
+SKEIN_INLINE skein_entity take_stand_in(sk_commands *commands) {
+    skein_entity stand_in =
+        sk_entity_make((uint32_t)commands->births.count, SK_STAND_IN + commands->id);
+    commands->births.items[commands->births.count++].id_key = SK_NO_ID_KEY;
+    commands->young = stand_in;
+    return stand_in;
 }
 
 static const skein_component_desc *find_component(const skein_view *view, skein_component handle) {
@@ -223,16 +220,23 @@ static skein_value *keep_values(const skein_view *view, const skein_value *value
 // A command owns its values from the call on, so one that cannot be recorded destroys them.
 skein_entity skein_defer_create(const skein_view *view, size_t row, const skein_value *values,
                                 size_t count) {
-    sk_command command = {.verb = SK_CREATE, .component = (uint16_t)count};
-    command.value = keep_values(view, values, count);
-    skein_entity stand_in = {0};
-    if (command.value) stand_in = record_birth(view, row, command);
-    if (!stand_in.bits) sk_values_destroy(view->world, (sk_values){values, count});
-    return stand_in;
+    skein_value *kept = keep_values(view, values, count);
+    sk_command *command = kept ? record(view, row, SK_CREATE, (skein_entity){0}) : NULL;
+    if (!command) {
+        sk_values_destroy(view->world, (sk_values){values, count});
+        return (skein_entity){0};
+    }
+    command->value = kept;
+    command->component = (uint16_t)count;
+    command->entity = take_stand_in(view->context->commands);
+    return command->entity;
 }
 
 skein_entity skein_defer_clone(const skein_view *view, size_t row, skein_entity prototype) {
-    return record_birth(view, row, (sk_command){.verb = SK_CLONE, .other = prototype});
+    sk_command *command = record(view, row, SK_CLONE, prototype);
+    if (!command) return (skein_entity){0};
+    command->other = take_stand_in(view->context->commands);
+    return command->other;
 }
 
 void skein_defer_id(const skein_view *view, skein_entity young, uint64_t key) {
@@ -248,30 +252,31 @@ void skein_defer_id(const skein_view *view, skein_entity young, uint64_t key) {
 }
 
 void skein_defer_destroy(const skein_view *view, size_t row, skein_entity entity) {
-    record(view, row, (sk_command){.verb = SK_DESTROY, .entity = entity});
+    record(view, row, SK_DESTROY, entity);
 }
 
 void skein_defer_set(const skein_view *view, size_t row, skein_entity entity,
                      skein_component component, const void *value) {
     skein_value kept = {component, value};
-    if (takes_commands(view) && keep_value(view, &kept)) {
-        sk_command command = {.verb = SK_SET,
-                              .entity = entity,
-                              .component = (uint16_t)component.id,
-                              .value = (void *)kept.value};
-        if (record(view, row, command)) return;
+    bool is_kept = takes_commands(view) && keep_value(view, &kept);
+    sk_command *command = is_kept ? record(view, row, SK_SET, entity) : NULL;
+    if (!command) {
+        sk_values_destroy(view->world, (sk_values){&kept, 1});
+        return;
     }
-    sk_values_destroy(view->world, (sk_values){&kept, 1});
+    command->component = (uint16_t)component.id;
+    command->value = (void *)kept.value;
 }
 
 void skein_defer_remove(const skein_view *view, size_t row, skein_entity entity,
                         skein_component component) {
     if (component.id && !find_component(view, component)) return;
-    record(view, row,
-           (sk_command){.verb = SK_REMOVE, .entity = entity, .component = (uint16_t)component.id});
+    sk_command *command = record(view, row, SK_REMOVE, entity);
+    if (command) command->component = (uint16_t)component.id;
 }
 
 void skein_defer_set_parent(const skein_view *view, size_t row, skein_entity child,
                             skein_entity parent) {
-    record(view, row, (sk_command){.verb = SK_SET_PARENT, .entity = child, .other = parent});
+    sk_command *command = record(view, row, SK_SET_PARENT, child);
+    if (command) command->other = parent;
 }

@@ -20,9 +20,9 @@ typedef enum sk_scope {
 } sk_scope;
 
 typedef struct sk_command {
-    skein_entity entity; // that it changes; for a birth, the stand-in
+    skein_entity entity; // that it changes or clones; for SK_CREATE, the stand-in
     union {
-        skein_entity other; // the prototype, or the parent
+        skein_entity other; // the clone's stand-in, or the parent
         void *value;        // NULL for the default; for SK_CREATE, an array of skein_value
     };
     uint32_t sequence;  // its place in the buffer, which orders the commands of one row
@@ -95,6 +95,11 @@ static inline sk_values sk_command_values(const sk_command *command, skein_value
 
 static inline bool sk_is_birth(const sk_command *command) {
     return command->verb == SK_CREATE || command->verb == SK_CLONE;
+}
+
+// The entity that a birth makes.
+static inline skein_entity sk_young_of(const sk_command *command) {
+    return command->verb == SK_CLONE ? command->other : command->entity;
 }
 
 // Calls the destroy hook on each of the values that has one.

@@ -226,8 +226,21 @@ static size_t count_claims(const draw *draw, block block, uint32_t *restrict num
 }
 
 // Turns counts into starts, and returns where the last target's claimants end.
+// Four at a time, as a lattice may have many more cells than claims.
 static uint32_t add_up(uint32_t *counts, size_t count, uint32_t start) {
-    for (size_t i = 0; i < count; i++) {
+    typedef uint32_t four __attribute__((vector_size(16)));
+    four starts = {start, start, start, start};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        four claims;
+        memcpy(&claims, counts + i, sizeof claims);
+        four sums = claims + (four){0, claims[0], claims[1], claims[2]};
+        sums += (four){0, 0, sums[0], sums[1]};
+        four result = starts + sums - claims;
+        memcpy(counts + i, &result, sizeof result);
+        starts += sums[3];
+    }
+    for (start = starts[0]; i < count; i++) {
         uint32_t claims = counts[i];
         counts[i] = start;
         start += claims;
