@@ -27,13 +27,30 @@ static sk_bytes header_of(const void *array) {
     return header;
 }
 
-bool sk_array_grow(const skein_allocator *allocator, void *array, size_t wanted, size_t item_size) {
+typedef struct copy {
+    char *to;
+    const char *from;
+} copy;
+
+static void copy_range(void *data, size_t begin, size_t end) {
+    const copy *copy = data;
+    memcpy(copy->to + begin, copy->from + begin, end - begin);
+}
+
+void sk_parallel_copy(const sk_parallel *parallel, void *to, const void *from, size_t size) {
+    enum { GRAIN_BYTES = 1 << 18 };
+    sk_parallel_for(parallel, "copy", size, GRAIN_BYTES, copy_range, &(copy){to, from});
+}
+
+bool sk_array_grow(const skein_allocator *allocator, void *array, size_t wanted, size_t item_size,
+                   const sk_parallel *parallel) {
     if (wanted > SIZE_MAX / 4 / item_size) return false;
-    sk_bytes old = header_of(array), grown = old;
+    sk_bytes old = header_of(array);
+    sk_bytes grown = old;
     grown.capacity = SK_MAX(wanted, old.capacity * 2);
     grown.items = allocator->allocate(grown.capacity * item_size, SK_LINE, allocator->data);
     if (!grown.items) return false;
-    if (old.count) memcpy(grown.items, old.items, old.count * item_size);
+    sk_parallel_copy(parallel, grown.items, old.items, old.count * item_size);
     sk_delete(allocator, old.items, old.capacity * item_size);
     memcpy(array, &grown, sizeof grown);
     return true;
@@ -41,7 +58,8 @@ bool sk_array_grow(const skein_allocator *allocator, void *array, size_t wanted,
 
 bool sk_array_set_count(const skein_allocator *allocator, void *array, size_t count,
                         size_t item_size) {
-    if (count > header_of(array).capacity && !sk_array_grow(allocator, array, count, item_size))
+    if (count > header_of(array).capacity &&
+        !sk_array_grow(allocator, array, count, item_size, NULL))
         return false;
     sk_bytes header = header_of(array);
     if (count > header.count)

@@ -13,8 +13,8 @@
 enum {
     FEW = 24,        // items that are sorted by insertion
     EXTRA_BITS = 4,  // sorted beyond log2(count), so that one random key in 16 is left in a run
-    COUNTERS = 4096, // for all shares together
-    MAX_SHARES = 32,
+    COUNTERS = 8192, // for all shares together
+    MAX_SHARES = 64,
     MAX_DIGIT_BITS = 11,
     SHARE_ITEMS = 2048 // the fewest that are worth a thread
 };

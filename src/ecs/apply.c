@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { GRAIN_COMMANDS = 1024 };
+enum { GRAIN_COMMANDS = 512 };
 
 typedef struct application {
     skein_world *world;
@@ -17,16 +17,17 @@ typedef struct application {
 
 // ---- Putting the segments in order ----
 
-static sk_segment_work work_for(sk_commands *buffer, size_t index) {
+// It leaves the bulk of the plan to the threads that will fill it in.
+static void start_work(sk_segment_work *work, sk_commands *buffer, size_t index) {
     const sk_segment *segment = &buffer->segments.items[index];
     bool is_last = index + 1 == buffer->segments.count;
     size_t end_command = is_last ? buffer->list.count : segment[1].first_command;
     size_t end_birth = is_last ? buffer->births.count : segment[1].first_birth;
-    return (sk_segment_work){.segment = segment,
-                             .buffer = buffer,
-                             .end = buffer->list.items + end_command,
-                             .birth_count = end_birth - segment->first_birth,
-                             .plan = {.begin = buffer->list.items + segment->first_command}};
+    work->segment = segment;
+    work->buffer = buffer;
+    work->end = buffer->list.items + end_command;
+    work->birth_count = end_birth - segment->first_birth;
+    work->plan.begin = buffer->list.items + segment->first_command;
 }
 
 static bool order_segments(skein_world *world, const sk_apply_desc *desc) {
@@ -47,8 +48,8 @@ static bool order_segments(skein_world *world, const sk_apply_desc *desc) {
     }
     const sk_keyed *sorted = sk_sort(NULL, applier->order.items, next, count);
     for (size_t i = 0; i < count; i++)
-        applier->segments.items[i] =
-            work_for(world->buffers.items[sorted[i].index >> 32], (uint32_t)sorted[i].index);
+        start_work(&applier->segments.items[i], world->buffers.items[sorted[i].index >> 32],
+                   (uint32_t)sorted[i].index);
     applier->segments.count = count;
     return true;
 }
@@ -127,9 +128,10 @@ static skein_status start(application *application) {
         births += work->birth_count;
         has_id_keys |= work->buffer->has_id_keys;
     }
-    SKEIN_TRY(sk_handles_reserve(world, births));
+    SKEIN_TRY(sk_handles_grow(world, births, application->desc->parallel));
     if (has_id_keys) {
-        if (!sk_reserve(&world->allocator, store->newborn, store->newborn.count + births))
+        // Twice as many, so that they can be sorted without moving first.
+        if (!sk_reserve(&world->allocator, store->newborn, 2 * (store->newborn.count + births) + 1))
             return sk_world_no_memory(world, "the newborn");
         application->newborn = store->newborn.items + store->newborn.count;
         store->newborn.count += births;
@@ -219,7 +221,7 @@ static void execute_segments(void *data, size_t begin, size_t end) {
 static void execute(application *application, sk_segment_work *first, const sk_segment_work *end) {
     sk_segment_work *work = first;
     for (; work < end; work++) {
-        if (!sk_plan_reserve(application->world, &work->plan)) {
+        if (!sk_plan_reserve(application->world, &work->plan, application->desc->parallel)) {
             application->status = sk_world_no_memory(application->world, "an archetype");
             break;
         }

@@ -47,7 +47,7 @@ typedef struct sk_command_list {
     sk_command *first, *last;
 } sk_command_list;
 
-enum { SK_MAX_PLAN_TABLES = 6 };
+enum { SK_MAX_PLAN_TABLES = 6 }; // a plan ends before the command that would involve one more
 
 // Commands [begin, stop) of a segment, which may be executed beside any other plan of their system.
 typedef struct sk_plan {
@@ -100,7 +100,7 @@ void sk_plan_commands(const skein_world *world, sk_plan *plan, const sk_command 
 
 // apply_execute.c: takes the rows and the part of the free list that a plan needs, which gives
 // false without memory; and then carries it out.
-bool sk_plan_reserve(skein_world *world, sk_plan *plan);
+bool sk_plan_reserve(skein_world *world, sk_plan *plan, const sk_parallel *parallel);
 void sk_plan_execute(const skein_world *world, sk_plan *plan);
 
 // stand_in.c: these replace stand-ins with real handles. The last does so in all columns and

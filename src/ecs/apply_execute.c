@@ -5,11 +5,12 @@
 
 enum { COPY_BATCH = 256 };
 
-bool sk_plan_reserve(skein_world *world, sk_plan *plan) {
+bool sk_plan_reserve(skein_world *world, sk_plan *plan, const sk_parallel *parallel) {
     for (size_t i = 0; i < plan->table_count; i++) {
         sk_table *table = plan->tables[i].table;
         size_t rows = (size_t)table->count + plan->tables[i].arrivals;
-        if (!sk_table_reserve(&world->allocator, table, rows)) return false;
+        if (rows > table->capacity && !sk_table_grow(&world->allocator, table, rows, parallel))
+            return false;
     }
     for (size_t i = 0; i < plan->table_count; i++) {
         sk_table_change *change = &plan->tables[i];

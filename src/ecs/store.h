@@ -38,16 +38,16 @@ static inline sk_table *sk_table_toggled(skein_world *world, const sk_table *fro
 
 // ---- Handles ----
 
-skein_status sk_handles_grow(skein_world *world, size_t count);
+// Both make sure that `count` handles can be taken. `parallel` may be NULL.
+skein_status sk_handles_grow(skein_world *world, size_t count, const sk_parallel *parallel);
 
-// Makes sure that `count` handles can be taken.
 static inline skein_status sk_handles_reserve(skein_world *world, size_t count) {
     const sk_store *store = &world->store;
     size_t capacity = SK_MIN(store->records.capacity, store->vacant.capacity);
     capacity = SK_MIN(capacity, world->max_entities);
     if (capacity > store->records.count && count <= capacity - store->records.count)
         return SKEIN_OK;
-    return sk_handles_grow(world, count);
+    return sk_handles_grow(world, count, NULL);
 }
 
 // A handle that is not alive until its entity is placed in a row.

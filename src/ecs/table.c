@@ -115,7 +115,8 @@ static size_t column_start(const sk_table *table, size_t column, size_t rows, si
 }
 
 // Moves the table into a new allocation with room for `capacity` rows.
-static bool reallocate(const skein_allocator *allocator, sk_table *table, size_t capacity) {
+static bool reallocate(const skein_allocator *allocator, sk_table *table, size_t capacity,
+                       const sk_parallel *parallel) {
     SK_ASSERT(capacity >= table->count);
     size_t front_size = ticks_size(table, capacity) + hole_blocks_size(capacity);
     sk_block memory = {.size = front_size};
@@ -139,8 +140,8 @@ static bool reallocate(const skein_allocator *allocator, sk_table *table, size_t
     for (size_t i = 0; i < table->column_count; i++) {
         sk_column *column = &table->columns[i];
         offset = column_start(table, i, capacity, offset);
-        if (table->count)
-            memcpy(memory.bytes + offset, column->values, (size_t)table->count * column->size);
+        sk_parallel_copy(parallel, memory.bytes + offset, column->values,
+                         (size_t)table->count * column->size);
         column->values = memory.bytes + offset;
         offset += capacity * column->size;
     }
@@ -151,13 +152,14 @@ static bool reallocate(const skein_allocator *allocator, sk_table *table, size_t
 }
 
 // The eighth to spare keeps the first birth after a large batch from moving the whole table.
-bool sk_table_grow(const skein_allocator *allocator, sk_table *table, size_t rows) {
+bool sk_table_grow(const skein_allocator *allocator, sk_table *table, size_t rows,
+                   const sk_parallel *parallel) {
     size_t row_bytes = sizeof(skein_entity) + row_size(table);
     if (rows > UINT32_MAX || rows > SIZE_MAX / 8 / row_bytes) return false;
     size_t smallest = SK_MIN(FIRST_ROWS, CHUNK_BYTES / row_bytes);
     size_t capacity = SK_MAX(rows + rows / 8, 2 * (size_t)table->capacity);
     capacity = SK_MAX(capacity, smallest);
-    return reallocate(allocator, table, SK_MIN(capacity, UINT32_MAX));
+    return reallocate(allocator, table, SK_MIN(capacity, UINT32_MAX), parallel);
 }
 
 // If there is no memory for the smaller copy, the table stays as it is.
@@ -165,7 +167,7 @@ void sk_table_trim(const skein_allocator *allocator, sk_table *table) {
     if (!table->count)
         release_memory(allocator, table);
     else if (table->count < table->capacity)
-        reallocate(allocator, table, table->count);
+        reallocate(allocator, table, table->count, NULL);
 }
 
 void sk_table_clear_ticks(const sk_table *table, size_t begin, size_t end) {

@@ -110,12 +110,13 @@ void sk_table_destroy(const skein_allocator *allocator, sk_table *table);
 void sk_table_update_flags(const skein_world *world, sk_table *table);
 
 // Both move the columns. Growing gives false when memory runs out, and then changes nothing.
-bool sk_table_grow(const skein_allocator *allocator, sk_table *table, size_t rows);
+bool sk_table_grow(const skein_allocator *allocator, sk_table *table, size_t rows,
+                   const sk_parallel *parallel);
 void sk_table_trim(const skein_allocator *allocator, sk_table *table);
 
 static inline bool sk_table_reserve(const skein_allocator *allocator, sk_table *table,
                                     size_t rows) {
-    return rows <= table->capacity || sk_table_grow(allocator, table, rows);
+    return rows <= table->capacity || sk_table_grow(allocator, table, rows, NULL);
 }
 
 void sk_table_clear_ticks(const sk_table *table, size_t begin, size_t end);

@@ -5,7 +5,7 @@
 #include "ecs/value.h"
 #include "sched/schedule.h"
 
-enum { GRAIN_BIRTHS = 2048 };
+enum { GRAIN_BIRTHS = 1024 };
 #define MAX_ID (((uint64_t)1 << 53) - 1) // a double holds every id
 
 typedef struct numbering {

@@ -11,7 +11,7 @@
 
 enum {
     GRAIN_ROWS = 4096,
-    BLOCK_ROWS = 4096,      // claims that a block should have
+    BLOCK_ROWS = 2048,      // claims that a block should have
     MAX_BLOCK_BITS = 14,    // a block has at most 2^this targets, so that its counts fit a cache
     UNBLOCKED_ROWS = 16384, // up to both of these, all targets are one block
     UNBLOCKED_TARGETS = 65536,

@@ -1,12 +1,13 @@
 // How far a workload could scale. Its steps are planned for 64 workers but run by one thread, whose
 // trace then has the undisturbed length of every piece. The critical path is all that lies outside
 // the groups of systems, plus in each wave of groups that may run together the longest; a group's
-// own path counts only the longest piece of each parallel loop.
+// own path counts only the longest piece of each parallel loop. One interruption makes a step's
+// path many times as long, so each figure is the median over the steps.
 #include "bench.h"
 
 #include <stdlib.h>
 
-enum { WORKERS = 64, STEPS = 16, MOST_GROUPS = 512 };
+enum { WORKERS = 64, STEPS = 17, MOST_GROUPS = 512 };
 
 typedef struct backlog {
     void (*task)(void *);
@@ -22,58 +23,104 @@ static void put_off(void (*task)(void *), void *argument, void *data) {
 
 typedef struct group {
     // In microseconds: as a whole, in pieces, and in each loop's longest piece.
-    double alone, pieces, longest;
+    double whole, pieces, longest;
     size_t wave;
 } group;
 
-static void add_up_groups(const cJSON *trace, group *groups) {
+// An event of the commands has no group or wave, and gets the last.
+static size_t index_in(const cJSON *facts, const char *key) {
+    return (size_t)fmin(number_in(facts, key), MOST_GROUPS - 1);
+}
+
+static double end_of(const cJSON *event) {
+    return number_in(event, "ts") + number_in(event, "dur");
+}
+
+static void add_up_groups(const cJSON *trace, int step, group *groups) {
     const cJSON *before = NULL;
-    double longest = 0;
+    double longest = 0; // of the loop that the event before belongs to
     EACH_IN (event, trace, "traceEvents") {
         const cJSON *facts = cJSON_GetObjectItem(event, "args");
-        if (!(number_in(facts, "step") > 0)) continue;
-        group *group =
-            &groups[(size_t)fmin(number_in(facts, "group"), MOST_GROUPS - 1)]; // commands have none
+        if (number_in(facts, "step") != step) continue;
+        group *group = &groups[index_in(facts, "group")];
+        group->wave = index_in(facts, "wave");
         double length = number_in(event, "dur");
-        group->wave = (size_t)fmin(number_in(facts, "wave"), MOST_GROUPS - 1);
-        if (!same_in(event, before, "name") ||
-            !same_in(facts, cJSON_GetObjectItem(before, "args"), "step"))
+        bool is_piece = has_text(event, "cat", "piece");
+        // Between two pieces a worker fetches the next and keeps the trace, as all would at once.
+        if (is_piece && same_in(event, before, "name") && has_text(before, "cat", "piece"))
+            length = end_of(event) - end_of(before);
+        else
             longest = 0;
         before = event;
-        *(has_text(event, "cat", "piece") ? &group->pieces : &group->alone) += length;
-        if (!has_text(event, "cat", "piece") || length <= longest) continue;
-        group->longest += length - longest;
-        longest = length;
+        if (!is_piece) {
+            group->whole += length;
+            continue;
+        }
+        group->pieces += length;
+        group->longest += fmax(length - longest, 0);
+        longest = fmax(length, longest);
     }
 }
 
-static void conclude(const cJSON *trace, double wall, cJSON *projection) {
+// In microseconds.
+typedef struct path {
+    double length;
+    double serial; // the part of it that lies in no parallel loop
+} path;
+
+static path critical_path(const cJSON *trace, int step, double wall) {
     group groups[MOST_GROUPS] = {{0}};
-    struct {
-        double path, serial;
-    } waves[MOST_GROUPS] = {{0}};
-    add_up_groups(trace, groups);
+    path waves[MOST_GROUPS] = {{0}};
+    add_up_groups(trace, step, groups);
     double outside = wall;
     for (const group *group = groups; group < groups + MOST_GROUPS; group++) {
-        double serial = fmax(group->alone - group->pieces, 0);
+        double serial = fmax(group->whole - group->pieces, 0);
         outside -= serial + group->pieces;
-        waves[group->wave].path = fmax(waves[group->wave].path, serial + group->longest);
+        waves[group->wave].length = fmax(waves[group->wave].length, serial + group->longest);
         waves[group->wave].serial = fmax(waves[group->wave].serial, serial);
     }
-    double path = outside, serial = outside;
-    for (size_t i = 0; i < MOST_GROUPS; i++) path += waves[i].path, serial += waves[i].serial;
+    path path = {outside, outside};
+    for (size_t i = 0; i < MOST_GROUPS; i++) {
+        path.length += waves[i].length;
+        path.serial += waves[i].serial;
+    }
+    return path;
+}
+
+static int by_value(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median_over_steps(double *values) {
+    qsort(values, STEPS, sizeof *values, by_value);
+    return values[STEPS / 2];
+}
+
+static void conclude(const cJSON *trace, const double *walls, cJSON *projection) {
+    double shares[STEPS];
+    double ratios[STEPS];
+    for (int i = 0; i < STEPS; i++) {
+        path path = critical_path(trace, 1 + i, walls[i]);
+        shares[i] = path.serial / walls[i];
+        ratios[i] = walls[i] / path.length;
+    }
     cJSON_AddNumberToObject(projection, "workers", WORKERS);
-    cJSON_AddNumberToObject(projection, "serial_share", serial / wall);
-    cJSON_AddNumberToObject(projection, "work_over_critical_path", wall / path);
+    cJSON_AddNumberToObject(projection, "serial_share", median_over_steps(shares));
+    cJSON_AddNumberToObject(projection, "work_over_critical_path", median_over_steps(ratios));
 }
 
 static skein_status trace_steps(const workload *workload, trial *trial, cJSON *projection) {
     SKEIN_TRY(workload->open(trial));
     if (!trial->schedule) return SKEIN_OK;
     SKEIN_TRY(trial_step(trial, &(double){0}));
-    double began = seconds_now();
-    for (int step = 0; step < STEPS; step++) SKEIN_TRY(trial_step(trial, &(double){0}));
-    double wall = (seconds_now() - began) * 1e6;
+    double walls[STEPS];
+    for (int i = 0; i < STEPS; i++) {
+        double began = seconds_now();
+        SKEIN_TRY(trial_step(trial, &(double){0}));
+        walls[i] = (seconds_now() - began) * 1e6;
+    }
     char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
@@ -81,7 +128,7 @@ static skein_status trace_steps(const workload *workload, trial *trial, cJSON *p
         skein_schedule_report(trial->schedule, SKEIN_REPORT_TRACE,
                               (skein_stream){print_bytes, stream});
     cJSON *trace = stream && fclose(stream) == 0 ? cJSON_Parse(text) : NULL;
-    if (trace) conclude(trace, wall, projection);
+    if (trace) conclude(trace, walls, projection);
     cJSON_Delete(trace);
     free(text);
     return trace ? SKEIN_OK : out_of_memory(trial->error, "a trace");
