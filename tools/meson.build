@@ -1,6 +1,7 @@
 command_parts = static_library('command', files(
   'command/describe.c', 'command/dispatch.c', 'command/errors.c', 'command/options.c',
-  'command/progress.c', 'command/run.c', 'command/scenario.c', 'command/summary.c', 'command/sweep.c',
+  'command/progress.c', 'command/resume_hint.c', 'command/run.c', 'command/scenario.c',
+  'command/signals.c', 'command/summary.c', 'command/sweep.c',
 
   'bench/bench.c', 'bench/chain.c', 'bench/compare.c', 'bench/machine.c', 'bench/measure.c',
   'bench/page.c', 'bench/projection.c', 'bench/table.c', 'bench/workloads.c',

@@ -49,6 +49,11 @@ typedef struct skein_sim_desc {
     void (*notify)(const char *message, void *data); // gets remarks and warnings about the input
     void *data;
     skein_ranks *ranks; // if not NULL, they share the agents, and the first writes the files
+
+    // Files that the host took settings from, such as a scenario. No output may overwrite them, nor
+    // the table, the checkpoint or the model's library.
+    const char *const *inputs;
+    size_t input_count;
 } skein_sim_desc;
 
 SKEIN_API skein_status skein_sim_create(const skein_sim_desc *desc, skein_sim **sim,

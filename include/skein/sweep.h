@@ -19,9 +19,11 @@ typedef struct skein_sweep_desc {
     const char *design_columns; // their names, as "a,b", if it has no header
     uint64_t replicates;        // default 1
     uint64_t shard, shards;     // only the runs that equal `shard` modulo `shards`
-    const char *out;            // the table, a .csv; the folder OUT.runs keeps each finished run
-    const char *report;         // a page of plots
-    bool dry_run;               // only check and count
+    // The table, a .csv; the folder OUT.runs keeps each finished run. "-" is standard output, and
+    // has no such folder.
+    const char *out;
+    const char *report; // a page of plots
+    bool dry_run;       // only check and count
     // Called now and then, on any thread but one at a time. Giving false interrupts the sweep.
     bool (*go_on)(uint64_t done, uint64_t runs, void *data);
     void *data;
@@ -57,6 +59,7 @@ typedef struct skein_page_desc {
     const char *title, *text; // each line of the text is a paragraph
     const skein_plot *plots;
     size_t plot_count;
+    const char *source; // a file that the data came from, which the page must not overwrite
 } skein_page_desc;
 
 // Replaces a file with one self-contained HTML page. With no plots, it only checks that it could.

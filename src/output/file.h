@@ -1,8 +1,12 @@
-// Output files: those that are replaced whole, and those that grow during a run.
+// What may be written where. Every file that libskein-sim writes is checked by sk_outputs_check,
+// and is then either replaced whole or appended to (growing_file.h). docs/output.md has the rules.
+//
+// Files are compared by device and inode, never by how their names are spelt.
 #ifndef SK_FILE_H
 #define SK_FILE_H
 
 #include "base/error.h"
+#include "base/memory.h"
 
 #include <skein/ecs.h>
 
@@ -10,37 +14,80 @@
 
 enum { SK_PATH_SIZE = 4096 };
 
+// ---- Names and errors (file.c) ----
+
 // Case does not matter.
 bool sk_has_ending(const char *path, const char *ending);
 
-// Fails with the system's reason, which is in errno.
+// "-", which is standard input or standard output.
+bool sk_is_standard_stream(const char *path);
+
+// "-", or a name in /dev or /proc. It needs no ending, and then gets CSV.
+bool sk_is_stream_name(const char *path);
+
+// Whether the output is or would be a regular file, rather than a descriptor, a device or a pipe.
+bool sk_is_regular_output(const char *path);
+
+// Both fail with SKEIN_IO: the first for the reason in errno, the second for another writer.
 skein_status sk_cannot_write(const char *path, skein_error *error);
+skein_status sk_file_is_busy(const char *path, skein_error *error);
 
-// Has `write` fill a file beside `path`, which then takes its place. A crash at any moment leaves
-// the old file or the new. `write` need not check its writes to the stream.
+// ---- Inputs and outputs (check.c) ----
+
+// An output may replace an input only if both hold the same kind of state, so that it is an update.
+typedef enum sk_state_kind {
+    SK_NOT_STATE,
+    SK_STATE_AGENTS, // a table with the agents of one step
+    SK_STATE_CHECKPOINT,
+} sk_state_kind;
+
+typedef struct sk_input {
+    const char *path; // "-" is standard input
+    const char *role; // a string literal for messages, such as "the design"
+    sk_state_kind state;
+} sk_input;
+
+// The files that outputs must not overwrite. All zero is empty.
+typedef SK_ARRAY(sk_input) sk_inputs;
+
+// Keeps a copy of the absolute path. A NULL path, or one that leads nowhere, is passed over.
+skein_status sk_inputs_add(sk_inputs *inputs, const skein_allocator *allocator, sk_input input,
+                           skein_error *error);
+void sk_inputs_release(sk_inputs *inputs, const skein_allocator *allocator);
+
+typedef enum sk_output_mode {
+    SK_OUTPUT_REPLACED, // by sk_file_replace
+    SK_OUTPUT_GROWING,  // by an sk_growing_file
+    SK_OUTPUT_FOLDER,   // by sk_folder_create
+} sk_output_mode;
+
+typedef struct sk_output {
+    const char *path; // "-" is standard output
+    sk_output_mode mode;
+    sk_state_kind state;
+} sk_output;
+
+// Fails if an output is one of the inputs or another output (SKEIN_INVALID), or if it could not be
+// written (SKEIN_IO). It changes none of them. Outputs with a NULL path are passed over, and
+// `inputs` may be NULL.
+skein_status sk_outputs_check(const sk_output *outputs, size_t count, const sk_inputs *inputs,
+                              skein_error *error);
+
+// ---- Writing ----
+
+// replace.c: has `write` fill a temporary file of its own, which is then renamed to the output. A
+// crash or a second writer thus leaves a whole file. A descriptor or a device is written directly.
+// `write` runs in the C locale, and need not check its writes to the stream.
 typedef skein_status sk_write_fn(FILE *stream, void *data, skein_error *error);
-skein_status sk_file_replace(const char *path, sk_write_fn *write, void *data, skein_error *error);
+skein_status sk_file_replace(sk_output output, const sk_inputs *inputs, sk_write_fn *write,
+                             void *data, skein_error *error);
 
-// Whether that would be allowed. Changes nothing.
-skein_status sk_file_check(const char *path, skein_error *error);
+// file.c. The folder may exist already.
+skein_status sk_folder_create(const char *path, skein_error *error);
+
+// file.c: waits until what was written to the file is on the disk.
+skein_status sk_sync(int descriptor, const char *path, skein_error *error);
 
 skein_stream sk_stream_to(FILE *stream);
-
-// Writes text so that it stays text in XML and HTML.
-void sk_put_markup(FILE *stream, const char *text);
-
-// How far a growing file had come, and a hash of its last bytes by which to know it again.
-typedef struct sk_mark {
-    uint64_t size, hash;
-} sk_mark;
-
-// Whether the file is the one that had reached `mark`.
-bool sk_file_has_mark(const char *path, sk_mark mark);
-
-// Opens a file to go on from `size` bytes, and cuts off the rest.
-skein_status sk_file_continue(const char *path, uint64_t size, FILE **stream, skein_error *error);
-
-// Gets all that was written onto the disk, and marks the place.
-skein_status sk_file_mark(FILE *stream, const char *path, sk_mark *mark, skein_error *error);
 
 #endif

@@ -1,21 +1,25 @@
-// What pictures and pages need to know of a frame.
+// What pictures and pages need to know of a frame: its bounds, and its lattice as a raster.
 #include "output/frame.h"
-#include "base/memory.h"
+
+static const double OPEN_SPACE_MARGIN = 1.1;
 
 sk_bounds sk_frame_bounds(const sk_frame *frame) {
-    sk_bounds bounds = {
-        {0}, {frame->box.size[0], frame->box.size[1], frame->dim == 3 ? frame->box.size[2] : 1}};
+    const double *size = frame->box.size;
+    sk_bounds bounds = {.size = {size[0], size[1], frame->dim == 3 ? size[2] : 1}};
     if (frame->box.boundary != SKEIN_OPEN) return bounds;
-    double middle[3] = {0}, side = 0;
+    double middle[3] = {0};
+    double side = 0;
     for (size_t axis = 0; axis < frame->dim; axis++) {
-        double low = HUGE_VAL, high = -HUGE_VAL;
+        double low = HUGE_VAL;
+        double high = -HUGE_VAL;
         SK_EACH_AGENT (at, frame) {
-            double x = sk_frame_position(frame, at.agent, axis);
-            low = isfinite(x) && x < low ? x : low;
-            high = isfinite(x) && x > high ? x : high;
+            double x = sk_frame_position(frame, at.row, axis);
+            if (!isfinite(x)) continue;
+            low = SK_MIN(x, low);
+            high = SK_MAX(x, high);
         }
         middle[axis] = low <= high ? (low + high) / 2 : 0;
-        side = SK_MAX(side, 1.1 * (high - low));
+        side = SK_MAX(side, OPEN_SPACE_MARGIN * (high - low));
     }
     for (size_t axis = 0; axis < frame->dim; axis++) {
         bounds.size[axis] = side > 0 ? side : 1;
@@ -25,18 +29,22 @@ sk_bounds sk_frame_bounds(const sk_frame *frame) {
 }
 
 void sk_frame_raster(const sk_frame *frame, size_t stride, uint8_t *cells) {
-    size_t width = (size_t)frame->lattice.width, height = (size_t)frame->lattice.height,
-           across = sk_divide_up(width, stride);
+    size_t width = (size_t)frame->lattice.width;
+    size_t height = (size_t)frame->lattice.height;
+    size_t raster_width = sk_divide_up(width, stride);
     uint8_t *next = cells;
-    for (size_t y = 0; y < height; y += stride)
-        for (size_t x = 0; x < width; x += stride)
-            *next++ = frame->ground && frame->ground[y * width + x];
-    for (size_t i = 0; i < frame->count; i++) {
-        size_t x = (size_t)(int64_t)sk_frame_position(frame, i, 0),
-               y = (size_t)(int64_t)sk_frame_position(frame, i, 1);
+    for (size_t y = 0; y < height; y += stride) {
+        for (size_t x = 0; x < width; x += stride) {
+            bool is_green = frame->ground && frame->ground[y * width + x];
+            *next++ = is_green ? SK_CELL_GREEN : SK_CELL_BARE;
+        }
+    }
+    for (size_t row = 0; row < frame->count; row++) {
+        size_t x = (size_t)(int64_t)sk_frame_position(frame, row, 0);
+        size_t y = (size_t)(int64_t)sk_frame_position(frame, row, 1);
         if (x >= width || y >= height || x % stride || y % stride) continue;
-        uint8_t *cell = &cells[y / stride * across + x / stride],
-                kind = 2 + (frame->species ? frame->species[i] : 0);
-        *cell = SK_MAX(*cell, kind);
+        uint8_t *cell = &cells[y / stride * raster_width + x / stride];
+        uint8_t shown = SK_CELL_AGENT + sk_frame_species(frame, row);
+        *cell = SK_MAX(*cell, shown);
     }
 }

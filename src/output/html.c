@@ -2,7 +2,7 @@
 // page is whole after every line, so even a killed run leaves one that plays.
 #include "base/hash.h"
 #include "base/memory.h"
-#include "output/frame.h"
+#include "output/format.h"
 
 #include <cJSON.h>
 
@@ -60,7 +60,7 @@ static size_t pack_agents(const sk_frame *frame, sk_bounds bounds, size_t most, 
     uint8_t *next = bytes;
     size_t shown = 0;
     SK_EACH_AGENT (at, frame) {
-        size_t agent = at.agent;
+        size_t agent = at.row;
         if (shown == most || (double)(sk_mix(at.id + 1) >> 11) >= share * 0x1p53) continue;
         double speed = 0;
         for (size_t i = 0; i < frame->dim; i++)
@@ -87,12 +87,12 @@ static size_t raster_size(skein_lattice lattice, size_t stride) {
            sk_divide_up((size_t)lattice.height, stride);
 }
 
-static skein_status add(const sk_recording *recording, const sk_frame *frame, skein_error *error) {
+static skein_status add(sk_recording *recording, const sk_frame *frame, skein_error *error) {
     uint64_t skip = sk_divide_up(recording->frames, MOST_FRAMES + 1),
              every = skip * recording->every;
-    if (recording->fresh && !put_player(recording->stream, frame, every))
+    if (recording->is_empty && !put_player(recording->file.stream, frame, every))
         return sk_no_memory(error, "a page");
-    if (!recording->fresh && frame->step % every) return SKEIN_OK;
+    if (!recording->is_empty && frame->step % every) return SKEIN_OK;
     size_t allowed = BUDGET / sk_divide_up(recording->frames, skip),
            agent_size = 3 * frame->dim + 1, stride = 1;
     while (raster_size(frame->lattice, stride) > SK_MIN(allowed, MOST_CELLS)) stride++;
@@ -115,12 +115,12 @@ static skein_status add(const sk_recording *recording, const sk_frame *frame, sk
     cJSON_AddItemToObject(facts, "size", cJSON_CreateDoubleArray(bounds.size, 3));
     cJSON_AddItemToObject(facts, "metrics",
                           cJSON_CreateDoubleArray(frame->metrics, (int)frame->metric_count));
-    fputs("<script type=\"text/plain\">", recording->stream);
-    put_base64(recording->stream, bytes, size);
-    fputs("</script>", recording->stream);
+    fputs("<script type=\"text/plain\">", recording->file.stream);
+    put_base64(recording->file.stream, bytes, size);
+    fputs("</script>", recording->file.stream);
     sk_delete(frame->allocator, bytes, capacity);
-    if (!put_json(recording->stream, "frame", facts)) return sk_no_memory(error, "a page");
-    fputc('\n', recording->stream);
+    if (!put_json(recording->file.stream, "frame", facts)) return sk_no_memory(error, "a page");
+    fputc('\n', recording->file.stream);
     return SKEIN_OK;
 }
 

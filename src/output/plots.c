@@ -1,6 +1,7 @@
 // A page of plots, in SVG and without scripts. Under each plot are its numbers.
 #include "base/memory.h"
 #include "output/file.h"
+#include "output/names.h"
 #include "text/number.h"
 
 #include <skein/sweep.h>
@@ -189,15 +190,19 @@ static skein_status write_page(FILE *stream, void *data, skein_error *error) {
     return SKEIN_OK;
 }
 
-skein_status skein_page_write(const char *path, const skein_page_desc *given, skein_error *error) {
-    skein_page_desc page;
-    SKEIN_TRY(SK_DESC_READ(page, given, error));
+static skein_status check_page(const char *path, const skein_page_desc *page, skein_error *error) {
     if (!sk_has_ending(path, ".html"))
         return sk_fail(error, SKEIN_INVALID,
                        "cannot write a page to %s: the name must end in .html", path);
-    if (!page.plots) return sk_file_check(path, error);
-    locale_t locale = sk_locale_enter();
-    skein_status status = sk_file_replace(path, write_page, &page, error);
-    sk_locale_leave(locale);
-    return status;
+    sk_input source = {page->source, "the data of the page"};
+    sk_inputs inputs = {.items = &source, .count = page->source ? 1 : 0};
+    return sk_outputs_check(&(sk_output){path}, 1, &inputs, error);
+}
+
+skein_status skein_page_write(const char *path, const skein_page_desc *given, skein_error *error) {
+    skein_page_desc page;
+    SKEIN_TRY(SK_DESC_READ(page, given, error));
+    SKEIN_TRY(check_page(path, &page, error));
+    if (!page.plots) return SKEIN_OK;
+    return sk_file_replace((sk_output){path}, NULL, write_page, &page, error);
 }

@@ -1,6 +1,6 @@
 // Pictures: agents as darts that point where they go, or a lattice as its cells.
 #include "base/memory.h"
-#include "output/frame.h"
+#include "output/format.h"
 
 #include <png.h>
 
@@ -106,7 +106,7 @@ static void draw_agents(const canvas *canvas, const sk_frame *frame) {
              LONGEST_DART);
     if (frame->dim == 3) draw_edges(canvas);
     SK_EACH_AGENT (at, frame) {
-        size_t agent = at.agent;
+        size_t agent = at.row;
         double position[3], velocity[3], x, y;
         for (size_t i = 0; i < 3; i++) {
             position[i] = sk_frame_position(frame, agent, i);

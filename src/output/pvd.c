@@ -1,102 +1,155 @@
 // Trajectories for ParaView: NAME.pvd lists a binary VTP file for each frame, in NAME_frames/.
-#include "base/memory.h"
-#include "output/frame.h"
+#include "output/format.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
-typedef enum content { SERIES, POSITIONS, VELOCITIES, SPECIES, VERTICES, VERTEX_ENDS } content;
+// Where a VTP file's array gets its values. Each agent is a vertex, which is a cell of one point.
+typedef enum source { COLUMN, POSITIONS, VELOCITIES, SPECIES, CELL_POINTS, CELL_ENDS } source;
 
 typedef struct array {
-    const char *name, *section; // the section that it opens, if any
-    content content;
+    source source;
     skein_type type;
-    size_t series, width;
+    size_t components;
+    size_t column; // of the frame, if that is the source
 } array;
 
-static size_t list_arrays(const sk_frame *frame, array *arrays) {
-    skein_type real = frame->series[SK_FIRST_AXIS].type == SKEIN_F64 ? SKEIN_F64 : SKEIN_F32;
+typedef struct vtp_writer {
+    FILE *stream;
+    const sk_frame *frame;
+    array arrays[SK_MAX_SERIES + 5]; // those declared so far
+    size_t array_count;
+    size_t offset; // of the next array, in the data that follows the XML
+} vtp_writer;
+
+static uint64_t byte_count(const sk_frame *frame, const array *array) {
+    return frame->count * array->components * sk_size_of(array->type);
+}
+
+static void declare(vtp_writer *writer, const char *name, array array) {
+    static const char *const type_names[] = {
+        [SKEIN_I8] = "Int8",     [SKEIN_U8] = "UInt8",   [SKEIN_I16] = "Int16",
+        [SKEIN_U16] = "UInt16",  [SKEIN_I32] = "Int32",  [SKEIN_U32] = "UInt32",
+        [SKEIN_I64] = "Int64",   [SKEIN_U64] = "UInt64", [SKEIN_F32] = "Float32",
+        [SKEIN_F64] = "Float64",
+    };
+    fputs("<DataArray Name=\"", writer->stream);
+    sk_put_markup(writer->stream, name);
+    fprintf(writer->stream,
+            "\" type=\"%s\" NumberOfComponents=\"%zu\" format=\"appended\" offset=\"%zu\"/>\n",
+            type_names[array.type], array.components, writer->offset);
+    writer->offset += sizeof(uint64_t) + byte_count(writer->frame, &array);
+    writer->arrays[writer->array_count++] = array;
+}
+
+// VTK keeps only one array of each name.
+static void declare_point_data(vtp_writer *writer, skein_type real) {
+    const sk_frame *frame = writer->frame;
+    array arrays[SK_MAX_SERIES + 2];
+    sk_name names[SK_MAX_SERIES + 2];
     size_t count = 0;
-    arrays[count++] = (array){"id", "<PointData>", SERIES, SKEIN_I64, 0, 1};
-    if (!frame->lattice.width) arrays[count++] = (array){"velocity", "", VELOCITIES, real, 0, 3};
-    if (frame->species) arrays[count++] = (array){"species", "", SPECIES, SKEIN_I32, 0, 1};
-    for (size_t i = frame->first_own; i < frame->series_count; i++)
-        arrays[count++] = (array){frame->series[i].name, "", SERIES, frame->series[i].type, i, 1};
-    arrays[count++] = (array){"position", "</PointData><Points>", POSITIONS, real, 0, 3};
-    arrays[count++] = (array){"connectivity", "</Points><Verts>", VERTICES, SKEIN_I32, 0, 1};
-    arrays[count++] = (array){"offsets", "", VERTEX_ENDS, SKEIN_I32, 0, 1};
-    return count;
+    names[count] = sk_name_of("", "id");
+    arrays[count++] = (array){COLUMN, SKEIN_I64, 1, SK_ID_COLUMN};
+    if (!sk_frame_is_lattice(frame)) {
+        names[count] = sk_name_of("", "velocity");
+        arrays[count++] = (array){VELOCITIES, real, 3};
+    }
+    if (frame->species) {
+        names[count] = sk_name_of("", "species");
+        arrays[count++] = (array){SPECIES, SKEIN_I32, 1};
+    }
+    for (size_t i = frame->first_own; i < frame->column_count; i++) {
+        names[count] = sk_name_of("", frame->columns[i].name);
+        arrays[count++] = (array){COLUMN, frame->columns[i].type, 1, i};
+    }
+    sk_names_make_unique(names, count);
+    for (size_t i = 0; i < count; i++) declare(writer, names[i].text, arrays[i]);
+}
+
+static void store_value(const sk_frame *frame, const array *array, const sk_cursor *at, size_t axis,
+                        void *value) {
+    switch (array->source) {
+    case COLUMN:
+        sk_copy(value, sk_frame_value(frame, array->column, at->row), sk_size_of(array->type));
+        break;
+    case POSITIONS:
+        sk_number_store(array->type, value, sk_frame_position(frame, at->row, axis));
+        break;
+    case VELOCITIES:
+        sk_number_store(array->type, value, sk_frame_velocity(frame, at->row, axis));
+        break;
+    case SPECIES: *(int32_t *)value = frame->species[at->row]; break;
+    case CELL_POINTS: *(int32_t *)value = (int32_t)(at->visited - 1); break;
+    case CELL_ENDS: *(int32_t *)value = (int32_t)at->visited; break;
+    }
 }
 
 static void put_values(FILE *stream, const sk_frame *frame, const array *array) {
-    size_t size = sk_size_of(array->type), used = 0;
+    uint64_t total = byte_count(frame, array);
+    fwrite(&total, sizeof total, 1, stream);
     _Alignas(double) char buffer[8192];
-    fwrite(&(uint64_t){frame->count * array->width * size}, sizeof(uint64_t), 1, stream);
-    SK_EACH_AGENT (at, frame)
-        for (size_t axis = 0, agent = at.agent; axis < array->width; axis++) {
-            char *value = buffer + used;
-            if (array->content == SERIES)
-                sk_copy(value, sk_frame_cell(frame, array->series, agent), size);
-            else if (array->content == POSITIONS)
-                sk_number_store(array->type, value, sk_frame_position(frame, agent, axis));
-            else if (array->content == VELOCITIES)
-                sk_number_store(array->type, value, sk_frame_velocity(frame, agent, axis));
-            else
-                *(int32_t *)value = array->content == SPECIES
-                                        ? frame->species[agent]
-                                        : (int32_t)(at.passed - (array->content == VERTICES));
+    size_t size = sk_size_of(array->type);
+    size_t used = 0;
+    SK_EACH_AGENT (at, frame) {
+        for (size_t axis = 0; axis < array->components; axis++) {
+            store_value(frame, array, &at, axis, buffer + used);
             used += size;
             if (used < sizeof buffer) continue;
             fwrite(buffer, 1, used, stream);
             used = 0;
         }
+    }
     fwrite(buffer, 1, used, stream);
 }
 
 static skein_status write_vtp(FILE *stream, void *data, skein_error *error) {
-    static const char *const types[] = {"",       "Int8",  "UInt8",  "Int16",   "UInt16", "Int32",
-                                        "UInt32", "Int64", "UInt64", "Float32", "Float64"};
     (void)error;
     const sk_frame *frame = data;
-    array arrays[SK_MAX_SERIES + 5];
-    size_t count = list_arrays(frame, arrays), offset = 0;
+    vtp_writer writer = {.stream = stream, .frame = frame};
+    bool is_double = frame->columns[SK_FIRST_AXIS_COLUMN].type == SKEIN_F64;
+    skein_type real = is_double ? SKEIN_F64 : SKEIN_F32;
     fprintf(stream,
             "<?xml version=\"1.0\"?>\n"
             "<VTKFile type=\"PolyData\" version=\"1.0\" byte_order=\"LittleEndian\" "
             "header_type=\"UInt64\">\n"
-            "<PolyData><Piece NumberOfPoints=\"%zu\" NumberOfVerts=\"%zu\">\n",
+            "<PolyData><Piece NumberOfPoints=\"%zu\" NumberOfVerts=\"%zu\">\n<PointData>",
             frame->count, frame->count);
-    for (const array *array = arrays; array < arrays + count; array++) {
-        fprintf(stream, "%s<DataArray Name=\"", array->section);
-        sk_put_markup(stream, array->name);
-        fprintf(stream,
-                "\" type=\"%s\" NumberOfComponents=\"%zu\" format=\"appended\" offset=\"%zu\"/>\n",
-                types[array->type], array->width, offset);
-        offset += sizeof(uint64_t) + frame->count * array->width * sk_size_of(array->type);
-    }
+    declare_point_data(&writer, real);
+    fputs("</PointData><Points>", stream);
+    declare(&writer, "position", (array){POSITIONS, real, 3});
+    fputs("</Points><Verts>", stream);
+    declare(&writer, "connectivity", (array){CELL_POINTS, SKEIN_I32, 1});
+    declare(&writer, "offsets", (array){CELL_ENDS, SKEIN_I32, 1});
     fputs("</Verts></Piece></PolyData>\n<AppendedData encoding=\"raw\">\n_", stream);
-    for (size_t i = 0; i < count; i++) put_values(stream, frame, &arrays[i]);
+    for (size_t i = 0; i < writer.array_count; i++) put_values(stream, frame, &writer.arrays[i]);
     fputs("\n</AppendedData>\n</VTKFile>\n", stream);
     return SKEIN_OK;
 }
 
-static skein_status add(const sk_recording *recording, const sk_frame *frame, skein_error *error) {
-    char path[SK_PATH_SIZE + 64];
-    int folder = snprintf(path, SK_PATH_SIZE, "%.*s_frames",
-                          (int)(strlen(recording->path) - strlen(".pvd")), recording->path);
-    if (mkdir(path, 0777) != 0 && errno != EEXIST) return sk_cannot_write(path, error);
-    snprintf(path + SK_MIN(folder, SK_PATH_SIZE), 64, "/%09llu.vtp",
-             (unsigned long long)frame->step);
-    SKEIN_TRY(sk_file_replace(path, write_vtp, (void *)frame, error));
-    if (recording->fresh)
-        fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" "
-              "version=\"1.0\">\n<Collection>\n",
-              recording->stream);
-    const char *slash = strrchr(recording->path, '/');
-    fprintf(recording->stream, "<DataSet timestep=\"%llu\" file=\"",
-            (unsigned long long)frame->step);
-    sk_put_markup(recording->stream, path + (slash ? slash + 1 - recording->path : 0));
-    fputs("\"/>\n", recording->stream);
+void sk_pvd_folder(const char *path, char folder[SK_PATH_SIZE]) {
+    int stem = (int)(strlen(path) - strlen(".pvd"));
+    snprintf(folder, SK_PATH_SIZE, "%.*s_frames", stem, path);
+}
+
+// The list is valid before the first frame exists, and names a frame only once that is whole.
+static skein_status add(sk_recording *recording, const sk_frame *frame, skein_error *error) {
+    FILE *list = recording->file.stream;
+    if (recording->is_empty) {
+        fputs("<?xml version=\"1.0\"?>\n"
+              "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n",
+              list);
+        SKEIN_TRY(sk_growing_file_commit(&recording->file, error));
+    }
+    char folder[SK_PATH_SIZE];
+    char path[SK_PATH_SIZE + 32];
+    unsigned long long step = frame->step;
+    sk_pvd_folder(recording->path, folder);
+    snprintf(path, sizeof path, "%s/%09llu.vtp", folder, step);
+    SKEIN_TRY(sk_folder_create(folder, error));
+    SKEIN_TRY(sk_file_replace((sk_output){path}, NULL, write_vtp, (void *)frame, error));
+
+    const char *slash = strrchr(folder, '/');
+    const char *relative_path = slash ? path + (slash + 1 - folder) : path;
+    fprintf(list, "<DataSet timestep=\"%llu\" file=\"", step);
+    sk_put_markup(list, relative_path);
+    fputs("\"/>\n", list);
     return SKEIN_OK;
 }
 

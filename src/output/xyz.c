@@ -1,11 +1,43 @@
 // Trajectories in extended XYZ, as OVITO and ASE read it.
-#include "output/frame.h"
+#include "output/format.h"
 
 #include <ctype.h>
 
+// Readers take the property `species` for a chemical element, so the real name goes in `kind`.
+static const char *const elements[] = {"H", "He", "Li", "Be", "B",  "C",  "N", "O",
+                                       "F", "Ne", "Na", "Mg", "Al", "Si", "P", "S"};
+
+// Properties that every frame has, and names that ASE reads as one of those or as a constraint.
+static const char *const reserved[] = {"id",      "species", "pos", "positions",
+                                       "symbols", "numbers", "Z",   "move_mask"};
+
 // The format has no quoting, so a name keeps only what cannot be mistaken for its syntax.
-static void put_name(FILE *stream, const char *name) {
-    for (; *name; name++) fputc(isalnum((unsigned char)*name) ? *name : '_', stream);
+static sk_name plain_name(const char *text) {
+    sk_name name = sk_name_of("", text);
+    for (char *letter = name.text; *letter; letter++)
+        if (!isalnum((unsigned char)*letter)) *letter = '_';
+    return name;
+}
+
+static void put_properties(FILE *stream, const sk_frame *frame) {
+    sk_name names[SK_COUNT(reserved) + 2 + SK_MAX_SERIES];
+    size_t count = 0;
+    for (size_t i = 0; i < SK_COUNT(reserved); i++) names[count++] = plain_name(reserved[i]);
+    if (!sk_frame_is_lattice(frame)) names[count++] = plain_name("velo");
+    if (frame->species) names[count++] = plain_name("kind");
+    const sk_name *own_names = names + count;
+    for (size_t i = frame->first_own; i < frame->column_count; i++)
+        names[count++] = plain_name(frame->columns[i].name);
+    sk_names_make_unique(names, count);
+
+    fputs("Properties=id:I:1:species:S:1:pos:R:3", stream);
+    if (!sk_frame_is_lattice(frame)) fputs(":velo:R:3", stream);
+    for (size_t i = frame->first_own; i < frame->column_count; i++) {
+        skein_type type = frame->columns[i].type;
+        bool is_real = type == SKEIN_F32 || type == SKEIN_F64;
+        fprintf(stream, ":%s:%c:1", own_names[i - frame->first_own].text, is_real ? 'R' : 'I');
+    }
+    if (frame->species) fputs(":kind:S:1", stream);
 }
 
 static void put_header(FILE *stream, const sk_frame *frame) {
@@ -15,39 +47,49 @@ static void put_header(FILE *stream, const sk_frame *frame) {
     if (frame->box.boundary != SKEIN_OPEN)
         fprintf(stream, "Lattice=\"%.17g 0 0 0 %.17g 0 0 0 %.17g\" ", size[0], size[1],
                 frame->dim == 3 ? size[2] : 1);
-    fprintf(stream, "Properties=id:I:1:species:S:1:pos:R:3%s",
-            frame->lattice.width ? "" : ":velo:R:3");
-    for (size_t i = frame->first_own; i < frame->series_count; i++) {
-        fputc(':', stream);
-        put_name(stream, frame->series[i].name);
-        fputs(frame->series[i].type == SKEIN_F32 || frame->series[i].type == SKEIN_F64 ? ":R:1"
-                                                                                       : ":I:1",
-              stream);
-    }
-    fprintf(stream, "%s pbc=\"%c %c %c\" Time=%llu\n", frame->species ? ":kind:S:1" : "", periodic,
-            periodic, frame->dim == 3 ? periodic : 'F', (unsigned long long)frame->step);
+    put_properties(stream, frame);
+    fprintf(stream, " pbc=\"%c %c %c\" Time=%llu\n", periodic, periodic,
+            frame->dim == 3 ? periodic : 'F', (unsigned long long)frame->step);
 }
 
-static skein_status add(const sk_recording *recording, const sk_frame *frame, skein_error *error) {
-    // Readers take a species for a chemical element, so its real name goes in `kind`.
-    static const char *const elements[] = {"H", "He", "Li", "Be", "B",  "C",  "N", "O",
-                                           "F", "Ne", "Na", "Mg", "Al", "Si", "P", "S"};
-    (void)error;
-    put_header(recording->stream, frame);
+// These two append to a line, and return its new end.
+static char *append_value(char *end, const sk_frame *frame, size_t column, size_t row) {
+    char *start = stpcpy(end, " ");
+    end = sk_put_value(start, frame->columns[column].type, sk_frame_value(frame, column, row));
+    return end == start ? stpcpy(end, "nan") : end;
+}
+
+static char *append_vector(char *end, const sk_frame *frame, size_t first_column, size_t row) {
+    for (size_t axis = 0; axis < frame->dim; axis++)
+        end = append_value(end, frame, first_column + axis, row);
+    return frame->dim == 2 ? stpcpy(end, " 0") : end;
+}
+
+static void put_agent(FILE *stream, const sk_frame *frame, uint64_t id, size_t row) {
+    char line[(SK_MAX_SERIES + 2) * SK_NUMBER_SIZE + SK_NAME_SIZE];
+    size_t species = sk_frame_species(frame, row);
+    char *end = sk_put_whole(line, id);
+    end = stpcpy(end, " ");
+    end = stpcpy(end, elements[species]);
+    end = append_vector(end, frame, SK_FIRST_AXIS_COLUMN, row);
+    if (!sk_frame_is_lattice(frame))
+        end = append_vector(end, frame, SK_FIRST_AXIS_COLUMN + frame->dim, row);
+    for (size_t i = frame->first_own; i < frame->column_count; i++)
+        end = append_value(end, frame, i, row);
+    if (frame->species) {
+        sk_name kind = plain_name(frame->species_names[species]);
+        end = stpcpy(end, " ");
+        end = stpcpy(end, kind.text);
+    }
+    *end++ = '\n';
+    fwrite(line, 1, (size_t)(end - line), stream);
+}
+
+static skein_status add(sk_recording *recording, const sk_frame *frame, skein_error *error) {
+    put_header(recording->file.stream, frame);
     SK_EACH_AGENT (at, frame) {
-        if (ferror(recording->stream)) break;
-        size_t agent = at.agent, species = frame->species ? frame->species[agent] : 0;
-        char line[(SK_MAX_SERIES + 2) * SK_NUMBER_SIZE], *end = sk_put_whole(line, at.id);
-        end = stpcpy(stpcpy(end, " "), elements[species]);
-        for (size_t i = SK_FIRST_AXIS; i < frame->series_count; i++) {
-            char *start = stpcpy(end, " ");
-            end = sk_put_value(start, frame->series[i].type, sk_frame_cell(frame, i, agent));
-            if (end == start) end = stpcpy(end, "nan");
-            if (frame->dim == 2 && i < frame->first_own && i % 2 == 0) end = stpcpy(end, " 0");
-        }
-        fprintf(recording->stream, "%s%s", line, frame->species ? " " : "");
-        if (frame->species) put_name(recording->stream, frame->species_names[species]);
-        fputc('\n', recording->stream);
+        SKEIN_TRY(sk_growing_file_make_room(&recording->file, error));
+        put_agent(recording->file.stream, frame, at.id, at.row);
     }
     return SKEIN_OK;
 }

@@ -1,55 +1,67 @@
-// Copying the agents into a frame, from which files can be written while the simulation goes on.
+// Copying a simulation's agents and metrics into a frame.
 #include "run/capture.h"
 
-typedef struct copying {
+typedef struct copy_job {
     const skein_sim *sim;
     sk_frame *frame;
-    size_t series; // the model's own that is being copied
-} copying;
+    size_t column; // for copy_own_field
+} copy_job;
 
-static void copy_column(const skein_view *view, const sk_series *series, const void *column) {
-    size_t size = sk_size_of(series->type);
-    if (column)
-        memcpy(series->values + view->index * size, column, view->count * size);
+// `values` is NULL if the view's agents lack the component.
+static void copy_column(const skein_view *view, const sk_frame_column *column, const void *values) {
+    size_t size = sk_size_of(column->type);
+    char *to = column->values + view->index * size;
+    if (values)
+        memcpy(to, values, view->count * size);
     else
-        memset(series->values + view->index * size, 0, view->count * size);
+        memset(to, 0, view->count * size);
 }
 
-static void copy_standard(const skein_view *view) {
-    const copying *copying = view->data;
-    const sk_frame *frame = copying->frame;
+// A species is a tag, and tags are part of the archetype, so all agents of a view have the same.
+static uint8_t species_of(const skein_sim *sim, const skein_view *view) {
+    for (size_t i = 0; i < sim->species_count; i++)
+        if (skein_has(view->world, view->entities[0], sim->species[i].tag)) return (uint8_t)i;
+    return 0;
+}
+
+static void copy_standard_fields(const skein_view *view) {
+    const copy_job *job = view->data;
+    const sk_frame *frame = job->frame;
     for (size_t i = 0; i < frame->first_own; i++)
-        copy_column(view, &frame->series[i], view->columns[i]);
-    if (frame->has)
-        memset((uint64_t *)frame->has + view->index, 0, view->count * sizeof *frame->has);
-    if (!frame->species) return;
-    int species = 0; // tags are part of the archetype, so one entity speaks for all
-    for (size_t i = frame->species_count; i-- > 0;)
-        if (skein_has(view->world, view->entities[0], copying->sim->species[i].tag))
-            species = (int)i;
-    memset((uint8_t *)frame->species + view->index, species, view->count);
+        copy_column(view, &frame->columns[i], view->columns[i]);
+    if (frame->present)
+        memset(frame->present + view->index, 0, view->count * sizeof *frame->present);
+    if (frame->species)
+        memset(frame->species + view->index, species_of(job->sim, view), view->count);
 }
 
-// A reference becomes the id of the agent that it leads to, and is missing if there is none.
-static void copy_own(const skein_view *view) {
-    const copying *copying = view->data;
-    const sk_series *series = &copying->frame->series[copying->series];
-    const sk_own_field *own =
-        &copying->sim->own_fields[copying->series - copying->frame->first_own];
-    const void *column = skein_column(view, sk_component_term(copying->sim), own->field);
-    uint64_t *has = (uint64_t *)copying->frame->has + view->index;
-    copy_column(view, series, column);
-    for (size_t row = 0; column && row < view->count; row++) {
+// A reference to an entity becomes that agent's id, and is missing if it leads to no agent.
+static void copy_own_field(const skein_view *view) {
+    const copy_job *job = view->data;
+    const skein_sim *sim = job->sim;
+    const sk_frame_column *column = &job->frame->columns[job->column];
+    const sk_own_field *own = &sim->own_fields[job->column - job->frame->first_own];
+    const void *values = skein_column(view, sk_component_term(sim), own->field);
+    copy_column(view, column, values);
+    if (!values) return;
+    uint64_t *present = job->frame->present + view->index;
+    for (size_t row = 0; row < view->count; row++) {
         if (own->type == SKEIN_ENTITY) {
-            const uint64_t *id = skein_peek(view->world, ((const skein_entity *)column)[row],
-                                            copying->sim->parts.id, 0);
-            ((int64_t *)series->values)[view->index + row] = id ? (int64_t)*id : -1;
+            skein_entity target = ((const skein_entity *)values)[row];
+            const uint64_t *id = skein_peek(view->world, target, sim->parts.id, 0);
+            ((int64_t *)column->values)[view->index + row] = id ? (int64_t)*id : -1;
             if (!id) continue;
         }
-        has[row] |= (uint64_t)1 << copying->series;
+        present[row] |= (uint64_t)1 << job->column;
     }
 }
 
+static void add_column(sk_frame *frame, const char *name, skein_type type) {
+    SK_ASSERT(frame->column_count < SK_COUNT(frame->columns));
+    frame->columns[frame->column_count++] = (sk_frame_column){name, type, NULL};
+}
+
+// Sets all but the arrays and the metrics.
 static void describe_frame(skein_sim *sim, sk_frame *frame) {
     const skein_parts *parts = &sim->parts;
     *frame = (sk_frame){.allocator = sk_allocator_of(sim),
@@ -65,72 +77,82 @@ static void describe_frame(skein_sim *sim, sk_frame *frame) {
     for (size_t i = 0; i < sk_component_term(sim); i++) {
         const skein_component_desc *desc = skein_component_describe(parts->world, standard[i]);
         for (size_t field = 0; field < desc->field_count; field++)
-            frame->series[frame->series_count++] =
-                (sk_series){desc->fields[field].name, desc->fields[field].type, NULL};
+            add_column(frame, desc->fields[field].name, desc->fields[field].type);
     }
-    frame->first_own = frame->series_count;
+    frame->first_own = frame->column_count;
     for (size_t i = 0; i < sim->own_count; i++) {
         skein_type type = sim->own_fields[i].type;
-        frame->series[frame->series_count++] =
-            (sk_series){sim->own_names[i], type == SKEIN_ENTITY ? SKEIN_I64 : type, NULL};
+        add_column(frame, sim->own_names[i], type == SKEIN_ENTITY ? SKEIN_I64 : type);
     }
 }
 
-static void *carve(sk_bytes *memory, size_t size) {
+// The next `size` bytes of the memory, or NULL if they are none or do not fit. They count as used
+// either way.
+static void *take_bytes(sk_bytes *memory, size_t size) {
+    size_t start = memory->count;
     memory->count += sk_round_up(size, SK_LINE);
-    return memory->count <= memory->capacity && size
-               ? memory->items + memory->count - sk_round_up(size, SK_LINE)
-               : NULL;
+    return size > 0 && memory->count <= memory->capacity ? memory->items + start : NULL;
 }
 
-// Deals out the capture's memory, and leaves in its count how much that takes.
-static void lay_out(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground) {
+// Points the arrays into the capture's memory, and returns how many bytes they need.
+static size_t place_arrays(const skein_sim *sim, sk_capture *capture, size_t rows,
+                           bool has_ground) {
     sk_frame *frame = &capture->frame;
-    capture->memory.count = 0;
-    for (size_t i = 0; i < frame->series_count; i++)
-        frame->series[i].values = carve(&capture->memory, rows * sk_size_of(frame->series[i].type));
-    frame->has = carve(&capture->memory, sim->own_count ? rows * sizeof *frame->has : 0);
-    frame->species = carve(&capture->memory, sim->species_count > 1 ? rows : 0);
-    frame->ground = carve(&capture->memory, has_ground ? skein_cell_count(frame->lattice) : 0);
-    capture->keys = carve(&capture->memory, 2 * rows * sizeof *capture->keys);
+    sk_bytes memory = capture->memory;
+    for (size_t i = 0; i < frame->column_count; i++)
+        frame->columns[i].values = take_bytes(&memory, rows * sk_size_of(frame->columns[i].type));
+    frame->present = take_bytes(&memory, sim->own_count ? rows * sizeof *frame->present : 0);
+    frame->species = take_bytes(&memory, sim->species_count > 1 ? rows : 0);
+    frame->ground = take_bytes(&memory, has_ground ? skein_cell_count(frame->lattice) : 0);
+    capture->keys = take_bytes(&memory, 2 * rows * sizeof *capture->keys);
+    return memory.count;
 }
 
 bool sk_capture_reserve(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground) {
-    lay_out(sim, capture, rows + 1, has_ground);
-    size_t needed = capture->memory.count;
-    capture->memory.count = 0;
+    size_t room = rows + 1; // so that a frame without agents has its arrays too
+    size_t needed = place_arrays(sim, capture, room, has_ground);
     if (!sk_reserve(sk_allocator_of(sim), capture->memory, needed)) return false;
-    lay_out(sim, capture, rows + 1, has_ground);
+    place_arrays(sim, capture, room, has_ground);
     return true;
 }
 
 static skein_status copy_agents(skein_sim *sim, sk_frame *frame) {
-    copying copying = {sim, frame, frame->first_own};
+    copy_job job = {sim, frame};
     skein_query *query;
     SKEIN_TRY(sk_agents_query(sim, sim->parts.id, false, &query));
-    SKEIN_TRY(skein_query_spread(query, sim->parts.pool, copy_standard, &copying));
-    for (; copying.series < frame->series_count; copying.series++) {
-        SKEIN_TRY(sk_agents_query(sim, sim->own_fields[copying.series - frame->first_own].component,
-                                  true, &query));
-        SKEIN_TRY(skein_query_spread(query, sim->parts.pool, copy_own, &copying));
+    SKEIN_TRY(skein_query_spread(query, sim->parts.pool, copy_standard_fields, &job));
+    for (size_t i = 0; i < sim->own_count; i++) {
+        job.column = frame->first_own + i;
+        SKEIN_TRY(sk_agents_query(sim, sim->own_fields[i].component, true, &query));
+        SKEIN_TRY(skein_query_spread(query, sim->parts.pool, copy_own_field, &job));
     }
     return SKEIN_OK;
 }
 
-skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error *error) {
+// The per-cell field that the model names as its ground. Its values are NULL if there is none.
+static sk_frame_column find_ground(const skein_sim *sim, size_t cells) {
     const skein_world *world = sim->parts.world;
+    skein_component field = skein_component_find(world, sim->model->ground);
+    const skein_component_desc *desc = skein_component_describe(world, field);
+    char *values = skein_resource(world, field);
+    if (!values || cells == 0 || desc->field_count == 0) return (sk_frame_column){0};
+    skein_type type = desc->fields[0].type;
+    if (desc->value_size != cells * sk_size_of(type)) return (sk_frame_column){0};
+    return (sk_frame_column){desc->name, type, values};
+}
+
+skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error *error) {
     sk_frame *frame = &capture->frame;
     describe_frame(sim, frame);
-    skein_component field = skein_component_find(world, sim->model->ground);
-    const char *ground = skein_resource(world, field);
-    const skein_component_desc *desc = skein_component_describe(world, field);
-    size_t cells = skein_cell_count(frame->lattice),
-           size = ground && desc->field_count ? sk_size_of(desc->fields->type) : 0;
-    bool has_ground = size && cells && desc->value_size == cells * size;
-    if (!sk_capture_reserve(sim, capture, frame->count, has_ground))
+    size_t cells = skein_cell_count(frame->lattice);
+    sk_frame_column ground = find_ground(sim, cells);
+    if (!sk_capture_reserve(sim, capture, frame->count, ground.values != NULL))
         return sk_no_memory(error, "a copy of the agents");
-    for (size_t i = 0; has_ground && i < cells; i++)
-        ((uint8_t *)frame->ground)[i] = sk_number_load(desc->fields->type, ground + i * size) == 0;
+    if (ground.values) {
+        size_t size = sk_size_of(ground.type);
+        for (size_t i = 0; i < cells; i++)
+            frame->ground[i] = sk_number_load(ground.type, ground.values + i * size) == 0;
+    }
     return sk_from_world(sim, copy_agents(sim, frame), error);
 }
 
@@ -144,9 +166,9 @@ void sk_capture_metrics(skein_sim *sim, sk_frame *frame) {
     }
 }
 
-void sk_capture_order(sk_capture *capture, size_t rows) {
+void sk_capture_sort(sk_capture *capture, size_t rows) {
     sk_frame *frame = &capture->frame;
-    for (size_t i = 0; i < rows; i++)
-        capture->keys[i] = (sk_keyed){((const uint64_t *)frame->series[0].values)[i], {i}};
+    const uint64_t *ids = (const uint64_t *)frame->columns[SK_ID_COLUMN].values;
+    for (size_t row = 0; row < rows; row++) capture->keys[row] = (sk_keyed){ids[row], {row}};
     frame->order = sk_sort(NULL, capture->keys, capture->keys + rows, rows);
 }

@@ -1,24 +1,30 @@
-// A copy of the agents, from which files are written.
+// Copying the agents into a frame, from which files can be written while the simulation goes on.
 #ifndef SK_CAPTURE_H
 #define SK_CAPTURE_H
 
 #include "sim/sim.h"
 
-// capture.c. A capture can be used again, and keeps its memory.
+// A frame and its memory. It starts as all zero, and can be used again.
 typedef struct sk_capture {
     sk_frame frame;
-    sk_bytes memory;
-    sk_keyed *keys;
+    sk_bytes memory; // holds all arrays of the frame, and the keys
+    sk_keyed *keys;  // two for each row, for sorting by id
 } sk_capture;
 
+// capture.c. The first copies this rank's agents; the second measures the metrics, over all ranks.
 skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error *error);
 void sk_capture_metrics(skein_sim *sim, sk_frame *frame);
-bool sk_capture_reserve(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground);
-void sk_capture_order(sk_capture *capture, size_t rows);
 
-// pages.c: calls `use` with the captured agents of all ranks, on the leader alone.
+// Gives the frame's arrays room for `rows` agents. False when memory runs out.
+bool sk_capture_reserve(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground);
+
+// Sets the frame's order, by the ids in its first `rows` rows.
+void sk_capture_sort(sk_capture *capture, size_t rows);
+
+// gather_frame.c: calls `use` on the root rank alone, with a frame that spans the captured agents
+// of all ranks. All ranks must call it.
 typedef skein_status sk_frame_fn(const sk_frame *frame, void *data, skein_error *error);
-skein_status sk_with_frame(skein_sim *sim, sk_capture *capture, sk_frame_fn *use, void *data,
-                           skein_error *error);
+skein_status sk_with_gathered_frame(skein_sim *sim, sk_capture *capture, sk_frame_fn *use,
+                                    void *data, skein_error *error);
 
 #endif

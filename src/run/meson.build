@@ -1,6 +1,6 @@
 sim_sources += files(
   'capture.c',
-  'rank_output.c',
+  'gather_frame.c',
   'recorder.c',
   'run.c',
 )

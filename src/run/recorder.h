@@ -1,32 +1,38 @@
-// The files that grow during a run: trajectories and the metrics.
+// The files that grow during a run: the trajectories and the metrics.
 #ifndef SK_RECORDER_H
 #define SK_RECORDER_H
 
+#include "output/format.h"
 #include "run/capture.h"
 
-// Starts as all zero.
+// Each format's file, and the folder of a .pvd.
+enum { SK_RECORDER_OUTPUTS = SK_FORMATS + 1 };
+
+// Starts as all zero. All ranks make the same calls on it, but only the root has files.
 typedef struct sk_recorder {
     skein_sim *sim;
     sk_recording recordings[SK_FORMATS]; // by format; those with no path are not wanted
-    uint64_t every;                      // of the trajectories; 0 if there is none
-    bool wants_metrics;                  // one of those does
-    sk_capture capture;
-    skein_group writing; // the job that writes the captured frame, and its outcome
-    skein_error error;
+    char pvd_folder[SK_PATH_SIZE];       // "" if there is no .pvd
+    uint64_t every;                      // the steps between frames; 0 if there is no trajectory
+    sk_capture capture;                  // the frame that is being written
+    skein_group writing;                 // the job that writes it
+    skein_error writing_error;
 } sk_recorder;
 
-// Checks the files and touches none; and then opens them, and records the present step in new ones.
+// Chooses each file's format, and lists what would be written. It touches no file.
 skein_status sk_recorder_plan(sk_recorder *recorder, skein_sim *sim, const skein_run_desc *run,
-                              skein_error *error);
+                              sk_output outputs[SK_RECORDER_OUTPUTS], skein_error *error);
+
+// Opens the files, and records the current step in those that are not continued.
 skein_status sk_recorder_open(sk_recorder *recorder, skein_error *error);
 
-// After each step.
+// To be called after each step.
 skein_status sk_recorder_add(sk_recorder *recorder, skein_error *error);
 
-// Gets all onto the disk, and notes in the simulation how far each file has come.
+// Gets the files onto the disk, and notes in the simulation how far each has come.
 skein_status sk_recorder_mark(sk_recorder *recorder, skein_error *error);
 
-// Always to be called. Passes on `status`, or its own failure if that is SKEIN_OK.
+// Must always be called. Returns `status`, or its own failure if that is SKEIN_OK.
 skein_status sk_recorder_close(sk_recorder *recorder, skein_status status, skein_error *error);
 
 #endif

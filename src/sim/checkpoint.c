@@ -135,10 +135,11 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
 skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error *error) {
     SKEIN_TRY(sk_check_usable(sim, error));
     skein_ranks *ranks = sim->desc.ranks;
-    return skein_ranks_agree(ranks,
-                             sk_is_root(ranks) ? sk_file_replace(path, write_checkpoint, sim, error)
-                                               : send_snapshot(sim, error),
-                             error);
+    sk_output output = {path, .state = SK_STATE_CHECKPOINT};
+    skein_status status = sk_is_root(ranks)
+                              ? sk_file_replace(output, &sim->inputs, write_checkpoint, sim, error)
+                              : send_snapshot(sim, error);
+    return skein_ranks_agree(ranks, status, error);
 }
 
 static skein_status damaged(const sk_checkpoint *checkpoint, const char *how, skein_error *error) {

@@ -4,6 +4,7 @@ sim_sources += files(
   'catalog.c',
   'checkpoint.c',
   'import.c',
+  'inputs.c',
   'memory_check.c',
   'metrics.c',
   'partition.c',

@@ -100,6 +100,7 @@ static skein_status build(skein_sim *sim, skein_error *error) {
     sk_locale_leave(locale);
     sk_checkpoint_close(&checkpoint);
     sk_agents_release(&table);
+    if (status == SKEIN_OK) status = sk_sim_list_inputs(sim, error);
     return status == SKEIN_OK ? set_burn_in(sim, error) : status;
 }
 
@@ -126,6 +127,7 @@ void skein_sim_destroy(skein_sim *sim) {
     skein_allocator allocator = sim->desc.allocator;
     sk_tear_down(sim);
     sk_family_close(&sim->family);
+    sk_inputs_release(&sim->inputs, &allocator);
     sk_partition_release(sim);
     sk_delete(&allocator, sim->tallies, tallies_size(sim));
     sk_delete(&allocator, sim, sizeof *sim);

@@ -73,6 +73,7 @@ struct skein_sim {
     const skein_model *model;
     sk_setting settings[SK_MAX_SETTINGS];
     size_t setting_count;
+    sk_inputs inputs; // the files that it was made from
     sk_arena memory;
     bool was_set_up;                     // the model's `setup` has been called on this world
     SK_ARRAY(skein_component) resources; // those that the set-up left
@@ -144,6 +145,11 @@ void sk_tear_down(skein_sim *sim);
 // A reset, or a snapshot of an older model, leaves the world without resources that the set-up
 // made. They come back with their defaults.
 skein_status sk_restore_resources(skein_sim *sim);
+
+// inputs.c. No output may overwrite a file that was added. Listing adds the model's library and the
+// files that the descriptor names.
+skein_status sk_sim_add_input(skein_sim *sim, sk_input input, skein_error *error);
+skein_status sk_sim_list_inputs(skein_sim *sim, skein_error *error);
 
 // populate.c
 skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *error);

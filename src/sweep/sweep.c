@@ -101,9 +101,12 @@ static void do_run(lane *lane, uint64_t run, char *row) {
         sk_measure(sim);
         status = sk_check_usable(sim, &error);
     }
-    *row = 0;
-    if (!result.interrupted)
-        sk_make_row(lane->sweep, run, status == SKEIN_OK ? sim : NULL, hash, &error, row);
+    if (result.interrupted)
+        *row = 0;
+    else if (status == SKEIN_OK)
+        sk_make_row(lane->sweep, run, sim, hash, row);
+    else
+        sk_make_failed_row(lane->sweep, run, error.message, row);
     skein_sim_destroy(sim);
 }
 
@@ -127,6 +130,12 @@ static void work_in_lanes(sk_sweep *sweep) {
     skein_parallel_for(pool, lanes, 1, work, &(lane){sweep, lanes < threads ? pool : NULL, 0});
 }
 
+static skein_status list_inputs(sk_sweep *sweep, skein_error *error) {
+    sweep->probe->desc = sweep->base;
+    SKEIN_TRY(sk_sim_list_inputs(sweep->probe, error));
+    return sk_sim_add_input(sweep->probe, (sk_input){sweep->desc.design, "the design"}, error);
+}
+
 static skein_status prepare(sk_sweep *sweep, skein_error *error) {
     const skein_sweep_desc *desc = &sweep->desc;
     if (!sweep->probe) return sk_no_memory(error, "a sweep");
@@ -143,8 +152,8 @@ static skein_status prepare(sk_sweep *sweep, skein_error *error) {
     if (!sk_is_root(sweep->base.ranks)) return SKEIN_OK;
     if (!sk_resize(sweep->allocator, sweep->rows, sweep->runs))
         return sk_no_memory(error, "a sweep's rows");
-    if (desc->report && desc->shards == 1)
-        SKEIN_TRY(skein_page_write(desc->report, NULL, error)); // shards would race for it
+    SKEIN_TRY(list_inputs(sweep, error));
+    if (desc->report) SKEIN_TRY(skein_page_write(desc->report, NULL, error));
     if (desc->out) SKEIN_TRY(sk_journal_open(sweep, error));
     count_rows(sweep);
     sweep->result.earlier = sweep->result.done -= sweep->result.failed;
@@ -189,6 +198,7 @@ skein_status skein_sweep(const skein_sweep_desc *given, skein_sweep_result *resu
     sk_locale_leave(locale);
     *result = sweep.result;
     if (sweep.journal >= 0) close(sweep.journal);
+    if (sweep.probe) sk_inputs_release(&sweep.probe->inputs, sweep.allocator);
     if (sweep.probe) sk_family_close(&sweep.probe->family);
     for (size_t i = 0; i < sweep.factor_count; i++)
         sk_release(sweep.allocator, sweep.factors[i].values);

@@ -35,7 +35,7 @@ typedef struct sk_sweep {
     pthread_mutex_t lock;
     SK_ARRAY(const char *) rows; // by run, on the leader; NULL until it is done
     uint64_t identity, next;
-    int journal;
+    int journal; // this shard's, or -1
     skein_sweep_result result;
     bool stopping;
     skein_error error;
@@ -78,13 +78,21 @@ void sk_run_describe(const sk_sweep *sweep, uint64_t run, sk_run_setup *setup);
 // design.c
 skein_status sk_design_read(sk_sweep *sweep, skein_error *error);
 
-// row.c. `sim` is NULL for a run that failed, for the reason in `error`.
-void sk_put_titles(const sk_sweep *sweep, FILE *stream);
+// row.c: the table's header, and the row of a run that has finished or failed.
+void sk_put_header(const sk_sweep *sweep, FILE *stream);
 void sk_make_row(const sk_sweep *sweep, uint64_t run, skein_sim *sim, uint64_t hash,
-                 const skein_error *error, char row[SK_ROW_SIZE]);
+                 char row[SK_ROW_SIZE]);
+void sk_make_failed_row(const sk_sweep *sweep, uint64_t run, const char *reason,
+                        char row[SK_ROW_SIZE]);
+
+// A metric's mean if there is a burn-in, or else its final value. NaN if the row has none.
 double sk_row_metric(const sk_sweep *sweep, const char *row, size_t metric);
 
-// journal.c
+// identity.c
+uint64_t sk_sweep_identity(const sk_sweep *sweep);
+
+// journal.c, on the root alone. Opening checks the outputs and loads the rows of earlier runs.
+// Publishing writes the table and the report. A table that goes to a stream has no journal.
 skein_status sk_journal_open(sk_sweep *sweep, skein_error *error);
 skein_status sk_journal_add(sk_sweep *sweep, const char *row, skein_error *error);
 skein_status sk_journal_publish(sk_sweep *sweep, skein_error *error);

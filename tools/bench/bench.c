@@ -256,7 +256,8 @@ static skein_status run_plan(plan *plan, cJSON **old, int *exit_status, skein_er
     SKEIN_TRY(skein_simd_choose(SKEIN_SIMD_BEST, &simd, error));
     SKEIN_TRY(choose(plan, error));
     if (request->bench.compare) SKEIN_TRY(read_results(request->bench.compare, old, error));
-    if (request->sweep.report) SKEIN_TRY(skein_page_write(request->sweep.report, NULL, error));
+    const skein_page_desc *check = SKEIN_DESC(page, .source = request->bench.compare);
+    if (request->sweep.report) SKEIN_TRY(skein_page_write(request->sweep.report, check, error));
     cJSON_AddItemToObject(plan->results, "machine", describe_machine(plan->machine, simd));
     plan->figures = cJSON_AddArrayToObject(plan->results, "figures");
     if (!plan->figures) return out_of_memory(error, "the results");
@@ -265,7 +266,7 @@ static skein_status run_plan(plan *plan, cJSON **old, int *exit_status, skein_er
     *exit_status = conclude(plan) ? 0 : EXIT_FAILED;
     if (*old) compare(plan->results, *old);
     if (request->json)
-        SKEIN_TRY(print_json(cJSON_Duplicate(plan->results, true), error));
+        SKEIN_TRY(print_json(stdout, cJSON_Duplicate(plan->results, true), error));
     else
         print_results(plan->results);
     return request->sweep.report ? write_results_page(plan->results, request->sweep.report, error)

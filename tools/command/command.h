@@ -24,7 +24,8 @@ int run_command(int count, char **arguments, launch launch);
 // What the command line and a scenario file ask for.
 typedef struct request {
     unsigned command;
-    const char *subject; // the model, the scenario or the checkpoint
+    const char *subject;  // the model, the scenario or the checkpoint
+    const char *scenario; // the subject, if that is a scenario
     skein_pool_desc pool;
     skein_sim_desc sim;
     skein_table_desc table;
@@ -40,7 +41,7 @@ typedef struct request {
     struct text *texts; // the strings that it owns
 } request;
 
-// Of several ranks, only the first speaks.
+// Of several ranks, only the first prints.
 static inline bool speaks(const request *request) {
     return !request->sim.ranks || request->sim.ranks->rank == 0;
 }
@@ -94,15 +95,24 @@ progress progress_start(uint64_t first, uint64_t last, const char *unit, bool on
 void progress_show(progress *progress, uint64_t done, size_t agents);
 void progress_end(const progress *progress);
 
-// run.c. Preparing checks the request and makes its pool.
-skein_status prepare_run(request *request, skein_error *error);
-void catch_signals(void);
+// signals.c. After catch_signals, SIGINT and SIGTERM only ask the work to stop, and caught_signal
+// then gives their number. A SIGINT after that ends the process at once.
+void catch_signals(const request *request);
 int caught_signal(void);
+_Noreturn void die_of_signal(int number);
 
-// summary.c
+// resume_hint.c: a shell command that continues an interrupted run.
+const char *resume_command(request *request);
+
+// run.c: checks the request, and makes its pool.
+skein_status prepare_run(request *request, skein_error *error);
+
+// summary.c. Standard output, unless an output file is "-"; then standard error.
+FILE *summary_stream(const request *request);
+
 struct cJSON;
 bool print_bytes(void *bytes, size_t size, void *stream);
-skein_status print_json(struct cJSON *object, skein_error *error); // and deletes it
+skein_status print_json(FILE *stream, struct cJSON *object, skein_error *error); // and deletes it
 skein_status print_summary(const request *request, skein_sim *sim, const skein_run_result *result,
                            skein_error *error);
 

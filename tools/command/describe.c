@@ -93,7 +93,8 @@ skein_status show_topology(request *request, int *exit_status, skein_error *erro
     SKEIN_TRY(skein_pool_create(
         SKEIN_DESC(pool, .threads = 1, .fast_cores = request->pool.fast_cores), &pool, error));
     const skein_topology *topology = skein_pool_topology(pool);
-    skein_status status = request->json ? print_json(topology_json(topology), error) : SKEIN_OK;
+    skein_status status =
+        request->json ? print_json(stdout, topology_json(topology), error) : SKEIN_OK;
     if (!request->json)
         print_topology(topology,
                        request->pool.threads ? request->pool.threads : topology->default_threads,

@@ -39,6 +39,7 @@ static void print_help(FILE *stream, const command *chosen) {
             fprintf(stream, "  %s %-*s %s\n", option->name, 22 - (int)strlen(option->name),
                     option->value ? option->value : "", option->help);
     fputs("\nExample: skein run boids --agents 100000 --steps 500 --out flock.png\n"
+          "As an output file, - is standard output.\n"
           "SKEIN_SIMD=scalar|neon|avx2|avx512 caps the instruction set.\n"
           "Exit status: 0 done, 1 the run failed, 2 bad usage or input, 75 stopped with a "
           "checkpoint.\n",
@@ -60,6 +61,7 @@ static skein_status read_request(request *request, int count, char **arguments, 
     bool has_out = request->run.out[0], has_record = request->run.record[0];
     request_release(request);
     request_start(request, request->command, launch);
+    request->scenario = path;
     SKEIN_TRY(read_scenario(request, path, error));
     if (has_out || request->command == SWEEP) memset(request->run.out, 0, sizeof request->run.out);
     if (has_record) memset(request->run.record, 0, sizeof request->run.record);
@@ -97,13 +99,14 @@ static skein_status dispatch(int count, char **arguments, launch launch, int *ex
 }
 
 int run_command(int count, char **arguments, launch launch) {
+    setvbuf(stderr, NULL, _IOLBF, 0); // jobs that share a log then do not split each other's lines
     bool silent = launch.ranks && launch.ranks->rank;
     if (silent && !freopen("/dev/null", "w", stdout)) return EXIT_FAILED;
     if (count < 2) {
         print_help(silent ? stdout : stderr, NULL);
         return EXIT_USAGE;
     }
-    signal(SIGXFSZ, SIG_IGN); // a limit on file sizes is then an error that can be told
+    signal(SIGXFSZ, SIG_IGN); // so that a limit on file sizes gives an error message
     skein_error error = {0};
     int exit_status = 0;
     skein_status status = dispatch(count - 1, arguments + 1, launch, &exit_status, &error);

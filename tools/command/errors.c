@@ -4,12 +4,13 @@
 #include <stdarg.h>
 
 void say(const request *request, const char *format, ...) {
-    char text[1024];
+    if (!speaks(request)) return;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    fputs("skein: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
     va_end(arguments);
-    if (speaks(request)) fprintf(stderr, "skein: %s\n", text);
 }
 
 skein_status refuse(skein_error *error, const char *format, ...) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 enum { WIDTH = 20 };
+static const double REDRAW_SECONDS = 0.1;
 
 double seconds_now(void) {
     struct timespec time;
@@ -13,7 +14,8 @@ double seconds_now(void) {
 }
 
 bool shows_progress(const request *request) {
-    return speaks(request) && isatty(STDERR_FILENO);
+    bool rows_on_terminal = summary_stream(request) != stdout && isatty(STDOUT_FILENO);
+    return speaks(request) && isatty(STDERR_FILENO) && !rows_on_terminal;
 }
 
 progress progress_start(uint64_t first, uint64_t last, const char *unit, bool on_terminal) {
@@ -26,20 +28,26 @@ progress progress_start(uint64_t first, uint64_t last, const char *unit, bool on
 }
 
 void progress_show(progress *progress, uint64_t done, size_t agents) {
-    double time = progress->on_terminal ? seconds_now() : 0, updates = progress->updates;
+    if (!progress->on_terminal) return;
+    double now = seconds_now();
+    double updates = progress->updates; // the step that `agents` belongs to is still to come
     progress->updates += (double)agents;
-    if (time < progress->drawn + 0.1 || done == progress->first) return;
+    if (now < progress->drawn + REDRAW_SECONDS || done == progress->first) return;
     double share = (double)(done - progress->first) / (double)(progress->last - progress->first);
-    double elapsed = time - progress->began, left = ceil(elapsed / share - elapsed);
+    double elapsed = now - progress->began;
+    double left = ceil(elapsed / share - elapsed);
     fprintf(stderr, "\r[%-*.*s] %s %llu/%llu  ", WIDTH, (int)(share * WIDTH),
             "####################", progress->unit, (unsigned long long)done,
             (unsigned long long)progress->last);
     if (agents) fprintf(stderr, "%.3g M updates/s  ", updates / elapsed / 1e6);
     fprintf(stderr, "%.0f:%02.0f left\033[K", floor(left / 60), fmod(left, 60));
-    progress->drawn = time;
+    fflush(stderr);
+    progress->drawn = now;
     progress->shown = true;
 }
 
 void progress_end(const progress *progress) {
-    if (progress->shown) fputs("\r\033[K", stderr);
+    if (!progress->shown) return;
+    fputs("\r\033[K", stderr);
+    fflush(stderr);
 }

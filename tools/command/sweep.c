@@ -11,15 +11,18 @@ static bool go_on(uint64_t done, uint64_t runs, void *data) {
 }
 
 static void print_result(const request *request, const skein_sweep_result *result) {
+    FILE *stream = summary_stream(request);
     if (request->json)
-        printf("{\"runs\":%" PRIu64 ",\"done\":%" PRIu64 ",\"earlier\":%" PRIu64
-               ",\"failed\":%" PRIu64 "}\n",
-               result->runs, result->done, result->earlier, result->failed);
+        fprintf(stream,
+                "{\"runs\":%" PRIu64 ",\"done\":%" PRIu64 ",\"earlier\":%" PRIu64
+                ",\"failed\":%" PRIu64 "}\n",
+                result->runs, result->done, result->earlier, result->failed);
     else if (request->sweep.dry_run)
-        printf("%" PRIu64 " runs, %" PRIu64 " done already\n", result->runs, result->earlier);
+        fprintf(stream, "%" PRIu64 " runs, %" PRIu64 " done already\n", result->runs,
+                result->earlier);
     else
-        printf("%s: %" PRIu64 " of %" PRIu64 " runs, %" PRIu64 " of them done before\n",
-               request->sweep.out, result->done, result->runs, result->earlier);
+        fprintf(stream, "%s: %" PRIu64 " of %" PRIu64 " runs, %" PRIu64 " of them done before\n",
+                request->sweep.out, result->done, result->runs, result->earlier);
 }
 
 skein_status sweep_model(request *request, int *exit_status, skein_error *error) {
@@ -35,15 +38,19 @@ skein_status sweep_model(request *request, int *exit_status, skein_error *error)
     sweep->go_on = go_on;
     sweep->data = &progress;
     skein_sweep_result result;
-    catch_signals();
+    catch_signals(request);
     skein_status status = skein_sweep(sweep, &result, error);
     progress_end(&progress);
     SKEIN_TRY(status);
     print_result(request, &result);
     bool stopped = !sweep->dry_run && result.done < result.runs;
-    if (stopped) say(request, "stopped; the same command goes on from here");
+    if (stopped && strcmp(sweep->out, "-") == 0)
+        say(request, "stopped; with a file for --out, a sweep can go on");
+    else if (stopped)
+        say(request, "stopped; the same command goes on from here");
     if (result.failed)
         say(request, "%" PRIu64 " run(s) failed; the column 'error' tells why", result.failed);
-    *exit_status = stopped ? EXIT_STOPPED : result.failed ? EXIT_FAILED : 0;
+    if (result.failed) *exit_status = EXIT_FAILED;
+    if (stopped) *exit_status = EXIT_STOPPED;
     return SKEIN_OK;
 }

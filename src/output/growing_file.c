@@ -1,0 +1,159 @@
+// Appending whole records to a locked file.
+#include "output/growing_file.h"
+#include "base/hash.h"
+#include "output/destination.h"
+#include "output/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_SIZE = 8 << 20,
+    MAX_LINE = 64 << 10, // what sk_growing_file_make_room leaves free
+    MEMORY_PAGE = 4096,
+    MARKED_BYTES = 4096,
+};
+
+static skein_status open_and_lock(sk_growing_file *file, int flags, skein_error *error) {
+    file->descriptor = open(file->path, O_RDWR | O_CLOEXEC | flags, 0666);
+    file->is_open = file->descriptor >= 0;
+    if (!file->is_open) return sk_cannot_write(file->path, error);
+    if (sk_lock_try(file->descriptor, SK_LOCK_APPENDING) == SK_LOCK_BUSY)
+        return sk_file_is_busy(file->path, error);
+    return SKEIN_OK;
+}
+
+skein_status sk_growing_file_claim(sk_growing_file *file, const char *path, const char *trailer,
+                                   const skein_allocator *allocator, skein_error *error) {
+    *file = (sk_growing_file){.path = path, .trailer = trailer, .allocator = allocator};
+    // Not zeroed, so that a file of short records touches little of it.
+    file->buffer = allocator->allocate(BUFFER_SIZE, SK_LINE, allocator->data);
+    if (!file->buffer) return sk_no_memory(error, "a file's buffer");
+    sk_destination destination;
+    SKEIN_TRY(sk_destination_find(path, &destination, error));
+    file->is_regular = destination.kind == SK_TO_FILE;
+    if (file->is_regular) return destination.exists ? open_and_lock(file, 0, error) : SKEIN_OK;
+    file->descriptor = sk_destination_open_stream(&destination);
+    file->is_open = file->descriptor >= 0;
+    return file->is_open ? SKEIN_OK : sk_cannot_write(path, error);
+}
+
+bool sk_growing_file_has_content(const sk_growing_file *file) {
+    struct stat status;
+    return file->is_regular && file->is_open && fstat(file->descriptor, &status) == 0 &&
+           status.st_size > 0;
+}
+
+// The hash of the bytes just before `end`, or 0 if the file does not have them.
+static uint64_t hash_before(const sk_growing_file *file, uint64_t end) {
+    char bytes[MARKED_BYTES];
+    size_t size = SK_MIN(end, sizeof bytes);
+    if (!file->is_regular || !file->is_open || size == 0) return 0;
+    ssize_t got = pread(file->descriptor, bytes, size, (off_t)(end - size));
+    return got == (ssize_t)size ? sk_hash(bytes, size, 0) : 0;
+}
+
+bool sk_growing_file_has_mark(const sk_growing_file *file, sk_mark mark) {
+    return mark.hash != 0 && hash_before(file, mark.size) == mark.hash;
+}
+
+// A stream ignores the offset.
+static bool write_at(const sk_growing_file *file, const char *bytes, size_t size, uint64_t offset) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = file->is_regular ? pwrite(file->descriptor, bytes + done, size - done,
+                                                    (off_t)(offset + done))
+                                           : write(file->descriptor, bytes + done, size - done);
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) done += (size_t)written;
+    }
+    return true;
+}
+
+// Drops all that follows the committed records, and ends them with the trailer.
+static bool truncate_to_committed(sk_growing_file *file) {
+    file->size = file->committed;
+    if (!file->is_regular) return true;
+    size_t trailer_size = file->size ? strlen(file->trailer) : 0;
+    return write_at(file, file->trailer, trailer_size, file->size) &&
+           ftruncate(file->descriptor, (off_t)(file->size + trailer_size)) == 0;
+}
+
+skein_status sk_growing_file_start(sk_growing_file *file, uint64_t size, skein_error *error) {
+    if (!file->is_open) SKEIN_TRY(open_and_lock(file, O_CREAT, error));
+    file->stream = fmemopen(file->buffer, BUFFER_SIZE, "w");
+    if (!file->stream) return sk_no_memory(error, "a file's buffer");
+    file->committed = size;
+    return truncate_to_committed(file) ? SKEIN_OK : sk_cannot_write(file->path, error);
+}
+
+// How many of `size` bytes to write at `offset` in one call: the first line, and the lines that end
+// in the same memory page of the file as it does.
+//
+// SIGKILL can cut a write short, but Linux does so only between pages. A long write would often end
+// in the middle of a line. Here a write crosses into a new page only within its first line, so it
+// is cut only by a signal that arrives while those few bytes are copied.
+static size_t next_piece(const char *bytes, size_t size, uint64_t offset) {
+    const char *newline = memchr(bytes, '\n', size);
+    if (size <= MEMORY_PAGE || !newline) return size;
+    size_t first_line = (size_t)(newline + 1 - bytes);
+    size_t piece = SK_MIN(sk_round_up(offset + first_line, MEMORY_PAGE) - offset, size);
+    while (bytes[piece - 1] != '\n') piece--;
+    return piece;
+}
+
+static bool write_buffer(sk_growing_file *file) {
+    if (fflush(file->stream) != 0 || ferror(file->stream)) {
+        errno = ENOBUFS;
+        return false;
+    }
+    size_t size = (size_t)ftell(file->stream);
+    rewind(file->stream);
+    for (size_t done = 0; done < size;) {
+        size_t piece = next_piece(file->buffer + done, size - done, file->size);
+        if (!write_at(file, file->buffer + done, piece, file->size)) return false;
+        done += piece;
+        file->size += piece;
+    }
+    return true;
+}
+
+static skein_status flush(sk_growing_file *file, skein_error *error) {
+    if (write_buffer(file)) return SKEIN_OK;
+    skein_status status = sk_cannot_write(file->path, error);
+    truncate_to_committed(file);
+    return status;
+}
+
+skein_status sk_growing_file_make_room(sk_growing_file *file, skein_error *error) {
+    return ftell(file->stream) < BUFFER_SIZE - MAX_LINE ? SKEIN_OK : flush(file, error);
+}
+
+skein_status sk_growing_file_commit(sk_growing_file *file, skein_error *error) {
+    const char *trailer = file->is_regular ? file->trailer : ""; // a stream gets it on closing
+    fputs(trailer, file->stream);
+    SKEIN_TRY(flush(file, error));
+    file->size -= strlen(trailer);
+    file->committed = file->size;
+    return SKEIN_OK;
+}
+
+skein_status sk_growing_file_mark(sk_growing_file *file, sk_mark *mark, skein_error *error) {
+    *mark = (sk_mark){0};
+    if (!file->is_regular) return SKEIN_OK;
+    SKEIN_TRY(sk_sync(file->descriptor, file->path, error));
+    *mark = (sk_mark){file->committed, hash_before(file, file->committed)};
+    return SKEIN_OK;
+}
+
+skein_status sk_growing_file_close(sk_growing_file *file, skein_error *error) {
+    skein_status status = SKEIN_OK;
+    bool lacks_trailer = !file->is_regular && file->committed > 0;
+    if (lacks_trailer && !write_at(file, file->trailer, strlen(file->trailer), 0))
+        status = sk_cannot_write(file->path, error);
+    if (file->is_open && close(file->descriptor) != 0) status = sk_cannot_write(file->path, error);
+    if (file->stream) fclose(file->stream);
+    if (file->buffer) sk_delete(file->allocator, file->buffer, BUFFER_SIZE);
+    *file = (sk_growing_file){0};
+    return status;
+}

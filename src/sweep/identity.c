@@ -1,0 +1,59 @@
+// A sweep's identity: a hash of all that decides its rows. Journals hold it, so it must not change
+// between releases.
+#include "sweep/sweep.h"
+
+static uint64_t with_text(uint64_t hash, const char *text) {
+    return text ? sk_hash(text, strlen(text), hash) : sk_mix(hash);
+}
+
+static uint64_t with_file(uint64_t hash, const char *path) {
+    FILE *stream = fopen(path, "re");
+    if (!stream) return hash;
+    for (;;) {
+        char bytes[4096];
+        size_t size = fread(bytes, 1, sizeof bytes, stream);
+        if (size == 0) break;
+        hash = sk_hash(bytes, size, hash);
+    }
+    fclose(stream);
+    return hash;
+}
+
+static uint64_t with_settings(uint64_t hash, const skein_sim *probe) {
+    for (size_t i = 0; i < probe->setting_count; i++) {
+        const sk_setting *setting = &probe->settings[i];
+        const double numbers[] = {setting->value, setting->given && !setting->is_own};
+        hash = sk_hash(numbers, sizeof numbers, hash);
+    }
+    return hash;
+}
+
+static uint64_t with_table(uint64_t hash, const skein_table_desc *table) {
+    const double numbers[] = {table->has_frame, table->frame, table->scale, table->decimal};
+    hash = sk_hash(numbers, sizeof numbers, hash);
+    hash = with_text(hash, table->columns);
+    hash = with_text(hash, table->flip);
+    return with_file(hash, table->path);
+}
+
+static uint64_t hash_factors(const sk_sweep *sweep) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sweep->factor_count; i++) {
+        const sk_factor *factor = &sweep->factors[i];
+        hash = with_text(hash + factor->stride, factor->name);
+        SK_EACH (const char *const, value, factor->values) hash = with_text(hash, *value);
+    }
+    return hash;
+}
+
+uint64_t sk_sweep_identity(const sk_sweep *sweep) {
+    const skein_sim_desc *base = &sweep->base;
+    const sk_family *family = &sweep->probe->family;
+    const uint64_t numbers[] = {base->seed, base->averaged, base->burn_in, sweep->desc.last_step,
+                                sweep->desc.replicates};
+    uint64_t hash = sk_hash(numbers, sizeof numbers, 0);
+    hash = family->library ? with_file(hash, family->path) : with_text(hash, family->path);
+    hash = with_settings(hash, sweep->probe);
+    if (base->init) hash = with_table(hash, base->init);
+    return hash ^ hash_factors(sweep);
+}
