@@ -36,15 +36,19 @@ typedef struct skein_pool_desc {
     size_t size;
     unsigned threads; // with the calling thread; default: what affinity and CPU quota allow
     bool pin;         // bind each worker to a CPU; the calling thread is left alone
-    bool fast_cores;  // on a CPU with several kinds of core, use only the fastest kind
+    bool fast_cores;  // on a CPU with several kinds of core, keep the workers on the fastest kind
     skein_seating seating;
-    size_t stack_size; // of each worker, in bytes
+    size_t stack_size; // of each worker, in bytes; one that the system rejects is an error
     int spin_us;       // how long a worker looks for work before it sleeps: 50; negative for none
     skein_allocator allocator;
     // To lend the host's threads instead of starting any: `submit` must see that task(argument) is
     // called once, on any thread, at any time, even after skein_pool_destroy.
     void (*submit)(void (*task)(void *), void *argument, void *data);
     void *data;
+    // For pools that have the same affinity mask, as in several ranks on one machine: its CPUs are
+    // divided into `shares` parts, and this pool takes the one numbered `share`, counted from 0.
+    unsigned share, shares;
+    double quota; // in CPUs, if this pool is to use less than the control group's quota
 } skein_pool_desc;
 
 // `desc` may be NULL. If the system refuses a thread, the pool is smaller: see skein_pool_threads.
@@ -54,7 +58,8 @@ SKEIN_API skein_status skein_pool_create(const skein_pool_desc *desc, skein_pool
 // Stops and joins the workers. Wait for all jobs first; do not call it from a job.
 SKEIN_API void skein_pool_destroy(skein_pool *pool);
 
-// Binds the calling thread, for good, to the CPU that a pinned pool leaves free for it.
+// Binds the calling thread, for good, to the CPU that a pinned pool leaves free for it; or, in a
+// pool with `fast_cores` and without `pin`, to all the fast cores.
 SKEIN_API void skein_pool_pin_caller(const skein_pool *pool);
 
 // How many threads work on a loop, counting the one that calls it.
@@ -143,7 +148,7 @@ SKEIN_API void skein_graph_run(skein_graph *graph);
 typedef struct skein_cpu {
     unsigned number; // the operating system's
     unsigned core, l2, l3, node;
-    unsigned kind;    // 0 is the fastest kind of core
+    unsigned kind;    // 0 is the fastest kind of core; cores within 10% in speed are one kind
     unsigned sibling; // 0 for the first hardware thread of a core
 } skein_cpu;
 
@@ -151,8 +156,12 @@ typedef struct skein_topology {
     const skein_cpu *cpus; // those that the affinity mask allows, in the order that workers take
     unsigned cpu_count, cores, nodes, kinds;
     uint64_t cache_bytes[3]; // L1 data, L2 and L3 of the first CPU; 0 if unknown
-    double quota;            // in CPUs, from the control group; 0 if there is none
+    double quota;            // in CPUs, from the control group or the descriptor; 0 for none
     unsigned default_threads;
+    // Whether `pin` and `fast_cores` can bind threads. They cannot without hwloc, or if hwloc was
+    // told of another machine, as by HWLOC_XMLFILE; `cpus` are then that machine's.
+    bool can_bind;
+    uint64_t memory_bytes; // the least of the machine's and the control group's; 0 if unknown
 } skein_topology;
 
 // The machine as the pool found it. Lives as long as the pool, which must not be NULL.

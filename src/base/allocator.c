@@ -1,8 +1,19 @@
-// The default allocator.
+// The default allocator: malloc for small blocks, and huge pages for large ones.
 #include "base/memory.h"
 #include "base/platform.h"
 
 #include <stdlib.h>
+
+// Reading the limits takes far less time than first touching a block of this size.
+enum { SMALLEST_CHECKED_BLOCK = 8 << 20 };
+
+// Linux grants memory that it does not have, and kills the process that touches it. Refusing such a
+// block turns that into an error.
+static bool fits_in_memory(size_t size) {
+    if (size < SMALLEST_CHECKED_BLOCK) return true;
+    sk_limits limits = sk_memory_limits("");
+    return sk_limits_have_room(&limits, (double)size);
+}
 
 static bool is_large(size_t size, size_t alignment) {
     return size >= SK_HUGE_PAGE && alignment <= SK_HUGE_PAGE;
@@ -10,7 +21,7 @@ static bool is_large(size_t size, size_t alignment) {
 
 static void *allocate(size_t size, size_t alignment, void *data) {
     (void)data;
-    if (size > SIZE_MAX / 2) return NULL;
+    if (size > SIZE_MAX / 2 || !fits_in_memory(size)) return NULL;
     if (is_large(size, alignment)) return sk_pages_allocate(sk_round_up(size, SK_HUGE_PAGE));
     if (alignment <= _Alignof(max_align_t)) return malloc(size);
     return aligned_alloc(alignment, sk_round_up(size, alignment));

@@ -1,11 +1,16 @@
-// The least and the greatest of values that several threads offer at once. The accesses are
-// relaxed: whatever joins the threads orders the result before its readers.
+// Relaxed atomic accesses. Each use says why it needs no ordering.
 #ifndef SK_ATOMIC_H
 #define SK_ATOMIC_H
 
 #include <stdatomic.h>
 #include <stdint.h>
 
+#define SK_LOAD_RELAXED(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
+#define SK_STORE_RELAXED(atomic, value) \
+    atomic_store_explicit(&(atomic), value, memory_order_relaxed)
+
+// The least and the greatest of values that several threads offer at once. Relaxed: whatever joins
+// the threads orders the result before its readers.
 static inline void sk_atomic_lower(_Atomic uint32_t *least, uint32_t value) {
     uint32_t seen = atomic_load_explicit(least, memory_order_relaxed);
     while (value < seen)

@@ -6,11 +6,12 @@ support_sources = files(
   'error.c',
   'hash.c',
   'memory.c',
+  'quota.c',
   'ranks.c',
   'sort.c',
   'spelling.c',
-  linux ? 'platform_linux.c' : 'platform_posix.c',
 )
+support_sources += linux ? files('platform_linux.c', 'platform_linux_limits.c') : files('platform_posix.c')
 core_sources += files(
   'agree.c',
   'allocator.c',

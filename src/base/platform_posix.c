@@ -1,4 +1,5 @@
 // The operating-system seam for any POSIX system: no huge pages, affinity masks or quotas.
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/platform.h"
 
@@ -19,12 +20,21 @@ unsigned sk_allowed_cpus(void) {
     return online > 0 ? (unsigned)online : 1;
 }
 
-double sk_cpu_quota(const char *root) {
-    (void)root;
-    return 0;
+uint64_t sk_machine_id(void) {
+    char name[256] = "";
+    gethostname(name, sizeof name - 1);
+    return sk_hash(name, strlen(name), 0);
 }
 
-uint64_t sk_memory_quota(const char *root) {
+sk_limits sk_cpu_limits(const char *root) {
     (void)root;
-    return 0;
+    return (sk_limits){0};
+}
+
+sk_limits sk_memory_limits(const char *root) {
+    (void)root;
+    sk_limits limits = {0};
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (bytes > 0) sk_limits_add(&limits, (sk_limit){sk_machine_id(), bytes, bytes});
+    return limits;
 }

@@ -1,4 +1,5 @@
-// Reusable graphs of jobs.
+// Reusable graphs of jobs. A node counts its unfinished predecessors, and the thread that finishes
+// the last of them runs it or spawns it.
 #include "base/error.h"
 #include "jobs/pool.h"
 
@@ -9,13 +10,15 @@ typedef struct node {
     skein_job_fn *run;
     void *data;
     bool on_caller;
-    size_t needs;      // how many nodes it comes after
-    size_t first_edge; // to the nodes that come after it
-    skein_group unmet; // those of `needs` that are unfinished in this run
+    size_t predecessors; // how many nodes it comes after
+    size_t first_edge;   // of the list of its successors; or NO_EDGE
+    // The predecessors that have yet to finish in this run. As a group, the caller can wait for it.
+    skein_group unfinished;
 } node;
 
 typedef struct edge {
-    size_t to, next;
+    size_t to;   // a node
+    size_t next; // the next edge from the same node; or NO_EDGE
 } edge;
 
 struct skein_graph {
@@ -23,7 +26,7 @@ struct skein_graph {
     skein_allocator allocator;
     SK_ARRAY(node) nodes;
     SK_ARRAY(edge) edges;
-    skein_group running;
+    skein_group running; // the jobs that this run has spawned
 };
 
 skein_status skein_graph_create(skein_pool *pool, skein_graph **made, skein_error *error) {
@@ -52,45 +55,57 @@ skein_status skein_graph_add(skein_graph *graph, const skein_node_desc *given, s
             return sk_fail(error, SKEIN_INVALID,
                            "node %zu comes after node %zu, which is not an earlier one", index,
                            desc.after[i]);
+    const node added = {.graph = graph,
+                        .run = desc.run,
+                        .data = desc.data,
+                        .on_caller = desc.on_caller,
+                        .predecessors = desc.after_count,
+                        .first_edge = NO_EDGE};
     if (!sk_reserve(&graph->allocator, graph->edges, graph->edges.count + desc.after_count) ||
-        !sk_push(
-            &graph->allocator, graph->nodes,
-            (node){graph, desc.run, desc.data, desc.on_caller, desc.after_count, NO_EDGE, {0}}))
+        !sk_push(&graph->allocator, graph->nodes, added))
         return sk_no_memory(error, "a job graph");
     for (size_t i = 0; i < desc.after_count; i++) {
         node *before = &graph->nodes.items[desc.after[i]];
         graph->edges.items[graph->edges.count] = (edge){index, before->first_edge};
-        before->first_edge = graph->edges.count++;
+        before->first_edge = graph->edges.count;
+        graph->edges.count++;
     }
     return SKEIN_OK;
 }
 
 static skein_job_fn run_chain;
 
-// Spawns the nodes that `done` makes ready, but for one, which it returns to be run in place.
-static node *release_successors(sk_seat *seat, const node *done) {
+// Spawns the nodes that `done` makes ready, except one, which it returns for this thread to run.
+static node *release_successors(sk_worker *worker, const node *done) {
     skein_graph *graph = done->graph;
     node *kept = NULL;
     for (size_t e = done->first_edge; e != NO_EDGE; e = graph->edges.items[e].next) {
         node *next = &graph->nodes.items[graph->edges.items[e].to];
         if (next->on_caller) {
-            sk_group_finish_one(graph->pool, &next->unmet);
-        } else if (atomic_fetch_sub(sk_group_state(&next->unmet), 1) == 1) { // orders all `needs`
-            if (kept) sk_seat_spawn(seat, &graph->running, run_chain, kept);
-            kept = next;
+            sk_group_finish_one(graph->pool, &next->unfinished);
+            continue;
         }
+        // Acquire and release: the thread that takes the count to 0 sees all predecessors' writes.
+        uint64_t unfinished =
+            atomic_fetch_sub_explicit(sk_group_state(&next->unfinished), 1, memory_order_acq_rel);
+        SK_ASSERT(unfinished > 0 && unfinished <= next->predecessors);
+        if (unfinished > 1) continue;
+        if (kept) sk_worker_spawn(worker, &graph->running, run_chain, kept);
+        kept = next;
     }
     return kept;
 }
 
-static node *run_node(sk_seat *seat, const node *node) {
-    sk_seat_call(seat, node->run, &(skein_job){.pool = seat->pool, .data = node->data});
-    return release_successors(seat, node);
+// Gives a successor that has become ready and was not spawned, or NULL.
+static node *run_node(sk_worker *worker, const node *node) {
+    sk_worker_call(worker, node->run, &(skein_job){.pool = worker->pool, .data = node->data});
+    return release_successors(worker, node);
 }
 
 static void run_chain(const skein_job *job) {
-    sk_seat *seat = &job->pool->seats[job->worker];
-    for (const node *next = job->data; next;) next = run_node(seat, next);
+    sk_worker *worker = &job->pool->workers[job->worker];
+    const node *next = job->data;
+    while (next) next = run_node(worker, next);
 }
 
 void skein_graph_run(skein_graph *graph) {
@@ -100,16 +115,18 @@ void skein_graph_run(skein_graph *graph) {
         return;
     }
     bool borrowed;
-    sk_seat *seat = sk_seat_enter(pool, &borrowed);
-    SK_EACH (node, each, graph->nodes) each->unmet.state = each->needs;
+    sk_worker *worker = sk_worker_enter(pool, &borrowed);
+    SK_EACH (node, each, graph->nodes) each->unfinished.state = each->predecessors;
     SK_EACH (node, each, graph->nodes)
-        if (!each->needs && !each->on_caller) sk_seat_spawn(seat, &graph->running, run_chain, each);
+        if (!each->predecessors && !each->on_caller)
+            sk_worker_spawn(worker, &graph->running, run_chain, each);
+    // Nodes come after their predecessors, so the caller can take its own in order.
     SK_EACH (node, each, graph->nodes) {
         if (!each->on_caller) continue;
-        sk_seat_wait(seat, &each->unmet);
-        node *next = run_node(seat, each);
-        if (next) sk_seat_spawn(seat, &graph->running, run_chain, next);
+        sk_worker_wait(worker, &each->unfinished);
+        node *next = run_node(worker, each);
+        if (next) sk_worker_spawn(worker, &graph->running, run_chain, next);
     }
-    sk_seat_wait(seat, &graph->running);
-    sk_seat_leave(seat, borrowed);
+    sk_worker_wait(worker, &graph->running);
+    sk_worker_leave(worker, borrowed);
 }

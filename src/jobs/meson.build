@@ -1,6 +1,7 @@
 hwloc = dependency('hwloc', version: '>=2.4', required: get_option('hwloc'))
 
 core_sources += files(
+  'fold.c',
   'graph.c',
   'loop.c',
   'pool.c',
@@ -8,5 +9,5 @@ core_sources += files(
   'steal.c',
   'topology.c',
   'worker.c',
-  hwloc.found() ? 'topology_hwloc.c' : 'topology_flat.c',
 )
+core_sources += hwloc.found() ? files('core_kinds.c', 'topology_hwloc.c') : files('topology_flat.c')

@@ -7,78 +7,149 @@
 
 enum { DEFAULT_SPIN_US = 50, SLOTS_SIZE = SK_DEQUE_SLOTS * sizeof(sk_slot) };
 
-// The first CPU is left to the host's thread.
-static const skein_cpu *cpu_of(const skein_pool *pool, unsigned seat) {
+// ---- Workers ----
+
+// The first CPU is left to the host's thread, and so to the guests.
+static const skein_cpu *cpu_of(const skein_pool *pool, unsigned worker) {
     const skein_topology *topology = &pool->machine.topology;
-    return &topology->cpus[seat < pool->workers ? (seat + 1) % topology->cpu_count : 0];
+    return &topology->cpus[worker < pool->residents ? (worker + 1) % topology->cpu_count : 0];
 }
 
-// Among equally near workers each seat starts with its successor, so that thieves spread out.
-static void order_victims(const skein_pool *pool, sk_seat *seat) {
+// Among equally near residents each worker starts with its successor, so that thieves spread out.
+static void order_victims(const skein_pool *pool, sk_worker *worker) {
+    const skein_cpu *own_cpu = cpu_of(pool, worker->index);
     unsigned count = 0;
-    for (unsigned distance = 0; distance <= SK_FARTHEST; distance++)
-        for (unsigned i = 1; i <= pool->workers; i++) {
-            unsigned victim = (seat->index + i) % pool->workers;
-            if (sk_cpu_distance(cpu_of(pool, seat->index), cpu_of(pool, victim)) == distance)
-                seat->victims[count++] = (uint16_t)victim;
+    for (sk_distance distance = SK_SAME_CORE; distance <= SK_OTHER_NODE; distance++)
+        for (unsigned i = 1; i <= pool->residents; i++) {
+            unsigned victim = (worker->index + i) % pool->residents;
+            if (sk_cpu_distance(own_cpu, cpu_of(pool, victim)) == distance)
+                worker->victims[count++] = (uint16_t)victim;
         }
+    SK_ASSERT(count == pool->residents);
 }
 
-static bool make_seats(skein_pool *pool) {
+// False when memory runs out. The worker counts even then, so that sk_pool_release frees it.
+static bool add_worker(skein_pool *pool) {
     const skein_allocator *allocator = &pool->desc.allocator;
-    pool->seats = sk_new(allocator, (pool->workers + SK_GUEST_SEATS) * sizeof *pool->seats);
-    while (pool->seats && pool->seat_count < pool->workers + SK_GUEST_SEATS) {
-        sk_seat *seat = &pool->seats[pool->seat_count];
-        seat->pool = pool;
-        seat->index = pool->seat_count++;
-        pthread_mutex_init(&seat->lock, NULL);
-        pthread_cond_init(&seat->wakeup, NULL);
-        // Left untouched, the slots' pages land on the NUMA node of the thread that fills them.
-        seat->deque.slots = allocator->allocate(SLOTS_SIZE, SK_LINE, allocator->data);
-        seat->deque.mask = SK_DEQUE_SLOTS - 1;
-        seat->victims = sk_new(allocator, pool->workers * sizeof *seat->victims);
-        if (!seat->deque.slots || !seat->victims) return false;
-        order_victims(pool, seat);
-    }
-    return pool->seats;
+    sk_worker *worker = &pool->workers[pool->worker_count];
+    worker->pool = pool;
+    worker->index = pool->worker_count;
+    pool->worker_count++;
+    pthread_mutex_init(&worker->lock, NULL);
+    pthread_cond_init(&worker->wakeup, NULL);
+    // Left untouched, the slots' pages land on the NUMA node of the thread that fills them.
+    worker->deque.slots = allocator->allocate(SLOTS_SIZE, SK_LINE, allocator->data);
+    worker->deque.mask = SK_DEQUE_SLOTS - 1;
+    worker->victims = sk_new(allocator, pool->residents * sizeof *worker->victims);
+    if (!worker->deque.slots || !worker->victims) return false;
+    order_victims(pool, worker);
+    return true;
 }
 
-static void *work(void *argument) {
-    sk_seat *seat = argument;
-    skein_pool *pool = seat->pool;
-    pthread_setspecific(pool->key, seat);
-    if (pool->desc.pin)
-        sk_machine_bind(&pool->machine, cpu_of(pool, seat->index), 1);
-    else if (pool->desc.fast_cores)
-        sk_machine_bind(&pool->machine, pool->machine.topology.cpus,
-                        pool->machine.topology.cpu_count);
+static bool make_workers(skein_pool *pool) {
+    unsigned cpus = pool->machine.topology.default_threads;
+    unsigned threads = pool->desc.threads ? pool->desc.threads : SK_MIN(cpus, SKEIN_MAX_THREADS);
+    pool->residents = threads - 1;
+    pool->oversubscribed = threads > cpus;
+    unsigned count = pool->residents + SK_GUEST_WORKERS;
+    pool->workers = sk_new(&pool->desc.allocator, count * sizeof *pool->workers);
+    if (!pool->workers) return false;
+    while (pool->worker_count < count)
+        if (!add_worker(pool)) return false;
+    return true;
+}
+
+// ---- Threads ----
+
+// Binds the calling thread to the fast cores if only that was asked for, or else to a worker's CPU.
+static void bind_thread(const skein_pool *pool, unsigned worker) {
+    const sk_machine *machine = &pool->machine;
+    if (pool->desc.fast_cores && !pool->desc.pin)
+        sk_machine_bind(machine, machine->topology.cpus, machine->topology.cpu_count);
+    else
+        sk_machine_bind(machine, cpu_of(pool, worker), 1);
+}
+
+static void *thread_main(void *argument) {
+    sk_worker *worker = argument;
+    skein_pool *pool = worker->pool;
+    pthread_setspecific(pool->key, worker);
+    if (pool->desc.pin || pool->desc.fast_cores) bind_thread(pool, worker->index);
+    // Sequentially consistent, as a reason to stay awake; see sleep.c.
     while (!atomic_load(&pool->stopping)) {
-        sk_seat_work(seat);
-        sk_sleep(seat, NULL);
+        sk_worker_run_until_idle(worker);
+        sk_sleep(worker, NULL);
     }
+    SK_ASSERT(worker->depth == 0);
     return NULL;
 }
 
-static void start_threads(skein_pool *pool) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return;
-    if (pool->desc.stack_size) pthread_attr_setstacksize(&attributes, pool->desc.stack_size);
-    // Workers inherit the mask, so signals sent to the process reach the host's threads.
-    sigset_t blocked, old;
+// Gives the error number for the first thread that the system refuses, or 0.
+static int create_threads(skein_pool *pool, const pthread_attr_t *attributes) {
+    // Threads inherit this mask, so signals that are sent to the process reach the host's threads.
+    sigset_t blocked;
+    sigset_t old;
     sigfillset(&blocked);
-    const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
-    for (size_t i = 0; i < SK_COUNT(faults); i++) sigdelset(&blocked, faults[i]);
+    const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
+    for (size_t i = 0; i < SK_COUNT(own_signals); i++) sigdelset(&blocked, own_signals[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &old);
-    for (sk_seat *seat = pool->seats; pool->started < pool->workers; seat++, pool->started++)
-        if (pthread_create(&seat->thread, &attributes, work, seat) != 0) break;
+    int refusal = 0;
+    while (pool->started < pool->residents) {
+        sk_worker *worker = &pool->workers[pool->started];
+        refusal = pthread_create(&worker->thread, attributes, thread_main, worker);
+        if (refusal) break;
+        pool->started++;
+    }
     pthread_sigmask(SIG_SETMASK, &old, NULL);
-    pthread_attr_destroy(&attributes);
+    return refusal;
 }
 
-static void lend_seats(skein_pool *pool) {
-    for (; pool->started < pool->workers; pool->started++)
-        atomic_init(&pool->seats[pool->started].rest, SK_IDLE);
-    atomic_init(&pool->sleepers, pool->workers);
+// A refused thread only makes the pool smaller. But a stack size with which no thread starts is the
+// caller's mistake: pthreads rejects one that is too small at once, and one too large only on use.
+static skein_status start_threads(skein_pool *pool, skein_error *error) {
+    size_t stack_size = pool->desc.stack_size;
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return sk_no_memory(error, "a pool");
+    int refusal = stack_size ? pthread_attr_setstacksize(&attributes, stack_size) : 0;
+    if (!refusal) refusal = create_threads(pool, &attributes);
+    pthread_attr_destroy(&attributes);
+    if (!refusal || !stack_size || pool->started > 0) return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID,
+                   "the system starts no thread with a stack_size of %zu bytes (%s): give 0 for "
+                   "its default, or another size of at least %ld",
+                   stack_size, strerror(refusal), sysconf(_SC_THREAD_STACK_MIN));
+}
+
+// Workers that run on the host's threads start asleep. Waking one calls `submit`; see sleep.c.
+static void use_host_threads(skein_pool *pool) {
+    for (unsigned i = 0; i < pool->residents; i++)
+        atomic_init(&pool->workers[i].sleep_state, SK_IDLE);
+    atomic_init(&pool->sleepers, pool->residents);
+    pool->started = pool->residents;
+}
+
+// ---- Pools ----
+
+static skein_status check_desc(const skein_pool_desc *desc, skein_error *error) {
+    if (desc->threads > SKEIN_MAX_THREADS)
+        return sk_fail(error, SKEIN_LIMIT, "a pool has at most %d threads, not %u",
+                       SKEIN_MAX_THREADS, desc->threads);
+    if (desc->share >= SK_MAX(desc->shares, 1))
+        return sk_fail(error, SKEIN_INVALID,
+                       "a pool cannot take share %u of %u: shares are counted from 0", desc->share,
+                       desc->shares);
+    if (!(desc->quota >= 0))
+        return sk_fail(error, SKEIN_INVALID, "a pool's quota is a number of CPUs or 0, not %g",
+                       desc->quota);
+    return SKEIN_OK;
+}
+
+static skein_status start_pool(skein_pool *pool, skein_error *error) {
+    if (!sk_machine_load(&pool->machine, &pool->desc) || !make_workers(pool))
+        return sk_no_memory(error, "a pool");
+    if (!pool->desc.submit) return start_threads(pool, error);
+    use_host_threads(pool);
+    return SKEIN_OK;
 }
 
 skein_status skein_pool_create(const skein_pool_desc *given, skein_pool **made,
@@ -86,9 +157,7 @@ skein_status skein_pool_create(const skein_pool_desc *given, skein_pool **made,
     *made = NULL;
     skein_pool_desc desc;
     SKEIN_TRY(SK_DESC_READ(desc, given, error));
-    if (desc.threads > SKEIN_MAX_THREADS)
-        return sk_fail(error, SKEIN_LIMIT, "a pool has at most %d threads, not %u",
-                       SKEIN_MAX_THREADS, desc.threads);
+    SKEIN_TRY(check_desc(&desc, error));
     desc.allocator = sk_allocator_or_default(desc.allocator);
     skein_pool *pool = sk_new(&desc.allocator, sizeof *pool);
     if (!pool) return sk_no_memory(error, "a pool");
@@ -99,58 +168,58 @@ skein_status skein_pool_create(const skein_pool_desc *given, skein_pool **made,
     pool->desc = desc;
     pool->process = getpid();
     pool->spin_ns = 1000 * (uint64_t)(desc.spin_us ? SK_MAX(desc.spin_us, 0) : DEFAULT_SPIN_US);
-    atomic_init(&pool->owners, 1);
+    atomic_init(&pool->references, 1);
     pthread_mutex_init(&pool->inbox_lock, NULL);
-    bool ready = sk_machine_load(&pool->machine, &desc.allocator, desc.fast_cores, desc.seating);
-    if (ready) {
-        unsigned cpus = pool->machine.topology.default_threads;
-        pool->workers = (desc.threads ? desc.threads : SK_MIN(cpus, SKEIN_MAX_THREADS)) - 1;
-        pool->crowded = pool->workers >= cpus;
-        ready = make_seats(pool);
-    }
-    if (!ready) {
-        sk_pool_release(pool);
-        return sk_no_memory(error, "a pool");
-    }
-    if (desc.submit)
-        lend_seats(pool);
+    skein_status status = start_pool(pool, error);
+    if (status == SKEIN_OK)
+        *made = pool;
     else
-        start_threads(pool);
-    *made = pool;
-    return SKEIN_OK;
+        sk_pool_release(pool);
+    return status;
+}
+
+static void destroy_locks(skein_pool *pool) {
+    for (unsigned i = 0; i < pool->worker_count; i++) {
+        pthread_cond_destroy(&pool->workers[i].wakeup);
+        pthread_mutex_destroy(&pool->workers[i].lock);
+    }
+    pthread_mutex_destroy(&pool->inbox_lock);
 }
 
 void sk_pool_release(skein_pool *pool) {
-    // Sequentially consistent: the last owner sees all that the others did.
-    if (atomic_fetch_sub(&pool->owners, 1) != 1) return;
+    // Acquire and release: whoever drops the last reference sees all that the others did.
+    unsigned references = atomic_fetch_sub_explicit(&pool->references, 1, memory_order_acq_rel);
+    SK_ASSERT(references > 0);
+    if (references > 1) return;
+    // In a forked child, the locks may count waiters that do not exist there.
+    if (getpid() == pool->process) destroy_locks(pool);
     skein_allocator allocator = pool->desc.allocator;
-    bool forked = getpid() != pool->process; // its locks may count waiters that do not exist here
-    for (unsigned i = 0; i < pool->seat_count; i++) {
-        sk_seat *seat = &pool->seats[i];
-        if (!forked) pthread_cond_destroy(&seat->wakeup);
-        if (!forked) pthread_mutex_destroy(&seat->lock);
-        sk_delete(&allocator, seat->deque.slots, SLOTS_SIZE);
-        sk_delete(&allocator, seat->victims, pool->workers * sizeof *seat->victims);
+    for (unsigned i = 0; i < pool->worker_count; i++) {
+        sk_worker *worker = &pool->workers[i];
+        sk_delete(&allocator, worker->deque.slots, SLOTS_SIZE);
+        sk_delete(&allocator, worker->victims, pool->residents * sizeof *worker->victims);
     }
-    sk_delete(&allocator, pool->seats, (pool->workers + SK_GUEST_SEATS) * sizeof *pool->seats);
+    sk_delete(&allocator, pool->workers,
+              (pool->residents + SK_GUEST_WORKERS) * sizeof *pool->workers);
     sk_machine_unload(&pool->machine, &allocator);
-    if (!forked) pthread_mutex_destroy(&pool->inbox_lock);
     pthread_key_delete(pool->key);
     sk_delete(&allocator, pool, sizeof *pool);
 }
 
 void skein_pool_destroy(skein_pool *pool) {
     if (!pool) return;
-    atomic_store(&pool->stopping, true); // a reason to stay up, in the order of sleep.c
-    if (!pool->desc.submit && getpid() == pool->process) {
-        for (unsigned i = 0; i < pool->started; i++) sk_wake(&pool->seats[i], SK_IDLE);
-        for (unsigned i = 0; i < pool->started; i++) pthread_join(pool->seats[i].thread, NULL);
+    // Sequentially consistent, as a reason to stay awake; see sleep.c.
+    atomic_store(&pool->stopping, true);
+    bool has_threads = !pool->desc.submit && getpid() == pool->process;
+    if (has_threads) {
+        for (unsigned i = 0; i < pool->started; i++) sk_wake(&pool->workers[i], SK_IDLE);
+        for (unsigned i = 0; i < pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
     }
     sk_pool_release(pool);
 }
 
 void skein_pool_pin_caller(const skein_pool *pool) {
-    if (pool) sk_machine_bind(&pool->machine, cpu_of(pool, pool->workers), 1);
+    if (pool) bind_thread(pool, pool->residents);
 }
 
 unsigned skein_pool_threads(const skein_pool *pool) {
@@ -158,13 +227,15 @@ unsigned skein_pool_threads(const skein_pool *pool) {
 }
 
 unsigned skein_pool_seats(const skein_pool *pool) {
-    return pool ? pool->seat_count : 1;
+    return pool ? pool->worker_count : 1;
 }
 
 uint64_t skein_pool_count(const skein_pool *pool, skein_counter counter) {
+    if (!pool || (unsigned)counter >= SK_COUNTERS) return 0;
     uint64_t sum = 0;
-    for (unsigned i = 0; pool && (unsigned)counter < SK_COUNTERS && i < pool->seat_count; i++)
-        sum += SK_PEEK(pool->seats[i].counters[counter]);
+    // Relaxed: a statistic, for which a recent value will do.
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        sum += SK_LOAD_RELAXED(pool->workers[i].counters[counter]);
     return sum;
 }
 
@@ -172,19 +243,22 @@ const skein_topology *skein_pool_topology(const skein_pool *pool) {
     return &pool->machine.topology;
 }
 
-static void *allocate_near(size_t size, size_t alignment, void *data) {
+// ---- The allocator for NUMA machines ----
+
+static void *allocate_interleaved(size_t size, size_t alignment, void *data) {
     const skein_pool *pool = data;
     void *block = pool->desc.allocator.allocate(size, alignment, pool->desc.allocator.data);
     if (block && size >= SK_HUGE_PAGE)
-        sk_machine_place(&pool->machine, skein_pool_threads(pool), block, size);
+        sk_machine_interleave(&pool->machine, skein_pool_threads(pool), block, size);
     return block;
 }
 
-static void release_near(void *block, size_t size, size_t alignment, void *data) {
+static void release_interleaved(void *block, size_t size, size_t alignment, void *data) {
     const skein_pool *pool = data;
     pool->desc.allocator.release(block, size, alignment, pool->desc.allocator.data);
 }
 
 skein_allocator skein_pool_allocator(skein_pool *pool) {
-    return pool ? (skein_allocator){allocate_near, release_near, pool} : skein_default_allocator();
+    if (!pool) return skein_default_allocator();
+    return (skein_allocator){allocate_interleaved, release_interleaved, pool};
 }

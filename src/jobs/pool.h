@@ -1,5 +1,8 @@
-// The inside of a pool. A thread needs a seat to run jobs: each worker has one for good, and a host
-// thread borrows a guest seat while it is inside a call.
+// The inside of a pool.
+//
+// A worker is the state that a thread needs to run jobs: a deque of tasks, and a means to sleep.
+// Each of the pool's threads has a resident worker for its whole life. A thread of the host borrows
+// a guest worker for as long as it is inside a call. A task is a job that waits in a queue.
 #ifndef SK_POOL_H
 #define SK_POOL_H
 
@@ -9,57 +12,67 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-enum { SK_GUEST_SEATS = 16, SK_DEQUE_SLOTS = 512, SK_INBOX_SLOTS = 512, SK_COUNTERS = 3 };
+enum { SK_GUEST_WORKERS = 16, SK_DEQUE_SLOTS = 512, SK_INBOX_SLOTS = 512, SK_COUNTERS = 3 };
+
+// The `root` of a task that was spawned by a thread with no worker.
 #define SK_NO_ROOT UINT32_MAX
 
-typedef enum sk_rest { SK_AWAKE, SK_IDLE, SK_WAITING } sk_rest;
+typedef enum sk_sleep_state {
+    SK_AWAKE,
+    SK_IDLE,   // asleep until there is any task
+    SK_WAITING // asleep in skein_wait, until its group is done or has a task for it
+} sk_sleep_state;
 
-typedef struct sk_seat {
+typedef struct sk_worker {
     sk_deque deque;
 
-    // Written by the seat's thread alone.
+    // Written by the worker's own thread alone.
     _Alignas(SK_LINE) skein_pool *pool;
-    unsigned index;
-    unsigned depth;                    // how many jobs are on the thread's stack
-    uint64_t floor;                    // tasks below this index were not spawned by the running job
-    sk_lineage lineage;                // for the tasks that it spawns
-    uint64_t stole_at, steal_delay_ns; // see steal.c
-    _Atomic uint64_t counters[SK_COUNTERS];
+    unsigned index;          // in pool->workers
+    unsigned depth;          // how many jobs are on the thread's stack
+    uint64_t floor;          // tasks below this index of the deque are not the running job's
+    sk_lineage lineage;      // for the tasks that it spawns
+    uint64_t last_steal_ns;  // when it last stole a task
+    uint64_t steal_delay_ns; // see steal.c
+    _Atomic uint64_t counters[SK_COUNTERS]; // by skein_counter
 
-    _Alignas(SK_LINE) _Atomic sk_rest rest;
-    atomic_bool taken; // of a guest seat
-    bool signalled;
+    // Shared with other threads.
+    _Alignas(SK_LINE) _Atomic sk_sleep_state sleep_state;
+    atomic_bool borrowed; // of a guest: a thread is using it
+    bool signalled;       // under `lock`: a wake-up has been sent, and not yet received
     pthread_mutex_t lock;
     pthread_cond_t wakeup;
     pthread_t thread;
-    uint16_t *victims; // the other workers, nearest first
-} sk_seat;
+    uint16_t *victims; // the indices of all residents, nearest first
+} sk_worker;
 
 struct skein_pool {
     skein_pool_desc desc;
-    sk_seat *seats; // the workers', then the guests'
-    unsigned workers, seat_count;
-    unsigned started; // workers that the system let us start
-    uint64_t spin_ns;
-    bool crowded;      // more threads than CPUs, so a spinning thread is in another's way
-    pthread_key_t key; // the calling thread's seat
-    pid_t process;     // a forked child has the pool but not its threads
+    sk_worker *workers;    // the residents, and then the guests
+    unsigned residents;    // one less than the threads that were asked for
+    unsigned worker_count; // residents and guests; fewer only while the pool is being made
+    unsigned started;      // the residents whose threads the system let us start
+    uint64_t spin_ns;      // how long a worker looks for work before it sleeps
+    bool oversubscribed;   // more threads than CPUs, so a spinning thread is in another's way
+    pthread_key_t key;     // to the calling thread's worker
+    pid_t process;         // that made the pool; a forked child has the pool but not its threads
     sk_machine machine;
-    atomic_uint guests_seen; // no guest seat from this one on has been used
-    atomic_uint owners;      // the host, and the tasks that it has not run yet
+    atomic_uint guests_used; // no guest from this one on has ever been borrowed
+    atomic_uint references;  // the host's, and one for each call of `submit` that has yet to run
     atomic_bool stopping;
 
-    _Alignas(SK_LINE) atomic_uint sleepers;
+    _Alignas(SK_LINE) atomic_uint sleepers; // never fewer than the workers that are asleep
 
-    // Tasks from threads that have no seat.
-    _Alignas(SK_LINE) atomic_uint inbox_count;
+    // The inbox is a ring of tasks from threads that have no worker.
+    _Alignas(SK_LINE) atomic_uint inbox_count; // written under the lock, and read without it too
     pthread_mutex_t inbox_lock;
     unsigned inbox_first;
     sk_task inbox[SK_INBOX_SLOTS];
 };
 
-// A group's state is its number of unfinished jobs, and above that the seat of a sleeping waiter,
-// counted from 1. In one word, the last job learns whom to wake without touching the group again.
+// A group's state is its number of unfinished jobs, and above that 1 + the index of a worker that
+// sleeps on it. With both in one word, the last job learns whom to wake without touching the group
+// again, which its waiter may by then have freed.
 #define SK_WAITER_SHIFT 48
 #define SK_JOBS_MASK (((uint64_t)1 << SK_WAITER_SHIFT) - 1)
 
@@ -67,32 +80,59 @@ static inline _Atomic uint64_t *sk_group_state(skein_group *group) {
     return (_Atomic uint64_t *)&group->state; // the public header stays free of _Atomic for C++
 }
 
-// Relaxed: only the seat's thread writes, and readers want no more than a recent value.
-static inline void sk_seat_count(sk_seat *seat, skein_counter counter, uint64_t more) {
-    SK_POKE(seat->counters[counter], SK_PEEK(seat->counters[counter]) + more);
+static inline bool sk_is_resident(const sk_worker *worker) {
+    return worker->index < worker->pool->residents;
 }
 
-// pool.c
+static inline void sk_worker_count(sk_worker *worker, skein_counter counter, uint64_t more) {
+    // Relaxed: only the worker's thread writes, and readers want no more than a recent value.
+    uint64_t count = SK_LOAD_RELAXED(worker->counters[counter]);
+    SK_STORE_RELAXED(worker->counters[counter], count + more);
+}
+
+// ---- pool.c ----
+
+// Drops a reference, and frees the pool with the last.
 void sk_pool_release(skein_pool *pool);
 
-// seat.c. sk_seat_enter finds the calling thread's seat or borrows one, which sk_seat_leave
-// returns.
-sk_seat *sk_seat_enter(skein_pool *pool, bool *borrowed);
-void sk_seat_leave(sk_seat *seat, bool borrowed);
-void sk_seat_spawn(sk_seat *seat, skein_group *group, skein_job_fn *run, void *data);
-void sk_seat_call(sk_seat *seat, skein_job_fn *run, skein_job *job);
-void sk_seat_wait(sk_seat *seat, skein_group *group);
-void sk_seat_work(sk_seat *seat); // returns when no work has turned up for a while
+// ---- worker.c ----
+
+// Gives the calling thread's worker, or else borrows a guest, which sk_worker_leave gives back.
+sk_worker *sk_worker_enter(skein_pool *pool, bool *borrowed);
+void sk_worker_leave(sk_worker *worker, bool borrowed);
+
+void sk_worker_spawn(sk_worker *worker, skein_group *group, skein_job_fn *run, void *data);
+void sk_worker_wait(sk_worker *worker, skein_group *group);
+
+// Runs a job at once, and fills in job->worker for it.
+void sk_worker_call(sk_worker *worker, skein_job_fn *run, skein_job *job);
+
+// Steals and runs tasks until none has turned up for pool->spin_ns.
+void sk_worker_run_until_idle(sk_worker *worker);
+
+// Counts one of the group's jobs as done, and after the last wakes its waiter.
 void sk_group_finish_one(skein_pool *pool, skein_group *group);
 
-// steal.c. `awaited` is the group that the seat waits for, or NULL if any task will do.
-bool sk_inbox_put(skein_pool *pool, sk_task task);
-bool sk_work_in_sight(sk_seat *seat, const skein_group *awaited);
-bool sk_steal(sk_seat *seat, skein_group *awaited, sk_task *task);
+// ---- steal.c. `awaited` is the group that the worker waits for, or NULL if any task will do. ----
 
-// sleep.c
-void sk_sleep(sk_seat *seat, skein_group *awaited);
-bool sk_wake(sk_seat *seat, sk_rest from);
-void sk_wake_one(skein_pool *pool, const sk_seat *near);
+// False if the inbox is full.
+bool sk_inbox_put(skein_pool *pool, sk_task task);
+
+// Whether some queue has a task that the worker could take now.
+bool sk_can_steal(sk_worker *worker, const skein_group *awaited);
+
+// Looks for a task for up to pool->spin_ns, or until the group is done or the pool stops.
+bool sk_steal(sk_worker *worker, skein_group *awaited, sk_task *task);
+
+// ---- sleep.c ----
+
+// Blocks until there may be a task, or the group is done, or the pool stops.
+void sk_sleep(sk_worker *worker, skein_group *awaited);
+
+// Wakes the worker if it sleeps in that state, and gives whether it did.
+bool sk_wake(sk_worker *worker, sk_sleep_state state);
+
+// Wakes one worker for a new task. `spawner` is NULL for a task in the inbox.
+void sk_wake_one(skein_pool *pool, const sk_worker *spawner);
 
 #endif

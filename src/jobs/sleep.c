@@ -1,92 +1,129 @@
 // Going to sleep and waking up. tests/jobs/sleep.pml is the model of this protocol.
 //
-// A sleeper announces itself, looks once more for a reason to stay up, and only then blocks. A
-// waker publishes its reason, and then looks for an announcement. All four steps are sequentially
-// consistent, so at least one side sees the other, and no wake-up is lost. Whoever changes a seat
-// back to SK_AWAKE owns the wake-up: a waker must then signal, and the sleeper must take the
-// signal.
+//     a sleeper                              a waker
+//     1. announces that it will sleep        1. publishes a reason to stay awake: a task, the end
+//     2. looks once more for such a reason      of a group, or the end of the pool
+//     3. blocks, if it found none            2. looks for an announcement
 //
-// A seat lent by the host has no thread to block. It "blocks" by returning from the host's task,
-// and is "signalled" by submitting another.
+// Steps 1 and 2 are sequentially consistent on both sides, so at least one side sees the other, and
+// no wake-up is lost. That is the reason for the order of every atomic access in this file that
+// gives no other. Both sides may then try to claim the wake-up, by setting the state back to
+// SK_AWAKE. If the waker wins it must signal, and the sleeper must block to receive that signal.
+//
+// A worker that runs on the host's threads (`submit`) has no thread of its own to block. It sleeps
+// by returning to the host, and is woken by submitting it again.
 #include "jobs/pool.h"
 
 #include <unistd.h>
 
-static bool is_lent(const sk_seat *seat) {
-    return seat->pool->desc.submit && seat->index < seat->pool->workers;
+static void announce_sleep(sk_worker *worker, sk_sleep_state state) {
+    SK_ASSERT(state != SK_AWAKE && atomic_load(&worker->sleep_state) == SK_AWAKE);
+    // The count comes first, so that a claim cannot take it below the number of sleepers.
+    atomic_fetch_add(&worker->pool->sleepers, 1);
+    atomic_store(&worker->sleep_state, state);
 }
 
-static void announce(sk_seat *seat, sk_rest rest) {
-    atomic_fetch_add(&seat->pool->sleepers, 1); // first, so that no claim takes it below the truth
-    atomic_store(&seat->rest, rest);
-}
-
-static bool claim(sk_seat *seat, sk_rest from) {
-    if (atomic_load(&seat->rest) != from ||
-        !atomic_compare_exchange_strong(&seat->rest, &from, SK_AWAKE))
-        return false;
-    atomic_fetch_sub(&seat->pool->sleepers, 1);
+// True for the one thread that takes the worker out of `state`.
+static bool claim_wakeup(sk_worker *worker, sk_sleep_state state) {
+    // A load first, as even a failing exchange would take the cache line from its owner.
+    if (atomic_load(&worker->sleep_state) != state) return false;
+    if (!atomic_compare_exchange_strong(&worker->sleep_state, &state, SK_AWAKE)) return false;
+    unsigned sleepers = atomic_fetch_sub(&worker->pool->sleepers, 1);
+    SK_ASSERT(sleepers > 0);
     return true;
 }
 
-static void block(sk_seat *seat) {
-    pthread_mutex_lock(&seat->lock);
-    while (!seat->signalled) pthread_cond_wait(&seat->wakeup, &seat->lock);
-    seat->signalled = false;
-    pthread_mutex_unlock(&seat->lock);
-    sk_seat_count(seat, SKEIN_SLEEPS, 1);
+static void wait_for_signal(sk_worker *worker) {
+    pthread_mutex_lock(&worker->lock);
+    while (!worker->signalled) pthread_cond_wait(&worker->wakeup, &worker->lock);
+    worker->signalled = false;
+    pthread_mutex_unlock(&worker->lock);
+    sk_worker_count(worker, SKEIN_SLEEPS, 1);
 }
 
-void sk_sleep(sk_seat *seat, skein_group *awaited) {
-    sk_rest rest = awaited ? SK_WAITING : SK_IDLE;
-    uint64_t waiter = (uint64_t)(seat->index + 1) << SK_WAITER_SHIFT;
-    announce(seat, rest);
-    bool over = awaited ? !atomic_fetch_add(sk_group_state(awaited), waiter)
-                        : atomic_load(&seat->pool->stopping);
-    if (!(over || sk_work_in_sight(seat, awaited)) || !claim(seat, rest)) block(seat);
-    if (awaited) atomic_fetch_sub(sk_group_state(awaited), waiter);
+static void send_signal(sk_worker *worker) {
+    pthread_mutex_lock(&worker->lock);
+    SK_ASSERT(!worker->signalled);
+    worker->signalled = true;
+    pthread_mutex_unlock(&worker->lock);
+    pthread_cond_signal(&worker->wakeup);
 }
 
-static void lent_task(void *argument) {
-    sk_seat *seat = argument;
-    skein_pool *pool = seat->pool;
-    if (pthread_getspecific(pool->key)) { // the host ran it inside one of our own calls
-        announce(seat, SK_IDLE);
+static void sleep_while_idle(sk_worker *worker) {
+    announce_sleep(worker, SK_IDLE);
+    bool stay_awake = atomic_load(&worker->pool->stopping) || sk_can_steal(worker, NULL);
+    if (!stay_awake || !claim_wakeup(worker, SK_IDLE)) wait_for_signal(worker);
+}
+
+static void sleep_on_group(sk_worker *worker, skein_group *group) {
+    uint64_t waiter = (uint64_t)(worker->index + 1) << SK_WAITER_SHIFT;
+    announce_sleep(worker, SK_WAITING);
+    uint64_t unfinished = atomic_fetch_add(sk_group_state(group), waiter);
+    bool stay_awake = unfinished == 0 || sk_can_steal(worker, group);
+    if (!stay_awake || !claim_wakeup(worker, SK_WAITING)) wait_for_signal(worker);
+    atomic_fetch_sub(sk_group_state(group), waiter);
+}
+
+void sk_sleep(sk_worker *worker, skein_group *awaited) {
+    if (awaited)
+        sleep_on_group(worker, awaited);
+    else
+        sleep_while_idle(worker);
+}
+
+// Returns with the worker asleep, or already claimed by a waker who will submit it again.
+static void work_until_asleep(sk_worker *worker) {
+    for (;;) {
+        sk_worker_run_until_idle(worker);
+        announce_sleep(worker, SK_IDLE);
+        if (atomic_load(&worker->pool->stopping) || !sk_can_steal(worker, NULL)) return;
+        if (!claim_wakeup(worker, SK_IDLE)) return;
+    }
+}
+
+// The function that `submit` is given.
+static void run_on_host_thread(void *argument) {
+    sk_worker *worker = argument;
+    skein_pool *pool = worker->pool;
+    if (pthread_getspecific(pool->key)) {
+        // The host has called this from inside one of our calls. A thread has only one worker.
+        announce_sleep(worker, SK_IDLE);
     } else {
-        pthread_setspecific(pool->key, seat);
-        do {
-            sk_seat_work(seat);
-            announce(seat, SK_IDLE);
-        } while (!atomic_load(&pool->stopping) && sk_work_in_sight(seat, NULL) &&
-                 claim(seat, SK_IDLE));
+        pthread_setspecific(pool->key, worker);
+        work_until_asleep(worker);
         pthread_setspecific(pool->key, NULL);
     }
     sk_pool_release(pool);
 }
 
-bool sk_wake(sk_seat *seat, sk_rest from) {
-    skein_pool *pool = seat->pool;
-    if (!claim(seat, from)) return false;
-    if (getpid() != pool->process) return true; // after a fork, the lock may be held for good
-    if (from == SK_IDLE && is_lent(seat)) {
-        atomic_fetch_add(&pool->owners, 1);
-        pool->desc.submit(lent_task, seat, pool->desc.data);
-        return true;
+bool sk_wake(sk_worker *worker, sk_sleep_state state) {
+    skein_pool *pool = worker->pool;
+    if (!claim_wakeup(worker, state)) return false;
+    // A forked child has no thread to wake, and the worker's lock may be held there for good.
+    if (getpid() != pool->process) return true;
+    if (state == SK_IDLE && pool->desc.submit) {
+        SK_ASSERT(sk_is_resident(worker));
+        // Relaxed: the caller's own reference keeps the pool alive meanwhile.
+        atomic_fetch_add_explicit(&pool->references, 1, memory_order_relaxed);
+        pool->desc.submit(run_on_host_thread, worker, pool->desc.data);
+    } else {
+        send_signal(worker);
     }
-    pthread_mutex_lock(&seat->lock);
-    seat->signalled = true;
-    pthread_mutex_unlock(&seat->lock);
-    pthread_cond_signal(&seat->wakeup);
     return true;
 }
 
-void sk_wake_one(skein_pool *pool, const sk_seat *near) {
-    for (unsigned i = 0; i < pool->workers; i++)
-        if (sk_wake(&pool->seats[near ? near->victims[i] : i], SK_IDLE)) return;
-    // No worker is free, but the task may descend from a waiter, most likely from its root.
-    if (!near) return;
-    uint32_t root = near->lineage.root;
-    if (root != SK_NO_ROOT && sk_wake(&pool->seats[root], SK_WAITING)) return;
-    for (unsigned i = 0; i < pool->workers; i++)
-        if (sk_wake(&pool->seats[near->victims[i]], SK_WAITING)) return;
+// Wakes the resident in `state` that is nearest to the spawner, or the first if there is none.
+static bool wake_nearest(skein_pool *pool, const sk_worker *spawner, sk_sleep_state state) {
+    for (unsigned i = 0; i < pool->residents; i++)
+        if (sk_wake(&pool->workers[spawner ? spawner->victims[i] : i], state)) return true;
+    return false;
+}
+
+void sk_wake_one(skein_pool *pool, const sk_worker *spawner) {
+    if (wake_nearest(pool, spawner, SK_IDLE) || !spawner) return;
+    // No worker is idle. A waiter may run the task if it is its descendant, which is likeliest for
+    // the host's thread that started this work.
+    uint32_t root = spawner->lineage.root;
+    if (root != SK_NO_ROOT && sk_wake(&pool->workers[root], SK_WAITING)) return;
+    wake_nearest(pool, spawner, SK_WAITING);
 }

@@ -1,56 +1,128 @@
-// The order in which workers take CPUs, and how many of them there are by default.
+// Choosing a pool's CPUs, the order in which its threads take them, and how many threads it has.
 #include "jobs/topology.h"
 #include "base/platform.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-unsigned sk_cpu_distance(const skein_cpu *a, const skein_cpu *b) {
-    if (a->core == b->core) return 0;
-    if (a->l2 == b->l2) return 1;
-    if (a->l3 == b->l3 && a->node == b->node) return 2;
-    return a->node == b->node ? 3 : SK_FARTHEST;
+sk_distance sk_cpu_distance(const skein_cpu *a, const skein_cpu *b) {
+    if (a->core == b->core) return SK_SAME_CORE;
+    if (a->l2 == b->l2) return SK_SAME_L2;
+    if (a->node != b->node) return SK_OTHER_NODE;
+    return a->l3 == b->l3 ? SK_SAME_L3 : SK_SAME_NODE;
 }
 
 unsigned sk_default_threads(unsigned cpus, double quota) {
     return quota > 0 && quota < cpus ? (unsigned)ceil(quota) : cpus;
 }
 
-// Whole cores before second hardware threads, fast cores before slow, and neighbours together.
-static int by_preference(const void *left, const void *right) {
-    const skein_cpu *a = left, *b = right;
-    if (a->sibling != b->sibling) return a->sibling < b->sibling ? -1 : 1;
-    if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
-    return (a->core > b->core) - (a->core < b->core);
+static int compare(unsigned a, unsigned b) {
+    return (a > b) - (a < b);
 }
 
-static void keep_fastest(sk_machine *machine) {
-    unsigned fastest = machine->cpus.items[0].kind; // the list is sorted
+// Fast cores before slow, with the hardware threads of a core side by side.
+static int by_kind_and_core(const void *left, const void *right) {
+    const skein_cpu *a = left;
+    const skein_cpu *b = right;
+    if (a->kind != b->kind) return compare(a->kind, b->kind);
+    return a->core != b->core ? compare(a->core, b->core) : compare(a->number, b->number);
+}
+
+// One hardware thread of every core before the second of any.
+static int by_sibling_first(const void *left, const void *right) {
+    const skein_cpu *a = left;
+    const skein_cpu *b = right;
+    return a->sibling != b->sibling ? compare(a->sibling, b->sibling) : by_kind_and_core(a, b);
+}
+
+// ---- Choosing CPUs. These need the list sorted by kind and core. ----
+
+// The index after the last CPU of the same kind as the one at `first`.
+static size_t end_of_kind(const sk_machine *machine, size_t first) {
+    const skein_cpu *cpus = machine->cpus.items;
+    size_t end = first;
+    while (end < machine->cpus.count && cpus[end].kind == cpus[first].kind) end++;
+    return end;
+}
+
+static size_t count_cores(const skein_cpu *cpus, size_t count) {
+    size_t cores = 0;
+    for (size_t i = 0; i < count; i++) cores += cpus[i].sibling == 0;
+    return cores;
+}
+
+// Of the items in [begin, end), dealt out in turn from item 0, how many go to shares below `share`.
+static size_t dealt_below(size_t begin, size_t end, unsigned share, unsigned shares) {
+    size_t up_to_end = end / shares * share + SK_MIN(end % shares, share);
+    size_t up_to_begin = begin / shares * share + SK_MIN(begin % shares, share);
+    return up_to_end - up_to_begin;
+}
+
+// Keeps one share of the CPUs. The unit is a whole core, or a hardware thread if cores are too few.
+// Each share gets as many units of each kind as dealing them out in turn would give it, but gets
+// neighbouring ones, which have caches and a NUMA node in common.
+static void keep_share(sk_machine *machine, unsigned share, unsigned shares) {
+    skein_cpu *cpus = machine->cpus.items;
+    size_t count = machine->cpus.count;
+    if (shares > count) {
+        shares = (unsigned)count;
+        share %= shares;
+    }
+    bool by_core = count_cores(cpus, count) >= shares;
     size_t kept = 0;
-    SK_EACH (skein_cpu, cpu, machine->cpus)
-        if (cpu->kind == fastest) machine->cpus.items[kept++] = *cpu;
+    size_t earlier_units = 0; // of faster kinds
+    for (size_t first = 0; first < count;) {
+        size_t end = end_of_kind(machine, first);
+        size_t units = by_core ? count_cores(cpus + first, end - first) : end - first;
+        size_t own_begin = dealt_below(earlier_units, earlier_units + units, share, shares);
+        size_t own_end = dealt_below(earlier_units, earlier_units + units, share + 1, shares);
+        size_t units_begun = 0;
+        for (size_t i = first; i < end; i++) {
+            if (!by_core || cpus[i].sibling == 0) units_begun++;
+            if (units_begun > own_begin && units_begun <= own_end) cpus[kept++] = cpus[i];
+        }
+        earlier_units += units;
+        first = end;
+    }
+    SK_ASSERT(kept > 0);
     machine->cpus.count = kept;
 }
 
-// How ill a CPU suits as the next, after the first `taken`.
-static size_t objection(const skein_cpu *cpus, size_t taken, const skein_cpu *cpu,
-                        skein_seating seating) {
-    if (seating == SKEIN_SMT) return cpu->core != cpus[taken - 1].core;
-    size_t on_cache = 0, on_node = 0;
-    for (size_t i = 0; i < taken; i++) {
-        on_cache += sk_cpu_distance(&cpus[i], cpu) <= 2;
-        on_node += cpus[i].node == cpu->node;
-    }
-    return (size_t)cpu->sibling << 40 | on_node << 20 | on_cache;
+// Counts each core's hardware threads from 0, among those that are listed.
+static void number_siblings(sk_machine *machine) {
+    skein_cpu *cpus = machine->cpus.items;
+    for (size_t i = 0; i < machine->cpus.count; i++)
+        cpus[i].sibling = i > 0 && cpus[i].core == cpus[i - 1].core ? cpus[i - 1].sibling + 1 : 0;
 }
 
-static void reseat(sk_machine *machine, skein_seating seating) {
+// ---- Ordering CPUs ----
+
+// How badly `cpu` would do as the next after the first `taken`; 0 is best.
+static uint64_t cost_as_next(const skein_cpu *cpus, size_t taken, const skein_cpu *cpu,
+                             skein_seating seating) {
+    if (seating == SKEIN_SMT) return cpu->core != cpus[taken - 1].core;
+    uint64_t on_same_node = 0;
+    uint64_t on_same_cache = 0;
+    for (size_t i = 0; i < taken; i++) {
+        on_same_node += cpus[i].node == cpu->node;
+        on_same_cache += sk_cpu_distance(&cpus[i], cpu) <= SK_SAME_L3;
+    }
+    // Three keys in one number, the most important first.
+    return (uint64_t)cpu->sibling << 40 | on_same_node << 20 | on_same_cache;
+}
+
+// Reorders the compact order greedily. CPUs of equal cost keep their order.
+static void reorder(sk_machine *machine, skein_seating seating) {
     skein_cpu *cpus = machine->cpus.items;
     for (size_t taken = 1; taken < machine->cpus.count; taken++) {
-        size_t best = taken, least = SIZE_MAX;
-        for (size_t i = taken; least && i < machine->cpus.count; i++) {
-            size_t against = objection(cpus, taken, &cpus[i], seating);
-            if (against < least) best = i, least = against;
+        size_t best = taken;
+        uint64_t least_cost = UINT64_MAX;
+        for (size_t i = taken; i < machine->cpus.count; i++) {
+            uint64_t cost = cost_as_next(cpus, taken, &cpus[i], seating);
+            if (cost >= least_cost) continue;
+            best = i;
+            least_cost = cost;
+            if (cost == 0) break;
         }
         skein_cpu chosen = cpus[best];
         memmove(cpus + taken + 1, cpus + taken, (best - taken) * sizeof *cpus);
@@ -58,41 +130,70 @@ static void reseat(sk_machine *machine, skein_seating seating) {
     }
 }
 
-static void summarise(sk_machine *machine) {
+// ---- The public description ----
+
+static void describe_cpus(sk_machine *machine) {
     skein_topology *topology = &machine->topology;
     topology->cpus = machine->cpus.items;
     topology->cpu_count = (unsigned)machine->cpus.count;
-    SK_EACH (skein_cpu, cpu, machine->cpus) {
-        bool new_node = true, new_kind = true;
+    topology->cores = (unsigned)count_cores(topology->cpus, topology->cpu_count);
+    SK_EACH (const skein_cpu, cpu, machine->cpus) {
+        bool new_node = true;
+        bool new_kind = true;
         for (const skein_cpu *earlier = topology->cpus; earlier < cpu; earlier++) {
-            new_node &= earlier->node != cpu->node;
-            new_kind &= earlier->kind != cpu->kind;
+            if (earlier->node == cpu->node) new_node = false;
+            if (earlier->kind == cpu->kind) new_kind = false;
         }
-        topology->cores += cpu->sibling == 0;
         topology->nodes += new_node;
         topology->kinds += new_kind;
     }
-    topology->quota = sk_cpu_quota("");
-    topology->default_threads = sk_default_threads(topology->cpu_count, topology->quota);
 }
 
-bool sk_machine_load(sk_machine *machine, const skein_allocator *allocator, bool fast_only,
-                     skein_seating seating) {
-    if (!sk_machine_discover(machine, allocator)) return false;
-    if (!machine->cpus.count) {
-        sk_machine_forget(machine);
-        for (unsigned i = 0, count = sk_allowed_cpus(); i < count; i++)
-            if (!sk_push(allocator, machine->cpus, (skein_cpu){.number = i, .core = i, .l2 = i}))
-                return false;
+static void describe_limits(skein_topology *topology, const skein_pool_desc *desc) {
+    sk_limits memory = sk_memory_limits("");
+    topology->memory_bytes = (uint64_t)sk_limits_least_total(&memory);
+    sk_limits quotas = sk_cpu_limits("");
+    topology->quota = sk_limits_least_total(&quotas);
+    if (desc->quota > 0 && (topology->quota == 0 || desc->quota < topology->quota))
+        topology->quota = desc->quota;
+    unsigned cpus = topology->cpu_count;
+    if (!topology->can_bind) {
+        // The list may be another machine's, to which the affinity mask could not be applied.
+        unsigned allowed = sk_allowed_cpus() / SK_MAX(desc->shares, 1);
+        cpus = SK_MIN(cpus, SK_MAX(allowed, 1));
     }
-    qsort(machine->cpus.items, machine->cpus.count, sizeof(skein_cpu), by_preference);
-    if (fast_only) keep_fastest(machine);
-    if (seating != SKEIN_COMPACT) reseat(machine, seating);
-    summarise(machine);
+    topology->default_threads = sk_default_threads(cpus, topology->quota);
+}
+
+static bool list_flat_cpus(sk_machine *machine, const skein_allocator *allocator) {
+    unsigned count = sk_allowed_cpus();
+    for (unsigned i = 0; i < count; i++)
+        if (!sk_push(allocator, machine->cpus, (skein_cpu){.number = i, .core = i, .l2 = i}))
+            return false;
+    return true;
+}
+
+bool sk_machine_load(sk_machine *machine, const skein_pool_desc *desc) {
+    if (!sk_machine_discover(machine, &desc->allocator)) return false;
+    if (machine->cpus.count == 0) {
+        sk_machine_close(machine);
+        if (!list_flat_cpus(machine, &desc->allocator)) return false;
+    }
+    qsort(machine->cpus.items, machine->cpus.count, sizeof(skein_cpu), by_kind_and_core);
+    number_siblings(machine);
+    if (desc->fast_cores) machine->cpus.count = end_of_kind(machine, 0);
+    if (desc->shares > 1) {
+        keep_share(machine, desc->share, desc->shares);
+        number_siblings(machine);
+    }
+    qsort(machine->cpus.items, machine->cpus.count, sizeof(skein_cpu), by_sibling_first);
+    if (desc->seating != SKEIN_COMPACT) reorder(machine, desc->seating);
+    describe_cpus(machine);
+    describe_limits(&machine->topology, desc);
     return true;
 }
 
 void sk_machine_unload(sk_machine *machine, const skein_allocator *allocator) {
-    sk_machine_forget(machine);
+    sk_machine_close(machine);
     sk_release(allocator, machine->cpus);
 }

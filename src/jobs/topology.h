@@ -1,4 +1,4 @@
-// The machine: which CPUs we may use, how near they are to one another, and binding to them.
+// The machine: which CPUs a pool may use, how near they are to one another, and binding to them.
 #ifndef SK_TOPOLOGY_H
 #define SK_TOPOLOGY_H
 
@@ -8,26 +8,38 @@
 
 typedef struct sk_machine {
     skein_topology topology;
-    SK_ARRAY(skein_cpu) cpus;
-    void *hwloc; // NULL if the machine is taken as flat
+    SK_ARRAY(skein_cpu) cpus; // the storage of topology.cpus
+    void *hwloc;              // an hwloc_topology_t; NULL if the machine is taken as flat
 } sk_machine;
 
-// False only when memory runs out. What cannot be found out is taken to be flat.
-bool sk_machine_load(sk_machine *machine, const skein_allocator *allocator, bool fast_only,
-                     skein_seating seating);
+// Finds the CPUs that `desc` asks for, with its allocator. False only when memory runs out. A
+// machine that cannot be examined is taken as flat: one core for each CPU, on one NUMA node.
+bool sk_machine_load(sk_machine *machine, const skein_pool_desc *desc);
 void sk_machine_unload(sk_machine *machine, const skein_allocator *allocator);
 
-// 0 on the same core, then the same L2, L3 and NUMA node, and SK_FARTHEST otherwise.
-enum { SK_FARTHEST = 4 };
-unsigned sk_cpu_distance(const skein_cpu *a, const skein_cpu *b);
+// The nearest thing that two CPUs share.
+typedef enum sk_distance {
+    SK_SAME_CORE,
+    SK_SAME_L2,
+    SK_SAME_L3,
+    SK_SAME_NODE,
+    SK_OTHER_NODE
+} sk_distance;
 
+sk_distance sk_cpu_distance(const skein_cpu *a, const skein_cpu *b);
+
+// `quota` is in CPUs, or 0 for none.
 unsigned sk_default_threads(unsigned cpus, double quota);
 
-// These are in topology_hwloc.c, or in topology_flat.c for a build without hwloc. All fail quietly.
-// sk_machine_discover lists the allowed CPUs in any order, and is false when memory runs out.
+// The rest is in topology_hwloc.c, or in topology_flat.c for a build without hwloc.
+
+// Lists the allowed CPUs in any order, or none if it cannot. False only when memory runs out.
 bool sk_machine_discover(sk_machine *machine, const skein_allocator *allocator);
-void sk_machine_forget(sk_machine *machine);
+// Frees what sk_machine_discover keeps for the two calls below.
+void sk_machine_close(sk_machine *machine);
+// Binds the calling thread to `cpus`, if topology.can_bind.
 void sk_machine_bind(const sk_machine *machine, const skein_cpu *cpus, unsigned count);
-void sk_machine_place(const sk_machine *machine, unsigned threads, void *block, size_t size);
+// Spreads a block's pages over the NUMA nodes of the first `threads` CPUs.
+void sk_machine_interleave(const sk_machine *machine, unsigned threads, void *block, size_t size);
 
 #endif

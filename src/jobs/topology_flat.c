@@ -2,18 +2,24 @@
 #include "jobs/topology.h"
 
 bool sk_machine_discover(sk_machine *machine, const skein_allocator *allocator) {
-    (void)machine, (void)allocator;
+    (void)machine;
+    (void)allocator;
     return true;
 }
 
-void sk_machine_forget(sk_machine *machine) {
+void sk_machine_close(sk_machine *machine) {
     (void)machine;
 }
 
 void sk_machine_bind(const sk_machine *machine, const skein_cpu *cpus, unsigned count) {
-    (void)machine, (void)cpus, (void)count;
+    (void)machine;
+    (void)cpus;
+    (void)count;
 }
 
-void sk_machine_place(const sk_machine *machine, unsigned threads, void *block, size_t size) {
-    (void)machine, (void)threads, (void)block, (void)size;
+void sk_machine_interleave(const sk_machine *machine, unsigned threads, void *block, size_t size) {
+    (void)machine;
+    (void)threads;
+    (void)block;
+    (void)size;
 }

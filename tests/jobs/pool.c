@@ -253,3 +253,16 @@ TEST(jobs, a_refused_thread_leaves_a_smaller_pool) {
         CHECK(skein_pool_threads(pool) == allowed + 1 && visits_each_once(pool, 10000, 1));
     }
 }
+
+TEST(jobs, a_stack_size_that_pthreads_rejects_is_an_error) {
+    const size_t sizes[] = {1, 4096, SIZE_MAX / 4};
+    for (size_t i = 0; i < 3; i++) {
+        skein_pool *pool;
+        skein_error error;
+        CHECK(skein_pool_create(
+                  SKEIN_DESC(pool, .threads = 3, .stack_size = sizes[i], .allocator = counting()),
+                  &pool, &error) == SKEIN_INVALID);
+        CHECK(!pool);
+        CONTAINS(error.message, "stack_size");
+    }
+}

@@ -8,38 +8,38 @@
 #define IDLE 1
 #define WAITING 2
 
-byte rest[WORKERS + 1], sleepers, queued, unfinished;
+byte sleep_state[WORKERS + 1], sleepers, queued, unfinished;
 bool signalled[WORKERS + 1], has_waiter, stopping;
 
-inline claim(seat, from) {
-    atomic { won = rest[seat] == from; rest[seat] = (won -> AWAKE : rest[seat]) };
+inline claim(who, from) {
+    atomic { won = sleep_state[who] == from; sleep_state[who] = (won -> AWAKE : sleep_state[who]) };
     sleepers = sleepers - won
 }
 
-inline wake(seat, from) {
-    claim(seat, from);
+inline wake(who, from) {
+    claim(who, from);
     if
-    :: won -> d_step { assert(!signalled[seat]); signalled[seat] = true }
+    :: won -> d_step { assert(!signalled[who]); signalled[who] = true }
     :: else
     fi
 }
 
-inline announce(seat, how) {
+inline announce(who, how) {
 #ifndef WITHOUT_COUNTING
     sleepers++;
 #endif
-    rest[seat] = how
+    sleep_state[who] = how
 }
 
 /* `reason` is what the last look found. */
-inline block_unless(seat, how) {
+inline block_unless(who, how) {
     won = false;
     if
-    :: reason -> claim(seat, how)
+    :: reason -> claim(who, how)
     :: else
     fi;
     if
-    :: !won -> atomic { signalled[seat] -> signalled[seat] = false }
+    :: !won -> atomic { signalled[who] -> signalled[who] = false }
 #ifdef WITHOUT_TAKING_THE_SIGNAL
     :: !won && reason
 #endif

@@ -15,8 +15,8 @@ static atomic_bool over;
 
 static void *thieve(void *unused) {
     sk_task task;
-    for (uint64_t ticket; !over;)
-        if (sk_deque_look(&deque, &task, &ticket) && sk_deque_take(&deque, ticket))
+    for (uint64_t top; !over;)
+        if (sk_deque_look(&deque, &task, &top) && sk_deque_take(&deque, top))
             ++*(atomic_int *)task.data;
     return unused;
 }
