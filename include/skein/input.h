@@ -4,20 +4,26 @@
 
 #include "base.h"
 
-// How to read a table of agents. See docs/input.md.
+// How to read a table of agents. Its strings need last only while the simulation is being created.
 typedef struct skein_table_desc {
     size_t size;
     const char *path;    // "-" is standard input
-    const char *columns; // as "id=track,x=3,y=4"
-    bool has_frame;
+    const char *columns; // titles or positions by role, as "id=track,x=3,y=4"; default: by title
+    bool has_frame;      // whether `frame` is set; a file of several frames needs it
     double frame;
     char decimal;     // '.' or ','; the other one then groups digits. Default: found out
     double scale;     // multiplies positions and velocities; default 1
     const char *flip; // the axes to mirror, as "y"
+    // How headings are measured: "math" (from the x axis, anticlockwise) or "compass" (from the y
+    // axis, clockwise); "degrees" or "radians"; or one of each, as "compass,degrees". Default:
+    // found out.
+    const char *angles;
 } skein_table_desc;
 
 // Calls `entry` for each key of a scenario file; `section` is "" before the first. Both are in
-// lower case. If `entry` fails, the file's name and line are put before its message.
+// lower case. `value` is without quotes and comment, and may be empty. All three last only for the
+// call. If `entry` fails, reading stops, and the file's name and line are put before its message.
+// Any thread may call this.
 SKEIN_API skein_status skein_scenario_read(const char *path,
                                            skein_status (*entry)(const char *section,
                                                                  const char *key, const char *value,

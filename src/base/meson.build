@@ -5,6 +5,7 @@ support_sources = files(
   'arena.c',
   'error.c',
   'hash.c',
+  'map.c',
   'memory.c',
   'quota.c',
   'ranks.c',
@@ -15,7 +16,6 @@ support_sources += linux ? files('platform_linux.c', 'platform_linux_limits.c') 
 core_sources += files(
   'agree.c',
   'allocator.c',
-  'map.c',
   'simd.c',
   'tally.c',
   'version.c',

@@ -1,6 +1,12 @@
 sim_sources += files(
   'agent_file.c',
-  'layout.c',
+  'agent_ids.c',
+  'agent_report.c',
+  'agent_rows.c',
+  'cell_values.c',
+  'columns.c',
+  'id_names.c',
+  'other_formats.c',
   'scenario.c',
-  'tracks.c',
+  'velocities.c',
 )

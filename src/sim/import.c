@@ -4,211 +4,284 @@
 
 #include <float.h>
 
+static const char axis_names[] = "xyz";
+
 typedef struct import {
     skein_sim *sim;
-    sk_table_request request;
+    skein_table_desc desc;
+    sk_notifier notifier;
     sk_agents *table;
 } import;
 
-static double *coordinate(const import *import, size_t agent, size_t axis) {
-    return sk_agent_row(import->table, agent) + import->table->places[SK_X + axis];
+typedef struct range {
+    double low;
+    double high;
+} range;
+
+static double *position_of(const import *import, size_t agent) {
+    return sk_agent_row(import->table, agent) + import->table->places[SK_X];
 }
 
-// As the model will hold it.
-static double narrowed(const import *import, double value) {
-    return import->sim->model->real_size == sizeof(float) && !import->sim->model->lattice &&
-                   fabs(value) < FLT_MAX
-               ? (float)value
-               : value;
+static double *velocity_of(const import *import, size_t agent) {
+    return sk_agent_row(import->table, agent) + import->table->places[SK_VX];
 }
 
-static void find_range(const import *import, size_t axis, double *low, double *high) {
-    *low = HUGE_VAL;
-    *high = -HUGE_VAL;
+static double line_of(const import *import, size_t agent) {
+    return sk_agent_row(import->table, agent)[0];
+}
+
+static bool has_float_positions(const skein_model *model) {
+    return model->real_size == sizeof(float) && !model->lattice;
+}
+
+// A coordinate as the model will store it.
+static double as_stored(const import *import, double value) {
+    return has_float_positions(import->sim->model) && fabs(value) < FLT_MAX ? (float)value : value;
+}
+
+// Over the agents of all ranks.
+static range range_along(const import *import, size_t axis) {
+    range range = {HUGE_VAL, -HUGE_VAL};
     for (size_t i = 0; i < import->table->count; i++) {
-        *low = fmin(*low, *coordinate(import, i, axis));
-        *high = fmax(*high, *coordinate(import, i, axis));
+        range.low = fmin(range.low, position_of(import, i)[axis]);
+        range.high = fmax(range.high, position_of(import, i)[axis]);
     }
-    sk_allreduce_range(import->request.ranks, low, high);
+    sk_allreduce_range(import->sim->desc.ranks, &range.low, &range.high);
+    return range;
 }
 
-// The agents keep the range that they had.
+// Mirrors the agents within the range that they cover.
 static void flip(const import *import, size_t axis) {
-    size_t velocity = import->table->places[SK_VX + axis];
-    double low, high;
-    find_range(import, axis, &low, &high);
+    range range = range_along(import, axis);
     for (size_t i = 0; i < import->table->count; i++) {
-        *coordinate(import, i, axis) = high - (*coordinate(import, i, axis) - low);
-        if (velocity)
-            sk_agent_row(import->table, i)[velocity] = 0 - sk_agent_row(import->table, i)[velocity];
+        double *position = position_of(import, i);
+        position[axis] = range.high - (position[axis] - range.low);
+        if (!import->table->places[SK_VX]) continue;
+        double *velocity = velocity_of(import, i);
+        velocity[axis] = 0 - velocity[axis]; // unlike a minus sign, this never gives -0
     }
+}
+
+// ---- Fitting the box to the agents ----
+
+// Moves the agents by a whole number so that none is below 0, and returns that number.
+static double shift_into_box(const import *import, size_t axis, range range) {
+    if (range.low >= 0 || import->sim->parts.box.boundary == SKEIN_OPEN) return 0;
+    double shift = ceil(-range.low);
+    for (size_t i = 0; i < import->table->count; i++) position_of(import, i)[axis] += shift;
+    sk_remark(&import->notifier, "added %.15g to each %c, as the box starts at 0", shift,
+              axis_names[axis]);
+    return shift;
 }
 
 static skein_status fit_side(const import *import, size_t axis, sk_setting *side,
                              skein_error *error) {
     const skein_model *model = import->sim->model;
-    double low, high;
-    find_range(import, axis, &low, &high);
-    if (narrowed(import, 0.1) != 0.1 && high > low && low > 1000 * (high - low))
-        sk_remark(&import->request,
+    range range = range_along(import, axis);
+    double extent = range.high - range.low;
+    if (has_float_positions(model) && extent > 0 && range.low > 1000 * extent)
+        sk_remark(&import->notifier,
                   "warning: %c lies far from 0 for its range, where single precision is coarse: "
                   "subtract %.0f from it, or give --set precision=double",
-                  "xyz"[axis], floor(low));
-    bool open = import->sim->parts.box.boundary == SKEIN_OPEN;
-    double shift = low < 0 && !open ? ceil(-low) : 0;
-    for (size_t i = 0; shift > 0 && i < import->table->count; i++)
-        *coordinate(import, i, axis) += shift;
-    if (shift > 0)
-        sk_remark(&import->request, "added %.15g to each %c, as the box starts at 0", shift,
-                  "xyz"[axis]);
-    side->value =
-        floor(narrowed(import, fmax(high + shift, 0) * (model->lattice ? 1 : 1 + 1e-6))) + 1;
+                  axis_names[axis], floor(range.low));
+    double reach = range.high + shift_into_box(import, axis, range);
+    double margin = model->lattice ? 1 : 1 + 1e-6; // so that no agent is rounded onto the edge
+    side->value = floor(as_stored(import, fmax(reach, 0) * margin)) + 1;
     side->given = true;
     if (side->value <= side->parameter.max) return SKEIN_OK;
     return sk_fail(error, SKEIN_LIMIT,
                    "%s: %c reaches %g, but a box is at most %g long; try --scale",
-                   import->table->name, "xyz"[axis], high + shift, side->parameter.max);
+                   import->table->name, axis_names[axis], reach, side->parameter.max);
 }
 
+// Fits each side that the user has not set.
 static skein_status fit_box(const import *import, skein_error *error) {
     skein_sim *sim = import->sim;
     sk_setting *size = sk_setting_named(sim, "size");
-    char text[100] = "";
+    if (size->given) return SKEIN_OK;
+    char sides[100] = "";
     bool fitted = false;
     double longest = 0;
-    for (size_t axis = 0; !size->given && axis < sim->model->dim && axis < SK_COUNT(sk_sides);
-         axis++) {
+    for (size_t axis = 0; axis < sim->model->dim && axis < SK_COUNT(sk_sides); axis++) {
         sk_setting *side = sk_setting_named(sim, sk_sides[axis]);
-        fitted |= !side->given;
-        if (!side->given) SKEIN_TRY(fit_side(import, axis, side, error));
+        if (!side->given) {
+            SKEIN_TRY(fit_side(import, axis, side, error));
+            fitted = true;
+        }
         longest = fmax(longest, side->value);
-        snprintf(text + strlen(text), sizeof text - strlen(text), "%s%.15g", axis ? " x " : "",
-                 side->value);
+        size_t used = strlen(sides);
+        snprintf(sides + used, sizeof sides - used, "%s%.15g", axis ? " x " : "", side->value);
     }
     if (fitted && sim->parts.box.boundary != SKEIN_OPEN)
-        sk_remark(&import->request, "fitted a box of %s to the agents; --set size=... overrides it",
-                  text);
-    if (!size->given) size->value = longest;
+        sk_remark(&import->notifier,
+                  "fitted a box of %s to the agents; --set size=... overrides it", sides);
+    size->value = longest;
     size->given = true;
     return SKEIN_OK;
 }
 
+// ---- Fitting the agents to the model ----
+
+// In continuous space an agent may touch the far wall.
+static bool is_inside(const import *import, double coordinate, double size) {
+    double stored = as_stored(import, coordinate);
+    bool may_touch = import->sim->parts.box.boundary == SKEIN_WALLS && !import->sim->model->lattice;
+    return stored >= 0 && (stored < size || (stored == size && may_touch));
+}
+
+static double wrap(const import *import, double coordinate, double size) {
+    double wrapped = fmod(coordinate, size) + (coordinate < 0 ? size : 0);
+    return as_stored(import, wrapped) < size ? wrapped : 0;
+}
+
+// Wraps agents into a periodic box, and refuses those outside walls.
 static skein_status confine(const import *import, skein_error *error) {
-    const skein_model *model = import->sim->model;
-    skein_box box = import->sim->parts.box;
+    const skein_box *box = &import->sim->parts.box;
+    if (box->boundary == SKEIN_OPEN) return SKEIN_OK;
     size_t wrapped = 0;
-    for (size_t i = 0; box.boundary != SKEIN_OPEN && i < import->table->count; i++) {
-        bool outside = false;
-        for (size_t axis = 0; axis < model->dim; axis++) {
-            double *x = coordinate(import, i, axis), size = box.size[axis],
-                   held = narrowed(import, *x);
-            if (held >= 0 &&
-                (held < size || (held == size && box.boundary == SKEIN_WALLS && !model->lattice)))
-                continue;
-            if (box.boundary == SKEIN_WALLS)
+    for (size_t i = 0; i < import->table->count; i++) {
+        double *position = position_of(import, i);
+        bool was_outside = false;
+        for (size_t axis = 0; axis < import->sim->model->dim; axis++) {
+            if (is_inside(import, position[axis], box->size[axis])) continue;
+            if (box->boundary == SKEIN_WALLS)
                 return sk_fail(error, SKEIN_INVALID,
                                "%s, line %.0f: %c is %g, outside the walls of a box of %g; raise "
                                "size, or leave it out",
-                               import->table->name, sk_agent_row(import->table, i)[0], "xyz"[axis],
-                               *x, size);
-            *x = fmod(*x, size) + (*x < 0 ? size : 0);
-            *x = narrowed(import, *x) < size ? *x : 0;
-            outside = true;
+                               import->table->name, line_of(import, i), axis_names[axis],
+                               position[axis], box->size[axis]);
+            position[axis] = wrap(import, position[axis], box->size[axis]);
+            was_outside = true;
         }
-        wrapped += outside;
+        wrapped += was_outside;
     }
-    wrapped = sk_allreduce_sum(import->request.ranks, wrapped);
+    wrapped = sk_allreduce_sum(import->sim->desc.ranks, wrapped);
     if (wrapped)
-        sk_remark(&import->request,
+        sk_remark(&import->notifier,
                   "warning: wrapped %zu agent(s) from outside the periodic box into it", wrapped);
     return SKEIN_OK;
 }
 
-// Those that are of length 1 within rounding stay as they are, so that a saved run goes on exactly.
-static void normalise(const import *import) {
-    size_t dim = import->sim->model->dim, changed = 0;
+// Velocities of length 1 within rounding stay as they are, so that a saved run goes on exactly.
+static void normalise_velocities(const import *import) {
+    const skein_sim *sim = import->sim;
+    size_t dim = sim->model->dim;
+    size_t scaled = 0;
+    size_t at_rest = 0;
     for (size_t i = 0; i < import->table->count; i++) {
-        double *velocity = sk_agent_row(import->table, i) + import->table->places[SK_VX],
-               square = 0;
+        double *velocity = velocity_of(import, i);
+        double square = 0;
         for (size_t axis = 0; axis < dim; axis++) square += velocity[axis] * velocity[axis];
-        if (!(fabs(square - 1) > 1e-4)) continue;
-        for (size_t axis = 0; axis < dim; axis++)
-            velocity[axis] = square > 0 ? velocity[axis] / sqrt(square) : (double)NAN;
-        changed++;
+        if (square == 0) {
+            velocity[0] = NAN; // a gap, which gets a random heading
+            at_rest++;
+        } else if (fabs(square - 1) > 1e-4) {
+            for (size_t axis = 0; axis < dim; axis++) velocity[axis] /= sqrt(square);
+            scaled++;
+        }
     }
-    changed = sk_allreduce_sum(import->request.ranks, changed);
-    if (changed)
-        sk_remark(&import->request,
-                  "scaled %zu velocities to length 1, as %s takes headings; zero ones get a random "
-                  "heading",
-                  changed, import->sim->model->name);
+    scaled = sk_allreduce_sum(sim->desc.ranks, scaled);
+    at_rest = sk_allreduce_sum(sim->desc.ranks, at_rest);
+    if (scaled)
+        sk_remark(&import->notifier, "scaled %zu velocities to length 1, as %s takes headings",
+                  scaled, sim->model->name);
+    if (at_rest)
+        sk_remark(&import->notifier,
+                  "warning: %s: %zu heading(s) were made up at random, as %s takes headings and "
+                  "those agents' velocities are 0",
+                  import->table->name, at_rest, sim->model->name);
 }
 
-static skein_status check_cells_differ(const import *import, skein_error *error) {
+static skein_status check_one_per_cell(const import *import, skein_error *error) {
     const skein_allocator *allocator = sk_allocator_of(import->sim);
     skein_lattice lattice = import->sim->parts.lattice;
-    uint8_t *taken = sk_new(allocator, skein_cell_count(lattice));
+    bool *taken = sk_new(allocator, skein_cell_count(lattice) * sizeof *taken);
     if (!taken) return sk_no_memory(error, "the lattice");
     skein_status status = SKEIN_OK;
-    for (size_t i = 0; status == SKEIN_OK && i < import->table->count; i++) {
-        skein_cell cell = {(int32_t)*coordinate(import, i, 0), (int32_t)*coordinate(import, i, 1)};
-        if (taken[skein_cell_index(lattice, cell)]++)
-            status = sk_fail(
-                error, SKEIN_INVALID, "%s, line %.0f: another agent is on the cell (%d, %d)",
-                import->table->name, sk_agent_row(import->table, i)[0], cell.x, cell.y);
+    for (size_t i = 0; i < import->table->count; i++) {
+        const double *position = position_of(import, i);
+        skein_cell cell = {(int32_t)position[0], (int32_t)position[1]};
+        size_t index = skein_cell_index(lattice, cell);
+        if (taken[index]) {
+            status = sk_fail(error, SKEIN_INVALID,
+                             "%s, line %.0f: another agent is on the cell (%d, %d); move one of "
+                             "them, or spread them with --scale",
+                             import->table->name, line_of(import, i), cell.x, cell.y);
+            break;
+        }
+        taken[index] = true;
     }
-    sk_delete(allocator, taken, skein_cell_count(lattice));
+    sk_delete(allocator, taken, skein_cell_count(lattice) * sizeof *taken);
     return status;
 }
 
-static skein_status adapt(const import *import, skein_error *error) {
+static skein_status set_agent_count(const import *import, skein_error *error) {
     skein_sim *sim = import->sim;
-    const char *flips = import->request.desc.flip;
-    sk_setting *agents = sim->model->agents ? sk_setting_named(sim, "agents") : NULL;
     size_t total = import->table->total;
-    if (agents && agents->given && agents->value != (double)total)
+    sim->parts.agents = total;
+    if (!sim->model->agents) return SKEIN_OK; // the model has no such parameter
+    sk_setting *agents = sk_setting_named(sim, "agents");
+    if (agents->given && agents->value != (double)total)
         return sk_fail(error, SKEIN_INVALID, "agents is %.0f, but %s has %zu: leave agents out",
                        agents->value, import->table->name, total);
-    if (agents) agents->value = (double)total;
-    sim->parts.agents = total;
-    for (size_t axis = 0; flips && axis < sim->model->dim; axis++)
-        if (strchr(flips, "xyz"[axis])) flip(import, axis);
+    agents->value = (double)total;
+    return SKEIN_OK;
+}
+
+static skein_status fit_together(const import *import, skein_error *error) {
+    skein_sim *sim = import->sim;
+    const char *flipped_axes = import->desc.flip ? import->desc.flip : "";
+    SKEIN_TRY(set_agent_count(import, error));
+    for (size_t axis = 0; axis < sim->model->dim; axis++)
+        if (strchr(flipped_axes, axis_names[axis])) flip(import, axis);
     SKEIN_TRY(fit_box(import, error));
     sk_settings_apply(sim);
     SKEIN_TRY(confine(import, error));
-    if (sim->model->unit_velocity) normalise(import);
-    return sim->model->one_per_cell ? check_cells_differ(import, error) : SKEIN_OK;
+    if (sim->model->unit_velocity && import->table->places[SK_VX]) normalise_velocities(import);
+    return sim->model->one_per_cell ? check_one_per_cell(import, error) : SKEIN_OK;
+}
+
+// ---- Reading ----
+
+static skein_status check_desc(const skein_table_desc *desc, skein_error *error) {
+    if (!desc->path) return sk_fail(error, SKEIN_INVALID, "a table of agents needs a path");
+    if (!isfinite(desc->scale) || desc->scale < 0)
+        return sk_fail(error, SKEIN_INVALID, "scale is %g, but must be above 0", desc->scale);
+    if (desc->flip && desc->flip[strspn(desc->flip, "xyz, ")])
+        return sk_fail(error, SKEIN_INVALID,
+                       "flip is '%.60s', but must be x, y or z, or several of them", desc->flip);
+    return SKEIN_OK;
+}
+
+static skein_status read_table(const import *import, skein_error *error) {
+    const skein_sim *sim = import->sim;
+    sk_table_request request = {.desc = import->desc,
+                                .dim = sim->model->dim,
+                                .wants_velocity = !sim->model->lattice,
+                                .own_names = sim->own_names,
+                                .own_count = sim->own_count,
+                                .species_names = sim->species_names,
+                                .species_count = sim->species_count,
+                                .notifier = import->notifier,
+                                .ranks = sim->desc.ranks};
+    SKEIN_TRY(sk_read_agents(import->table, sk_allocator_of(sim), &request, error));
+    for (size_t i = 0; i < sim->own_count; i++)
+        if (import->table->places[SK_OWN + i] && sim->own_fields[i].type == SKEIN_ENTITY)
+            sk_remark(&import->notifier, "warning: %s refers to agents, and is not read",
+                      sim->own_names[i]);
+    return SKEIN_OK;
 }
 
 // The model is set up once just to learn its fields and species: the real set-up needs the box,
 // which needs the table.
 skein_status sk_import(skein_sim *sim, sk_agents *table, skein_error *error) {
-import import = {.sim = sim, .table = table };
-    const skein_table_desc *desc = &import.request.desc;
-    SKEIN_TRY(SK_DESC_READ(import.request.desc, sim->desc.init, error));
-    if (!desc->path || !(desc->scale >= 0 && desc->scale < HUGE_VAL) ||
-        (desc->flip && desc->flip[strspn(desc->flip, "xyz,")]))
-        return sk_fail(
-            error, SKEIN_INVALID,
-            "a table needs a path; its scale is above 0, and what it flips is x, y or z");
+import import = {.sim = sim, .notifier = sk_notifier_of(& sim->desc), .table = table };
+    SKEIN_TRY(SK_DESC_READ(import.desc, sim->desc.init, error));
+    SKEIN_TRY(check_desc(&import.desc, error));
     sim->parts.from_table = true;
     SKEIN_TRY(sk_set_up(sim, NULL, error));
-    import.request = (sk_table_request){*desc,
-                                        sim->model->dim,
-                                        !sim->model->lattice,
-                                        sim->own_names,
-                                        sim->species_names,
-                                        sim->own_count,
-                                        sim->species_count,
-                                        sim->desc.notify,
-                                        sim->desc.data,
-                                        sim->desc.ranks};
-    SKEIN_TRY(sk_read_agents(table, sk_allocator_of(sim), &import.request, error));
-    for (size_t i = 0; i < sim->own_count; i++)
-        if (table->places[SK_OWN + i] && sim->own_fields[i].type == SKEIN_ENTITY)
-            sk_remark(&import.request, "warning: %s refers to agents, and is not read",
-                      sim->own_names[i]);
-    SKEIN_TRY(adapt(&import, error));
+    SKEIN_TRY(read_table(&import, error));
+    SKEIN_TRY(fit_together(&import, error));
     sk_tear_down(sim);
     return SKEIN_OK;
 }

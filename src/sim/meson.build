@@ -10,6 +10,7 @@ sim_sources += files(
   'partition.c',
   'placement.c',
   'populate.c',
+  'precision_check.c',
   'release_1.c',
   'settings.c',
   'setup.c',

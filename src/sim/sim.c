@@ -2,6 +2,7 @@
 #include "sim/sim.h"
 #include "sim/import.h"
 #include "sim/partition.h"
+#include "sim/precision_check.h"
 
 // ---- Failures ----
 
@@ -78,6 +79,7 @@ static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) 
         desc->notify("warning: size has no effect, as each side of the box is set", desc->data);
     if (desc->init) SKEIN_TRY(sk_import(sim, table, error));
     SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
+    sk_warn_of_coarse_positions(sim);
     if (desc->empty) return SKEIN_OK;
     SKEIN_TRY(sk_populate(sim, desc->init ? table : NULL, error));
     if (sim->model->start) SKEIN_TRY(sk_from_world(sim, sim->model->start(&sim->parts), error));

@@ -22,70 +22,90 @@ skein_status sk_factor_add(sk_sweep *sweep, const char *name, sk_factor **factor
     return SKEIN_OK;
 }
 
-// A value is kept as the model tells it, which is fit for a cell of the table.
+// The value is checked, and kept in the model's own spelling: "1,50" becomes "1.5".
 skein_status sk_factor_extend(sk_sweep *sweep, sk_factor *factor, const char *value,
                               skein_error *error) {
     skein_sim *probe = sweep->probe;
     sk_setting *setting = sk_setting_named(probe, factor->name);
     SKEIN_TRY(sk_setting_read(setting, value, error));
     if (factor->values.count == SKEIN_MAX_RUNS) return too_many_runs(error);
+    skein_setting spelled = skein_sim_setting(probe, (size_t)(setting - probe->settings));
     bool ok = true;
-    value = sk_arena_text(sweep->allocator, &sweep->memory,
-                          skein_sim_setting(probe, (size_t)(setting - probe->settings)).text, &ok);
-    return ok && sk_push(sweep->allocator, factor->values, value) ? SKEIN_OK
-                                                                  : sk_no_memory(error, "a sweep");
+    const char *kept = sk_arena_text(sweep->allocator, &sweep->memory, spelled.text, &ok);
+    if (!ok || !sk_push(sweep->allocator, factor->values, kept))
+        return sk_no_memory(error, "a sweep");
+    return SKEIN_OK;
+}
+
+// ---- Lists and ranges ----
+
+// Cuts *rest at the first separator, and returns the part before it. *rest becomes the part after
+// it, or NULL if there is no separator.
+static char *cut_at(char **rest, char separator) {
+    char *part = *rest;
+    char *end = strchr(part, separator);
+    if (end) *end = 0;
+    *rest = end ? end + 1 : NULL;
+    return sk_trim(part);
+}
+
+static bool cut_number(char **rest, double *number) {
+    return *rest && sk_parse_number(cut_at(rest, ':'), number) && isfinite(*number);
 }
 
 static skein_status read_range(sk_sweep *sweep, sk_factor *factor, char *text, skein_error *error) {
-    double bounds[3];
-    for (size_t i = 0; i < 3; i++) {
-        char *end = text ? strchr(text, ':') : NULL;
-        if (end) *end++ = 0;
-        if (!text || !sk_parse_number(sk_trim(text), &bounds[i]) || !isfinite(bounds[i]) ||
-            (end && i == 2))
-            return sk_fail(error, SKEIN_INVALID,
-                           "a range is three numbers, FROM:TO:STEP, such as 0:5:0.5");
-        text = end;
-    }
-    double steps = floor((bounds[1] - bounds[0]) / bounds[2] + 1e-9);
-    if (bounds[2] == 0 || steps < 0)
-        return sk_fail(error, SKEIN_INVALID, "steps of %g do not lead from %g to %g", bounds[2],
-                       bounds[0], bounds[1]);
+    double from;
+    double to;
+    double step;
+    if (!cut_number(&text, &from) || !cut_number(&text, &to) || !cut_number(&text, &step) || text)
+        return sk_fail(error, SKEIN_INVALID,
+                       "a range is three numbers, FROM:TO:STEP, such as 0:5:0.5");
+    double steps = floor((to - from) / step + 1e-9); // rounding must not drop the end
+    if (step == 0 || steps < 0)
+        return sk_fail(error, SKEIN_INVALID, "steps of %g do not lead from %g to %g", step, from,
+                       to);
     if (!(steps < SKEIN_MAX_RUNS)) return too_many_runs(error);
     for (size_t i = 0; i <= (size_t)steps; i++) {
-        char value[SK_NUMBER_SIZE];
-        double exact = bounds[0] + (double)i * bounds[2];
-        snprintf(value, sizeof value, "%.13g",
-                 fabs(exact) < 1e-9 * fabs(bounds[2]) ? 0 : exact); // 0.3, not 0.30000000000000004
-        SKEIN_TRY(sk_factor_extend(sweep, factor, value, error));
+        // Rounding errors are taken off: 0 and 0.3, not 5.6e-17 and 0.30000000000000004.
+        double value = from + (double)i * step;
+        if (fabs(value) < 1e-9 * fabs(step)) value = 0;
+        char rounded[SK_NUMBER_SIZE];
+        snprintf(rounded, sizeof rounded, "%.13g", value);
+        SKEIN_TRY(sk_factor_extend(sweep, factor, rounded, error));
     }
     return SKEIN_OK;
 }
 
+// Reads "KEY=A,B,FROM:TO:STEP".
 static skein_status read_factor(sk_sweep *sweep, const char *given, skein_error *error) {
     bool ok = true;
-    char *name = (char *)sk_arena_text(sweep->allocator, &sweep->memory, given, &ok),
-         *values = ok ? strchr(name, '=') : NULL;
+    char *rest = sk_arena_copy(sweep->allocator, &sweep->memory, given, strlen(given) + 1, &ok);
     if (!ok) return sk_no_memory(error, "a sweep");
-    if (!values)
+    const char *name = cut_at(&rest, '=');
+    if (!rest)
         return sk_fail(error, SKEIN_INVALID, "it should be like KEY=A,B,C or KEY=FROM:TO:STEP");
-    *values++ = 0;
     sk_factor *factor;
-    SKEIN_TRY(sk_factor_add(sweep, sk_trim(name), &factor, error));
-    for (char *next; values; values = next) {
-        next = strchr(values, ',');
-        if (next) *next++ = 0;
-        SKEIN_TRY(strchr(values, ':') ? read_range(sweep, factor, values, error)
-                                      : sk_factor_extend(sweep, factor, sk_trim(values), error));
+    SKEIN_TRY(sk_factor_add(sweep, name, &factor, error));
+    while (rest) {
+        char *item = cut_at(&rest, ',');
+        if (strchr(item, ':'))
+            SKEIN_TRY(read_range(sweep, factor, item, error));
+        else
+            SKEIN_TRY(sk_factor_extend(sweep, factor, item, error));
     }
     return SKEIN_OK;
 }
 
+// ---- Runs ----
+
+// A design's factors come first and vary together, so only the very first multiplies the runs.
 static skein_status count_runs(sk_sweep *sweep, skein_error *error) {
     sweep->runs = sweep->desc.replicates;
-    for (size_t i = sweep->factor_count; sweep->runs <= SKEIN_MAX_RUNS && i-- > 0;) {
-        sweep->factors[i].stride = sweep->runs;
-        if (!sweep->factors[i].in_design || !i) sweep->runs *= sweep->factors[i].values.count;
+    for (size_t i = sweep->factor_count; i-- > 0;) {
+        if (sweep->runs > SKEIN_MAX_RUNS) break;
+        sk_factor *factor = &sweep->factors[i];
+        factor->stride = sweep->runs;
+        if (!factor->in_design || i == 0) sweep->runs *= factor->values.count;
     }
     return sweep->runs <= SKEIN_MAX_RUNS ? SKEIN_OK : too_many_runs(error);
 }
@@ -112,37 +132,70 @@ void sk_run_describe(const sk_sweep *sweep, uint64_t run, sk_run_setup *setup) {
     }
 }
 
-// Sets up the first run and the last. Some runs may be impossible, but a table must be readable.
-static skein_status try_ends(sk_sweep *sweep, skein_error *error) {
-    skein_status statuses[2];
-    for (size_t i = 0; i < 2; i++) {
-        sk_run_setup setup;
-        skein_sim *sim;
-        sk_run_describe(sweep, i * (sweep->runs - 1), &setup);
-        setup.desc.empty = true;
-        setup.desc.notify = i || !sk_is_root(sweep->base.ranks) ? NULL : sweep->base.notify;
-        setup.desc.data = sweep->base.data;
-        statuses[i] = skein_sim_create(&setup.desc, &sim, error);
-        size_t agents = 0;
-        for (size_t j = 0; sim && j < sim->species_count; j++) agents += sim->species[j].desc.count;
-        sweep->most_agents = SK_MAX(sweep->most_agents, agents);
-        skein_sim_destroy(sim);
-    }
-    return statuses[0] && sweep->base.init ? statuses[1] : SKEIN_OK;
+// Passes each remark on once, though several runs make it.
+typedef struct remark_filter {
+    sk_notifier notifier;
+    uint64_t hashes[32]; // of the remarks so far
+    size_t count;
+} remark_filter;
+
+static void remark_once(const char *message, void *data) {
+    remark_filter *filter = data;
+    uint64_t hash = sk_hash(message, strlen(message), 0);
+    for (size_t i = 0; i < filter->count; i++)
+        if (filter->hashes[i] == hash) return;
+    if (filter->count < SK_COUNT(filter->hashes)) filter->hashes[filter->count++] = hash;
+    sk_remark(&filter->notifier, "%s", message);
 }
 
-skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
-    const skein_sim_desc *base = &sweep->base;
-    const char *table = base->init ? base->init->path : NULL;
+// Sets a run up without agents, to hear its remarks and to learn its size.
+static skein_status try_run(sk_sweep *sweep, uint64_t run, remark_filter *filter,
+                            skein_error *error) {
+    sk_run_setup setup;
+    sk_run_describe(sweep, run, &setup);
+    setup.desc.empty = true;
+    setup.desc.notify = remark_once;
+    setup.desc.data = filter;
+    skein_sim *sim;
+    SKEIN_TRY(skein_sim_create(&setup.desc, &sim, error));
+    size_t agents = 0;
+    for (size_t i = 0; i < sim->species_count; i++) agents += sim->species[i].desc.count;
+    sweep->most_agents = SK_MAX(sweep->most_agents, agents);
+    skein_sim_destroy(sim);
+    return SKEIN_OK;
+}
+
+// A run with impossible settings only fails by itself, later. But if the first and the last both
+// fail with a table of agents, the table is taken to be at fault.
+static skein_status try_first_and_last_run(sk_sweep *sweep, skein_error *error) {
+    remark_filter filter = {.notifier = sk_notifier_of(&sweep->base)};
+    skein_status first = try_run(sweep, 0, &filter, error);
+    skein_status last = try_run(sweep, sweep->runs - 1, &filter, error);
+    return sweep->base.init && first != SKEIN_OK ? last : SKEIN_OK;
+}
+
+static bool can_be_read_again(const char *path) {
     struct stat file;
+    bool is_special = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
+    return strcmp(path, "-") != 0 && !is_special;
+}
+
+static skein_status check_base(const skein_sim_desc *base, skein_error *error) {
     if (base->checkpoint)
         return sk_fail(error, SKEIN_INVALID, "a sweep cannot start from a checkpoint");
     if (base->setting_count > SK_MAX_SETTINGS)
         return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d settings", SK_MAX_SETTINGS);
-    if (table && (strcmp(table, "-") == 0 || (stat(table, &file) == 0 && !S_ISREG(file.st_mode))))
+    const char *table = base->init ? base->init->path : NULL;
+    if (table && !can_be_read_again(table))
         return sk_fail(error, SKEIN_INVALID,
                        "each run of a sweep reads the table of agents, so %s must be a plain file",
                        table);
+    return SKEIN_OK;
+}
+
+skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
+    const skein_sim_desc *base = &sweep->base;
+    SKEIN_TRY(check_base(base, error));
     SKEIN_TRY(sk_family_open(&sweep->probe->family, base->model, base->own_model, error));
     SKEIN_TRY(sk_settings_read(sweep->probe, base->settings, base->setting_count, error));
     if (sweep->desc.design) SKEIN_TRY(sk_design_read(sweep, error));
@@ -153,5 +206,5 @@ skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
         return status;
     }
     SKEIN_TRY(count_runs(sweep, error));
-    return try_ends(sweep, error);
+    return try_first_and_last_run(sweep, error);
 }

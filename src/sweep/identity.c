@@ -28,12 +28,15 @@ static uint64_t with_settings(uint64_t hash, const skein_sim *probe) {
     return hash;
 }
 
-static uint64_t with_table(uint64_t hash, const skein_table_desc *table) {
-    const double numbers[] = {table->has_frame, table->frame, table->scale, table->decimal};
+static uint64_t with_table(uint64_t hash, const skein_table_desc *given) {
+    skein_table_desc table; // the caller's may be from a release without `angles`
+    SK_DESC_READ(table, given, NULL);
+    const double numbers[] = {table.has_frame, table.frame, table.scale, table.decimal};
     hash = sk_hash(numbers, sizeof numbers, hash);
-    hash = with_text(hash, table->columns);
-    hash = with_text(hash, table->flip);
-    return with_file(hash, table->path);
+    hash = with_text(hash, table.columns);
+    hash = with_text(hash, table.flip);
+    if (table.angles) hash = with_text(hash, table.angles);
+    return with_file(hash, table.path);
 }
 
 static uint64_t hash_factors(const sk_sweep *sweep) {

@@ -1,92 +1,156 @@
-// Lines of text from a file.
+// Lines of text from a file. iconv converts UTF-16; other bytes pass through as they are.
 #include "text/lines.h"
 
 #include <errno.h>
 
-static int next_byte(sk_text *text) {
-    if (text->used == text->filled) {
-        text->used = 0;
-        text->filled = fread(text->buffer, 1, sizeof text->buffer, text->stream);
-    }
-    return text->filled ? text->buffer[text->used++] : EOF;
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+enum { DOS_END_OF_FILE = 0x1A };
+
+static skein_status cannot_read(const sk_text *text, skein_status status, skein_error *error) {
+    return sk_fail(error, status, "cannot read %s: %s", text->name, strerror(errno));
 }
 
-static int next_unit(sk_text *text) {
-    int first = next_byte(text),
-        second = text->unit_size == 2 && first != EOF ? next_byte(text) : 0;
-    if (first == EOF || second == EOF) return EOF;
-    return text->big_endian ? first << 8 | second : second << 8 | first;
+// Reads more of the file, after any bytes that have not been consumed. False on an error.
+static bool read_raw(sk_text *text) {
+    sk_text_buffer *raw = &text->raw;
+    size_t left = raw->end - raw->start;
+    memmove(raw->bytes, raw->bytes + raw->start, left);
+    raw->start = 0;
+    raw->end = left + fread(raw->bytes + left, 1, sizeof raw->bytes - left, text->stream);
+    return !ferror(text->stream);
+}
+
+// iconv stops at a character that is invalid or incomplete, and leaves it for the next call. Only
+// then is it an error, so the message has the right line.
+static skein_status decode_utf16(sk_text *text, skein_error *error) {
+    char *in = text->raw.bytes;
+    size_t in_left = text->raw.end;
+    char *out = text->decoded.bytes;
+    size_t out_left = sizeof text->decoded.bytes;
+    iconv(text->converter, &in, &in_left, &out, &out_left);
+    text->raw.start = text->raw.end - in_left;
+    text->decoded.start = 0;
+    text->decoded.end = sizeof text->decoded.bytes - out_left;
+    if (text->decoded.end || !in_left) return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s, line %zu: the UTF-16 text is damaged or cut short; save the file again",
+                   text->name, text->number);
+}
+
+// Sets *byte to EOF at the end.
+static skein_status next_byte(sk_text *text, int *byte, skein_error *error) {
+    sk_text_buffer *buffer = text->is_utf16 ? &text->decoded : &text->raw;
+    if (buffer->start == buffer->end) {
+        if (!read_raw(text)) return cannot_read(text, SKEIN_IO, error);
+        if (text->is_utf16) SKEIN_TRY(decode_utf16(text, error));
+    }
+    *byte = buffer->start < buffer->end ? (unsigned char)buffer->bytes[buffer->start++] : EOF;
+    return SKEIN_OK;
+}
+
+static skein_status refuse_binary_format(const sk_text *text, skein_error *error) {
+    static const struct {
+        const char *magic;
+        const char *name;
+        const char *advice;
+    } formats[] = {
+        {"PK\3\4", "a workbook or an archive", "save or unpack it as text"},
+        {"\x1f\x8b", "a gzip archive", "unpack it"},
+        {"\xd0\xcf\x11\xe0", "a workbook", "save it as CSV"},
+        {"\x89HDF", "an HDF5 file", "export its table as CSV"},
+        {"\x93NUMPY", "a NumPy array", "write it with numpy.savetxt"},
+        {"PAR1\x15", "a Parquet file", "export it as CSV"},
+        {"SKEINCKP", "a checkpoint", "go on from it with skein resume"},
+    };
+    for (size_t i = 0; i < SK_COUNT(formats); i++)
+        if (sk_starts_with(text->raw.bytes, formats[i].magic))
+            return sk_fail(error, SKEIN_INVALID, "%s is %s: %s", text->name, formats[i].name,
+                           formats[i].advice);
+    return SKEIN_OK;
+}
+
+// iconv's name for the encoding if it is UTF-16, else NULL. Without a byte-order mark, UTF-16 is
+// known by the zero half of its first letter.
+static const char *detect_utf16(const sk_text_buffer *raw) {
+    const char *start = raw->bytes;
+    if (raw->end < 2) return NULL;
+    if (sk_starts_with(start, "\xff\xfe") || (start[0] && !start[1])) return "UTF-16LE";
+    if (sk_starts_with(start, "\xfe\xff") || (!start[0] && start[1])) return "UTF-16BE";
+    return NULL;
 }
 
 skein_status sk_text_open(sk_text *text, const skein_allocator *allocator, const char *path,
                           skein_error *error) {
-    bool piped = strcmp(path, "-") == 0;
-    *text =
-        (sk_text){.allocator = allocator, .name = piped ? "standard input" : path, .unit_size = 1};
-    text->stream = piped ? stdin : fopen(path, "re");
-    if (text->stream) text->filled = fread(text->buffer, 1, sizeof text->buffer, text->stream);
-    if (!text->stream || ferror(text->stream))
-        return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s: %s", text->name, strerror(errno));
-    const unsigned char *start = text->buffer;
-    if (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "\x1f\x8b", 2) == 0)
-        return sk_fail(error, SKEIN_INVALID,
-                       "%s is a workbook or an archive: save or unpack it as text", text->name);
-    bool little = memcmp(start, "\xff\xfe", 2) == 0, big = memcmp(start, "\xfe\xff", 2) == 0;
-    text->used = little || big ? 2 : memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    // Without a mark, UTF-16 gives itself away by the zero half of its first letter.
-    if (little || big || (text->filled >= 2 && !start[0] != !start[1])) text->unit_size = 2;
-    text->big_endian = big || (text->unit_size == 2 && !start[0]);
+    bool is_stdin = strcmp(path, "-") == 0;
+    *text = (sk_text){.allocator = allocator, .name = is_stdin ? "standard input" : path};
+    text->stream = is_stdin ? stdin : fopen(path, "re");
+    if (!text->stream || !read_raw(text)) return cannot_read(text, SKEIN_NOT_FOUND, error);
+    SKEIN_TRY(refuse_binary_format(text, error));
+    const char *encoding = detect_utf16(&text->raw);
+    if (!encoding) return SKEIN_OK;
+    text->converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)text->converter == -1)
+        return sk_fail(error, SKEIN_IO, "cannot convert %s from %s (%s): save it as UTF-8",
+                       text->name, encoding, strerror(errno));
+    text->is_utf16 = true;
     return SKEIN_OK;
 }
 
 void sk_text_close(sk_text *text) {
+    if (text->is_utf16) iconv_close(text->converter);
     if (text->stream && text->stream != stdin) fclose(text->stream);
     if (text->allocator) sk_release(text->allocator, text->line);
 }
 
-// The two halves of a surrogate pair are encoded apart. No number or known name holds one.
-static void append(sk_text *text, int unit) {
-    char *end = text->line.items + text->line.count;
-    int extra = text->unit_size == 1 || unit < 0x80 ? 0 : unit < 0x800 ? 1 : 2;
-    *end++ = (char)(extra ? (extra == 1 ? 0xC0 : 0xE0) | unit >> 6 * extra : unit);
-    for (int i = extra; i-- > 0;) *end++ = (char)(0x80 | (unit >> 6 * i & 0x3F));
-    text->line.count += (size_t)extra + 1;
+static skein_status add_to_line(sk_text *text, int byte, skein_error *error) {
+    if (byte == DOS_END_OF_FILE) return SKEIN_OK;
+    if (!byte)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s, line %zu: a zero byte; this is not text in UTF-8 or UTF-16", text->name,
+                       text->number);
+    if (text->line.count >= SK_LONGEST_LINE)
+        return sk_fail(error, SKEIN_LIMIT, "%s, line %zu: a line has at most 1 MiB", text->name,
+                       text->number);
+    if (!sk_push(text->allocator, text->line, (char)byte)) return sk_no_memory(error, "a line");
+    return SKEIN_OK;
 }
 
 skein_status sk_text_read(sk_text *text, char **line, skein_error *error) {
     *line = NULL;
     text->line.count = 0;
     text->number++;
-    int unit = next_unit(text);
-    if (unit == '\n' && text->after_return) unit = next_unit(text);
-    for (;; unit = next_unit(text)) {
-        if (!sk_reserve(text->allocator, text->line, text->line.count + 4))
-            return sk_no_memory(error, "a line");
-        if (unit == EOF || unit == '\n' || unit == '\r') break;
-        if (!unit)
-            return sk_fail(error, SKEIN_INVALID,
-                           "%s, line %zu: a zero byte; this is not a text file", text->name,
-                           text->number);
-        if (text->line.count >= SK_LONGEST_LINE)
-            return sk_fail(error, SKEIN_LIMIT, "%s, line %zu: a line has at most 1 MiB", text->name,
-                           text->number);
-        if (unit != 0x1A) append(text, unit); // with which DOS ended a file
+    int byte;
+    SKEIN_TRY(next_byte(text, &byte, error));
+    if (byte == '\n' && text->after_return) SKEIN_TRY(next_byte(text, &byte, error));
+    while (byte != EOF && byte != '\n' && byte != '\r') {
+        SKEIN_TRY(add_to_line(text, byte, error));
+        SKEIN_TRY(next_byte(text, &byte, error));
     }
-    if (unit == EOF && ferror(text->stream))
-        return sk_fail(error, SKEIN_IO, "cannot read %s: %s", text->name, strerror(errno));
-    text->after_return = unit == '\r';
-    text->line.items[text->line.count] = 0;
-    if (unit != EOF || text->line.count) *line = text->line.items;
+    text->after_return = byte == '\r';
+    if (byte == EOF && !text->line.count) return SKEIN_OK;
+    if (!sk_push(text->allocator, text->line, 0)) return sk_no_memory(error, "a line");
+    *line = text->line.items;
+    // Any line may start with the mark, as files are often joined with cat.
+    while (sk_starts_with(*line, BYTE_ORDER_MARK)) *line += strlen(BYTE_ORDER_MARK);
     return SKEIN_OK;
 }
 
+// The bytes of the blank that starts at `text`, or 0.
+static size_t blank_size(const char *text) {
+    if (*text == ' ' || *text == '\t') return 1;
+    return sk_starts_with(text, NO_BREAK_SPACE) ? strlen(NO_BREAK_SPACE) : 0;
+}
+
 char *sk_trim(char *text) {
-    while (*text == ' ' || *text == '\t' || (text[0] == '\xc2' && text[1] == '\xa0'))
-        text += *text == '\xc2' ? 2 : 1;
-    char *end = text + strlen(text);
-    while (end > text && (end[-1] == ' ' || end[-1] == '\t' ||
-                          (end - text > 1 && end[-2] == '\xc2' && end[-1] == '\xa0')))
-        end -= end[-1] == '\xa0' ? 2 : 1;
+    while (blank_size(text)) text += blank_size(text);
+    char *end = text;
+    for (char *at = text; *at;) {
+        size_t blank = blank_size(at);
+        at += blank ? blank : 1;
+        if (!blank) end = at;
+    }
     *end = 0;
     return text;
 }

@@ -1,25 +1,34 @@
 // Reading a text file line by line, however it was saved: UTF-8 or UTF-16, with or without a
 // byte-order mark, and with any line end.
-#ifndef SK_TEXT_H
-#define SK_TEXT_H
+#ifndef SK_LINES_H
+#define SK_LINES_H
 
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <iconv.h>
 #include <stdio.h>
 
 enum { SK_LONGEST_LINE = 1 << 20 };
+
+// The bytes from `start` to `end` have not been consumed yet.
+typedef struct sk_text_buffer {
+    size_t start;
+    size_t end;
+    char bytes[1 << 14];
+} sk_text_buffer;
 
 typedef struct sk_text {
     const skein_allocator *allocator;
     const char *name; // for messages
     FILE *stream;
-    size_t number; // of the last line read, from 1
-    sk_bytes line; // that line, in UTF-8 and ending in a zero byte
-    int unit_size; // 1, or 2 for UTF-16
-    bool big_endian, after_return;
-    size_t used, filled;
-    unsigned char buffer[1 << 14];
+    size_t number;     // of the last line read, from 1
+    sk_bytes line;     // that line, ending in a zero byte
+    bool after_return; // it ended in CR, so an LF that follows is part of the same line end
+    bool is_utf16;
+    iconv_t converter;      // from UTF-16 to UTF-8
+    sk_text_buffer raw;     // as read from the file
+    sk_text_buffer decoded; // used for UTF-16 only
 } sk_text;
 
 // "-" is standard input. Close it even if this fails.
@@ -27,10 +36,14 @@ skein_status sk_text_open(sk_text *text, const skein_allocator *allocator, const
                           skein_error *error);
 void sk_text_close(sk_text *text);
 
-// Sets *line to NULL at the end.
+// Sets *line to the next line, which lasts until the next call, or to NULL at the end.
 skein_status sk_text_read(sk_text *text, char **line, skein_error *error);
 
 // Cuts off blanks, also no-break spaces, at both ends.
 char *sk_trim(char *text);
+
+static inline bool sk_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 #endif

@@ -1,5 +1,10 @@
 sim_sources += files(
   'cells.c',
+  'delimited.c',
+  'header.c',
   'lines.c',
+  'message.c',
   'number.c',
+  'numeral.c',
+  'title.c',
 )

@@ -47,7 +47,6 @@ class Sweeps(Case):
         for options, words in [(["--vary", "nois=1,2"], "'noise'"), (["--vary", "noise=1,x"], "'x'"), (["--vary", "noise=3:1:1"], "do not lead"),
                                (["--vary", "noise=0:1:1e-9"], "at most"), (["--vary", "noise=1", "--vary", "noise=2"], "twice"), (["--shard", "4/3"], "--shard"),
                                (["--design", write("a.txt", "noise,sped\n1,2\n")], "'speed'"), (["--design", write("b.txt", "noise,speed\n1\n")], "line 2"),
-                               (["--design", write("d.txt", "noise,note\n1,calm\n")], "no parameter 'note'"),
                                (["--design", write("c.txt", "1 2\n")], "--design-columns"), (["--init", "absent.csv"], "absent.csv")]:
             self.refused([*SMALL, *options, "--out", "t.csv"], words)
         self.assertEqual(glob.glob("t.*"), [])

@@ -70,25 +70,40 @@ static void try_model(skein_sim_desc *desc) {
     skein_sim_destroy(sim);
 }
 
+// Reads a remark to its end, for the sanitizers to check.
+static void take_remark(const char *message, void *data) {
+    (void)data;
+    CHECK(strlen(message) > 0);
+}
+
+// The input's size picks the model and the options.
 static void table(const char *bytes, size_t size) {
-    static const char seed[] =
-        "frame;id;X (mm);y;vx;vy;species;energy\n1;1;1,5;2;0;1;sheep;3\n2;1;\"2\";3;NaN;;wolf;4\n";
-    const char *const models[] = {"boids", "wolf-sheep", "vicsek", "schelling"}, *const maps[] = {
-                                                                                     NULL, NULL,
-                                                                                     "id=2,x=3,y=4",
-                                                                                     "heading=vx"};
+    static const char seed[] = "Pond\nframe;track;X (mm);y;heading;species;energy;note\n"
+                               "s;;mm;mm;deg;;;\n"
+                               "1;a1;1,5;2;0;sheep;3;\"two\nlines\"\n"
+                               "1;a10;NA;inf;;;;\"odd\" quote\n"
+                               "2;a1;\"2\";3;NaN;wolf;4;\n"
+                               "2;a1;2;3;90;wolf;4;\n";
+    const char *const models[] = {"boids", "wolf-sheep", "vicsek", "schelling"};
+    const char *const mappings[] = {NULL, "heading=none", "id=2,x=3,y=4", "vx=heading,vy=energy"};
     if (!size) save("seed", seed, sizeof seed - 1);
-    try_model(SKEIN_DESC(sim, .model = models[size % 4],
+    try_model(SKEIN_DESC(sim, .model = models[size % 4], .notify = take_remark,
                          .init = SKEIN_DESC(table, .path = save("input", bytes, size),
-                                            .columns = maps[size / 4 % 4], .has_frame = size % 3,
-                                            .frame = 1)));
+                                            .columns = mappings[size / 4 % 4],
+                                            .angles = size % 5 ? NULL : "compass",
+                                            .has_frame = size % 3, .frame = 1)));
 }
 
 static void design(const char *bytes, size_t size) {
-    if (!size) save("seed", "# noise;move\n1,5;forward\n", 25);
-    skein_sweep(SKEIN_DESC(sweep, .sim = SKEIN_DESC(sim, .model = "vicsek"),
-                           .design = save("input", bytes, size), .dry_run = true),
-                &(skein_sweep_result){0}, NULL);
+    static const char seed[] = "# noise;move;note\nrad;;\n1,5;forward;\"two\nlines\"\n";
+    if (!size) save("seed", seed, sizeof seed - 1);
+    skein_error error = {0};
+    skein_status status = skein_sweep(
+        SKEIN_DESC(sweep, .sim = SKEIN_DESC(sim, .model = "vicsek", .notify = take_remark),
+                   .design = save("input", bytes, size),
+                   .design_columns = size % 4 ? NULL : "noise,move,", .dry_run = true),
+        &(skein_sweep_result){0}, &error);
+    CHECK(status == SKEIN_OK || *error.message);
 }
 
 static skein_status take_entry(const char *section, const char *key, const char *value, void *data,
@@ -102,7 +117,7 @@ static skein_status take_entry(const char *section, const char *key, const char 
 }
 
 static void scenario(const char *bytes, size_t size) {
-    static const char seed[] = "vision = 2,5 ; far\n[parameters]\nmixing: \"well\"\n";
+    static const char seed[] = "vision = 2,5 ; far\n[parameters] # a\nmixing: \"well\"\nsize = ;\n";
     if (!size) save("seed", seed, sizeof seed - 1);
     skein_scenario_read(save("input", bytes, size), take_entry, NULL, NULL);
 }

@@ -17,9 +17,10 @@ skein_status prepare_run(request *request, skein_error *error) {
     if (!request->subject)
         return refuse(error, "name %s; see skein --help",
                       request->command == RESUME ? "a checkpoint" : "a model, such as boids");
-    if (!table->path &&
-        (table->columns || table->has_frame || table->scale > 0 || table->flip || table->decimal))
-        return refuse(error, "--columns, --frame, --scale, --flip and --decimal go with --init");
+    if (!table->path && (table->columns || table->has_frame || table->scale > 0 || table->flip ||
+                         table->angles || table->decimal))
+        return refuse(error,
+                      "--columns, --frame, --scale, --flip, --angles and --decimal go with --init");
     if (request->run.record_every && !request->run.record[0])
         return refuse(error, "--every goes with --record");
     if (request->run.checkpoint_every && !request->run.checkpoint)

@@ -1,0 +1,90 @@
+// The state of sk_read_agents, shared by the files that do its stages.
+#ifndef SK_AGENT_READER_H
+#define SK_AGENT_READER_H
+
+#include "input/agent_file.h"
+#include "input/id_names.h"
+
+enum { SK_FRAMES_LISTED = 8, SK_PLACE_SIZE = 96 };
+
+// The frames that the file has, for messages.
+typedef struct sk_frame_list {
+    double lowest[SK_FRAMES_LISTED]; // ascending
+    size_t count;                    // of those
+    double highest;
+} sk_frame_list;
+
+// The nearest frame on one side of the chosen one, from which velocities are derived.
+typedef struct sk_adjacent_frame {
+    double frame; // infinite until one is seen
+    sk_agents agents;
+} sk_adjacent_frame;
+
+enum { SK_AFTER, SK_BEFORE };
+
+// The first numbers with each decimal mark, as "line 2, column 3: '1,5'"; empty if there is none.
+typedef struct sk_decimal_marks {
+    char first_point[SK_PLACE_SIZE];
+    char first_comma[SK_PLACE_SIZE];
+    bool comma_is_decimal; // some comma could not stand between thousands
+} sk_decimal_marks;
+
+// How to read headings.
+typedef struct sk_angles {
+    enum { SK_ANY_CONVENTION, SK_MATH, SK_COMPASS } convention;
+    enum { SK_ANY_UNIT, SK_DEGREES, SK_RADIANS } unit;
+} sk_angles;
+
+typedef struct sk_agent_reader {
+    const sk_table_request *request;
+    sk_delimited file;
+    sk_columns columns;
+    sk_decimal_marks marks;
+    sk_angles angles;
+
+    // The chosen frame: the one asked for, or else the file's first.
+    bool has_frame;
+    double frame;
+    size_t frame_rows; // also those that are skipped
+    sk_agents *agents;
+    sk_agents without_id; // these stand in for `agents` if no row has an id
+    sk_frame_list frames;
+
+    bool derives_velocities;
+    sk_adjacent_frame adjacent[2]; // SK_AFTER and SK_BEFORE
+
+    // Until all names are known, the id of the one with the index i is held as -1 - i.
+    sk_id_names names;
+    enum { SK_IDS_FROM_ROWS, SK_IDS_FROM_NUMBERS, SK_IDS_FROM_NAMES } ids; // in the chosen frame
+    size_t first_id_line;
+
+    size_t rows_with_gaps;
+    size_t faults_elsewhere; // rows of other frames that could not be read
+    skein_error first_fault_elsewhere;
+} sk_agent_reader;
+
+static inline bool sk_has_column(const sk_agent_reader *reader, size_t role) {
+    return reader->columns.sources[role].column != 0;
+}
+
+// cell_values.c. Reads a role's cell in the current row; NaN if it is a gap or there is no column.
+skein_status sk_read_cell(sk_agent_reader *reader, size_t role, double *value, skein_error *error);
+// Fails unless all the numbers that were read agree on one decimal mark.
+skein_status sk_check_decimal_marks(const sk_agent_reader *reader, skein_error *error);
+
+// agent_rows.c. Reads all rows, and keeps those of the chosen frame and the two adjacent ones.
+skein_status sk_read_agent_rows(sk_agent_reader *reader, skein_error *error);
+// Counts a fault outside the chosen frame, for a warning.
+void sk_tolerate_fault(sk_agent_reader *reader, const skein_error *fault);
+
+// agent_ids.c. Gives the agents of the three frames their final ids, and orders them by those.
+skein_status sk_settle_ids(sk_agent_reader *reader, skein_error *error);
+
+// velocities.c. Reads `desc.angles`; and fills in velocities from headings or adjacent frames.
+skein_status sk_read_angles(sk_angles *angles, const char *text, skein_error *error);
+void sk_make_velocities(sk_agent_reader *reader);
+
+// agent_report.c. Tells what was understood, and what was skipped or filled in.
+void sk_report_agents(const sk_agent_reader *reader);
+
+#endif

@@ -1,0 +1,73 @@
+// Reading a file of delimited text: finding its delimiter and its header, and then giving its rows.
+// Tables of agents and designs are both read through this.
+#ifndef SK_DELIMITED_H
+#define SK_DELIMITED_H
+
+#include "text/cells.h"
+#include "text/message.h"
+
+// The rating of a line that could be the header, though none of its titles is known.
+enum { SK_WEAK_HEADER = 1 };
+
+// How the caller tells its header and its rows from other lines.
+typedef struct sk_header_rules {
+    size_t least_numbers; // a line with this many numbers is data
+    // 0 if the cells are no header, else SK_WEAK_HEADER plus the number of titles that are known.
+    size_t (*rate)(const sk_cells *cells, void *data);
+    // Asked of each row without numbers right under the header: whether it has titles or units.
+    bool (*take_subtitles)(const sk_cells *cells, void *data);
+    void *data;
+} sk_header_rules;
+
+typedef struct sk_delimited {
+    sk_text text;
+    sk_bytes sample; // the file's first lines, each ending in a zero byte
+    sk_cells scratch;
+    sk_header_rules rules;
+
+    // Set by sk_delimited_find_header. If there is no header, `header` and `header_text` are the
+    // line that looks most like one, if any does.
+    char delimiter;
+    sk_cells header;
+    const char *header_text; // in the sample
+    size_t header_line;      // from 1; 0 if there is no header
+    size_t width;            // the header's cells; 0 if there is no header
+    size_t body_line;        // the first line that may be a row
+
+    // Set by the caller. If not, a row may start with a label such as #ff0000, and be no comment.
+    bool reads_first_column;
+
+    sk_cells row;
+    size_t row_line;       // where the row starts
+    size_t line_number;    // of the last line taken from the sample or the file
+    size_t sample_offset;  // of the next one
+    bool is_under_header;  // no row of data has come since the header
+    size_t title_lines;    // skipped lines that are neither empty nor comments
+    size_t commented_rows; // skipped comments that have the shape of a row
+} sk_delimited;
+
+// Reads the sample. Close it even if this fails.
+skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *allocator,
+                               const char *path, skein_error *error);
+void sk_delimited_close(sk_delimited *file);
+
+// To find no header is no error.
+skein_status sk_delimited_find_header(sk_delimited *file, sk_header_rules rules,
+                                      skein_error *error);
+
+// Reads the next row of data into file->row. *found is false at the end.
+skein_status sk_delimited_next(sk_delimited *file, bool *found, skein_error *error);
+
+// Fails if the row's cells may have shifted against the header's.
+skein_status sk_delimited_check_width(const sk_delimited *file, skein_error *error);
+
+// Tells which lines were skipped.
+void sk_delimited_report(const sk_delimited *file, const sk_notifier *notifier);
+
+// Whether a line is empty, or starts with #, % or //.
+bool sk_is_comment(const char *line);
+
+// Splits a line into file->scratch, and tells whether it has the numbers of a row of data.
+bool sk_delimited_is_data(sk_delimited *file, const char *line, char delimiter);
+
+#endif

@@ -1,0 +1,53 @@
+// Taking a column's title apart.
+#include "text/title.h"
+#include "base/memory.h"
+#include "text/numeral.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+// The units that are known as such without brackets.
+static bool is_unit(const char *text) {
+    static const char *const units[] = {"m", "cm", "mm", "um", "km", "px", "deg", "rad", "s", "°"};
+    for (size_t i = 0; i < SK_COUNT(units); i++)
+        if (strcasecmp(text, units[i]) == 0) return true;
+    return strcasecmp(text, "degrees") == 0 || strcasecmp(text, "radians") == 0;
+}
+
+// Copies letters, digits and all that is not ASCII, in lower case. `out` starts as zeros.
+static void copy_letters(char *out, size_t size, const char *text, const char *end) {
+    size_t used = 0;
+    for (; text < end && used + 1 < size; text++) {
+        unsigned char byte = (unsigned char)*text;
+        if (isalnum(byte) || byte >= 0x80) out[used++] = (char)tolower(byte);
+    }
+}
+
+// Where the unit starts in "x (mm)", "x [mm]", "x/mm" or "x_mm"; else the end of the text.
+static const char *find_unit(const char *text) {
+    const char *bracket = text + strcspn(text, "([/");
+    const char *underscore = strrchr(text, '_');
+    bool has_suffix = underscore && underscore > text && is_unit(underscore + 1);
+    return !*bracket && has_suffix ? underscore : bracket;
+}
+
+static sk_title cut_at(const char *text, const char *unit) {
+    sk_title title = {0};
+    copy_letters(title.key, sizeof title.key, text, unit);
+    copy_letters(title.unit, sizeof title.unit, unit, unit + strlen(unit));
+    return title;
+}
+
+sk_title sk_title_parse(const char *text) {
+    return cut_at(text, find_unit(text));
+}
+
+sk_title sk_subtitle_parse(const char *text) {
+    bool is_rate = strchr(text, '/'); // such as m/s
+    return cut_at(text, is_unit(text) || is_rate ? text : find_unit(text));
+}
+
+bool sk_is_wording(const char *text) {
+    return !strpbrk(text, "0123456789") && !sk_is_spreadsheet_error(text) &&
+           sk_read_numeral(text, 0).kind == SK_WORDS;
+}
