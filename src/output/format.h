@@ -8,10 +8,11 @@
 typedef struct sk_recording {
     const char *path;
     sk_growing_file file;
-    bool is_empty;       // it has no frame yet, and so no header
-    uint64_t first_step; // at which it was opened
-    uint64_t every;      // the steps between frames
-    uint64_t frames;     // how many the whole run would have
+    const sk_inputs *inputs; // for a format that writes further files
+    bool is_empty;           // it has no frame yet, and so no header
+    uint64_t first_step;     // at which it was opened
+    uint64_t every;          // the steps between frames
+    uint64_t frames;         // how many the whole run would have
 } sk_recording;
 
 typedef struct sk_format {

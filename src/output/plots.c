@@ -6,16 +6,9 @@
 
 #include <skein/sweep.h>
 
-enum {
-    WIDTH = 480,
-    HEIGHT = 300,
-    LEFT = 62,
-    RIGHT = 22,
-    TOP = 12,
-    BOTTOM = 44,
-    MOST_POINTS = 5000,
-    MOST_TICKS = 12
-};
+// A plot's size and its margins, in pixels.
+enum { WIDTH = 480, HEIGHT = 300, LEFT = 62, RIGHT = 22, TOP = 12, BOTTOM = 44 };
+enum { MAX_POINTS = 5000, MAX_TICKS = 12 };
 
 static const char *const colours[] = {"#56b4e9", "#ff6961", "#50dca0", "#f0e442",
                                       "#cc79d9", "#ffaa3c", "#c8c8c8", "#8282ff"};
@@ -34,6 +27,7 @@ static const char head[] =
     "text { fill: #9aa6c0; font-size: 12px; text-anchor: middle; }\n"
     "td, th { padding: 0 10px; text-align: right; font-size: 13px; }\n</style>\n";
 
+// Writes a user's text, which may be NULL, between two pieces of markup.
 static void put_text(FILE *stream, const char *before, const char *text, const char *after) {
     fputs(before, stream);
     sk_put_markup(stream, text ? text : "");
@@ -41,43 +35,65 @@ static void put_text(FILE *stream, const char *before, const char *text, const c
 }
 
 typedef struct axis {
-    double low, high, start, length; // in values, or their logarithms; and in pixels
+    double low; // the range of values, or of their logarithms
+    double high;
+    double start; // in pixels; the y axis runs upwards, so its length is negative
+    double length;
     bool logarithmic;
 } axis;
 
-static double place_on(axis axis, double value) {
-    return axis.start + axis.length * ((axis.logarithmic ? log10(value) : value) - axis.low) /
-                            (axis.high - axis.low);
+static double to_pixels(axis axis, double value) {
+    double coordinate = axis.logarithmic ? log10(value) : value;
+    return axis.start + axis.length * (coordinate - axis.low) / (axis.high - axis.low);
 }
 
 static bool is_drawn(const skein_plot *plot, const skein_point *point) {
     return isfinite(point->x) && isfinite(point->y) && (!plot->log_x || point->x > 0);
 }
 
-static axis axis_for(const skein_plot *plot, bool is_y) {
-    double low = HUGE_VAL, high = -HUGE_VAL;
-    for (const skein_point *point = plot->points; point < plot->points + plot->count; point++) {
-        if (!is_drawn(plot, point)) continue;
-        double value = is_y          ? point->y
-                       : plot->log_x ? log10(point->x)
-                                     : point->x,
-               bar = is_y && point->error > 0 ? point->error : 0;
-        low = fmin(low, value - bar);
-        high = fmax(high, value + bar);
-    }
-    if (low > high) low = high = 0;
-    if (is_y && low > 0) low = 0;
-    double margin = high > low ? (high - low) * 0.05 : fmax(fabs(high), 1) / 2;
-    return is_y ? (axis){low == 0 ? 0 : low - margin, high + margin, HEIGHT - BOTTOM,
-                         TOP + BOTTOM - HEIGHT, false}
-                : (axis){low - margin, high + margin, LEFT, WIDTH - LEFT - RIGHT, plot->log_x};
+static void extend(axis *axis, double coordinate) {
+    axis->low = fmin(axis->low, coordinate);
+    axis->high = fmax(axis->high, coordinate);
 }
 
+static double margin_of(axis axis) {
+    return axis.high > axis.low ? (axis.high - axis.low) * 0.05 : fmax(fabs(axis.high), 1) / 2;
+}
+
+static axis x_axis(const skein_plot *plot) {
+    axis axis = {HUGE_VAL, -HUGE_VAL, LEFT, WIDTH - LEFT - RIGHT, plot->log_x};
+    for (const skein_point *point = plot->points; point < plot->points + plot->count; point++)
+        if (is_drawn(plot, point)) extend(&axis, plot->log_x ? log10(point->x) : point->x);
+    if (axis.low > axis.high) extend(&axis, 0);
+    double margin = margin_of(axis);
+    axis.low -= margin;
+    axis.high += margin;
+    return axis;
+}
+
+// It spans the error bars, and starts at 0 unless a value is negative.
+static axis y_axis(const skein_plot *plot) {
+    axis axis = {HUGE_VAL, -HUGE_VAL, HEIGHT - BOTTOM, TOP + BOTTOM - HEIGHT, false};
+    for (const skein_point *point = plot->points; point < plot->points + plot->count; point++) {
+        if (!is_drawn(plot, point)) continue;
+        double bar = point->error > 0 ? point->error : 0;
+        extend(&axis, point->y - bar);
+        extend(&axis, point->y + bar);
+    }
+    if (axis.low > 0) extend(&axis, 0);
+    double margin = margin_of(axis);
+    if (axis.low < 0) axis.low -= margin;
+    axis.high += margin;
+    return axis;
+}
+
+// A grid line with a label, which is the value if `label` is NULL.
 static void put_tick(FILE *stream, axis axis, double value, const char *label) {
     char number[SK_NUMBER_SIZE];
-    double at = place_on(axis, value);
     snprintf(number, sizeof number, "%g", value);
-    if (axis.length < 0)
+    double at = to_pixels(axis, value);
+    bool is_y_axis = axis.length < 0;
+    if (is_y_axis)
         fprintf(stream,
                 "<path d=\"M%d %.1fH%d\" stroke=\"#2c3654\"/><text x=\"%d\" y=\"%.1f\" "
                 "style=\"text-anchor:end\"",
@@ -88,50 +104,66 @@ static void put_tick(FILE *stream, axis axis, double value, const char *label) {
     put_text(stream, ">", label ? label : number, "</text>\n");
 }
 
-static void put_ticks(FILE *stream, axis axis, bool whole) {
-    double rough = (axis.high - axis.low) / 6, step = pow(10, floor(log10(rough)));
-    step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : rough > step ? 2 : 1;
-    if (axis.logarithmic || whole) step = ceil(step);
-    double first = ceil(axis.low / step);
-    for (int i = 0; i < MOST_TICKS && (first + i) * step <= axis.high; i++)
-        put_tick(stream, axis,
-                 axis.logarithmic ? pow(10, (first + i) * step) : (first + i) * step + 0.0, NULL);
+// The smallest of 1, 2 and 5 times a power of ten that cuts the axis into at most six parts.
+static double tick_spacing(axis axis) {
+    double least = (axis.high - axis.low) / 6;
+    double power = pow(10, floor(log10(least)));
+    if (least > 5 * power) return 10 * power;
+    if (least > 2 * power) return 5 * power;
+    return least > power ? 2 * power : power;
+}
+
+static void put_ticks(FILE *stream, axis axis, bool whole_numbers) {
+    double spacing = tick_spacing(axis);
+    if (axis.logarithmic || whole_numbers) spacing = ceil(spacing);
+    double first = ceil(axis.low / spacing);
+    for (int i = 0; i < MAX_TICKS && (first + i) * spacing <= axis.high; i++) {
+        double coordinate = (first + i) * spacing + 0.0; // the sum turns -0 into 0
+        put_tick(stream, axis, axis.logarithmic ? pow(10, coordinate) : coordinate, NULL);
+    }
 }
 
 static bool starts_series(const skein_plot *plot, size_t i) {
-    const char *name = plot->points[i].series, *before = i ? plot->points[i - 1].series : NULL;
-    return !i || (name && before ? strcmp(name, before) != 0 : name != before);
+    if (i == 0) return true;
+    const char *name = plot->points[i].series;
+    const char *previous = plot->points[i - 1].series;
+    return name && previous ? strcmp(name, previous) != 0 : name != previous;
 }
 
 static void put_points(FILE *stream, const skein_plot *plot, axis xs, axis ys) {
-    const skein_point *last = NULL;
-    for (size_t i = 0, series = 0, stride = sk_divide_up(plot->count, MOST_POINTS); i < plot->count;
-         i++) {
+    const skein_point *previous = NULL; // the last that was drawn of this series
+    size_t series_count = 0;
+    size_t stride = sk_divide_up(plot->count, MAX_POINTS);
+    for (size_t i = 0; i < plot->count; i++) {
         const skein_point *point = &plot->points[i];
-        if (starts_series(plot, i)) series++, last = NULL;
-        if (!is_drawn(plot, point) || i % stride) continue;
-        const char *colour = colours[(series - 1) % SK_COUNT(colours)];
-        double x = place_on(xs, point->x), y = place_on(ys, point->y);
-        if (point->label && series == 1) put_tick(stream, xs, point->x, point->label);
-        if (last && !plot->unjoined)
+        if (starts_series(plot, i)) {
+            series_count++;
+            previous = NULL;
+        }
+        if (!is_drawn(plot, point) || i % stride != 0) continue;
+        const char *colour = colours[(series_count - 1) % SK_COUNT(colours)];
+        double x = to_pixels(xs, point->x);
+        double y = to_pixels(ys, point->y);
+        if (point->label && series_count == 1) put_tick(stream, xs, point->x, point->label);
+        if (previous && !plot->unjoined)
             fprintf(stream, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\" stroke-width=\"1.8\"/>",
-                    place_on(xs, last->x), place_on(ys, last->y), x, y, colour);
+                    to_pixels(xs, previous->x), to_pixels(ys, previous->y), x, y, colour);
         if (point->error > 0)
             fprintf(
                 stream,
                 "<path class=\"bar\" d=\"M%.1f %.1fh8h-4V%.1fh-4h8\" stroke=\"%s\" fill=\"none\"/>",
-                x - 4, place_on(ys, point->y - point->error), place_on(ys, point->y + point->error),
-                colour);
+                x - 4, to_pixels(ys, point->y - point->error),
+                to_pixels(ys, point->y + point->error), colour);
         fprintf(stream,
                 "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.6\" fill=\"%s\"><title>%g, "
                 "%g</title></circle>\n",
                 x, y, colour, point->x, point->y);
-        last = point;
+        previous = point;
     }
 }
 
 static void put_numbers(FILE *stream, const skein_plot *plot) {
-    if (plot->count > MOST_POINTS) {
+    if (plot->count > MAX_POINTS) {
         fprintf(stream, "<p>A sample of the %zu points.</p>", plot->count);
         return;
     }
@@ -149,11 +181,14 @@ static void put_numbers(FILE *stream, const skein_plot *plot) {
 }
 
 static void put_plot(FILE *stream, const skein_plot *plot) {
-    axis xs = axis_for(plot, false), ys = axis_for(plot, true);
+    axis xs = x_axis(plot);
+    axis ys = y_axis(plot);
     put_text(stream, "<figure><h2>", plot->title, "</h2>");
-    for (size_t i = 0, series = 0; i < plot->count; i++) {
+    size_t series = 0;
+    for (size_t i = 0; i < plot->count; i++) {
         if (!starts_series(plot, i)) continue;
-        fprintf(stream, "<span style=\"color:%s\">", colours[series++ % SK_COUNT(colours)]);
+        fprintf(stream, "<span style=\"color:%s\">", colours[series % SK_COUNT(colours)]);
+        series++;
         put_text(stream, plot->points[i].series ? "● " : "", plot->points[i].series, "</span>");
     }
     fprintf(stream, "<svg viewBox=\"0 0 %d %d\" role=\"img\">\n", WIDTH, HEIGHT);

@@ -1,182 +1,224 @@
-// Pictures: agents as darts that point where they go, or a lattice as its cells.
-#include "base/memory.h"
+// Pictures: agents as triangles that point where they go, or a lattice as its cells.
 #include "output/format.h"
 
 #include <png.h>
 
-enum { SIDE = 1200, LONGEST_DART = 26 };
+// In pixels.
+enum { PICTURE_SIDE = 1200, MAX_AGENT_LENGTH = 26, MIN_CELL_WITH_GAP = 6 };
 
 typedef struct colour {
-    float red, green, blue;
+    float red;
+    float green;
+    float blue;
 } colour;
 
 // player.js has the same colours.
-static const colour night = {13, 17, 28}, grass = {30, 84, 54}, edge = {70, 82, 110};
+static const colour background = {13, 17, 28};
+static const colour grass = {30, 84, 54};
+static const colour box_edge = {70, 82, 110};
 static const colour palette[] = {{255, 105, 97}, {86, 180, 233}, {240, 228, 66},  {204, 121, 217},
                                  {80, 220, 160}, {255, 170, 60}, {200, 200, 200}, {130, 130, 255}};
 
+// Shapes that overlap are averaged, so none hides another.
 typedef struct pixel {
-    colour sum; // of the colours laid on it, each times its cover
-    float cover;
+    colour sum;     // of the shapes' colours, each times its coverage
+    float coverage; // the sum of the shares of the pixel that they cover
 } pixel;
 
+// A point or a direction in the picture, with y upwards.
+typedef struct vec2 {
+    double x;
+    double y;
+} vec2;
+
 typedef struct canvas {
-    size_t width, height;
+    size_t width;
+    size_t height;
     pixel *pixels;
     sk_bounds bounds;
-    double across[3], up[3], scale; // from space to pixels
+    const double *right; // the directions in space that map to the picture's axes
+    const double *up;
+    double scale; // pixels for each unit of length
 } canvas;
 
-static void lay(const canvas *canvas, long x, long y, colour colour, float cover) {
-    if ((size_t)x >= canvas->width || (size_t)y >= canvas->height || !(cover > 0)) return;
+static void blend(const canvas *canvas, long x, long y, colour colour, float coverage) {
+    if ((size_t)x >= canvas->width || (size_t)y >= canvas->height || !(coverage > 0)) return;
     pixel *pixel = &canvas->pixels[(canvas->height - 1 - (size_t)y) * canvas->width + (size_t)x];
-    pixel->sum.red += colour.red * cover;
-    pixel->sum.green += colour.green * cover;
-    pixel->sum.blue += colour.blue * cover;
-    pixel->cover += cover;
+    pixel->sum.red += colour.red * coverage;
+    pixel->sum.green += colour.green * coverage;
+    pixel->sum.blue += colour.blue * coverage;
+    pixel->coverage += coverage;
 }
 
 static double dot(const double *a, const double *b) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-static void project(const canvas *canvas, const double *position, double *x, double *y) {
+static vec2 project(const canvas *canvas, const double *position) {
     double centred[3];
-    for (int i = 0; i < 3; i++)
-        centred[i] = position[i] - canvas->bounds.low[i] - canvas->bounds.size[i] / 2;
-    *x = (double)canvas->width / 2 + dot(centred, canvas->across) * canvas->scale;
-    *y = (double)canvas->height / 2 + dot(centred, canvas->up) * canvas->scale;
+    for (int axis = 0; axis < 3; axis++)
+        centred[axis] = position[axis] - canvas->bounds.low[axis] - canvas->bounds.size[axis] / 2;
+    return (vec2){(double)canvas->width / 2 + dot(centred, canvas->right) * canvas->scale,
+                  (double)canvas->height / 2 + dot(centred, canvas->up) * canvas->scale};
 }
 
-static void aim(canvas *canvas, const sk_frame *frame) {
-    static const double flat[2][3] = {{1, 0, 0}, {0, 1, 0}},
-                        oblique[2][3] = {{0.866, -0.5, 0}, {0.211, 0.366, 0.906}};
-    canvas->bounds = sk_frame_bounds(frame);
-    memcpy(canvas->across, frame->dim == 3 ? oblique[0] : flat[0], sizeof canvas->across);
-    memcpy(canvas->up, frame->dim == 3 ? oblique[1] : flat[1], sizeof canvas->up);
-    double width = 0, height = 0, margin = frame->dim == 3 ? 1.04 : 1;
-    for (int i = 0; i < 3; i++) {
-        width += fabs(canvas->across[i]) * canvas->bounds.size[i];
-        height += fabs(canvas->up[i]) * canvas->bounds.size[i];
+// A unit vector; upwards if the velocity has no direction in the picture.
+static vec2 project_heading(const canvas *canvas, const double *velocity) {
+    double x = dot(velocity, canvas->right);
+    double y = dot(velocity, canvas->up);
+    double speed = sqrt(x * x + y * y);
+    return speed > 0 && isfinite(speed) ? (vec2){x / speed, y / speed} : (vec2){0, 1};
+}
+
+static size_t side_in_pixels(double length) {
+    return (size_t)fmin(fmax(round(length), 1), PICTURE_SIDE);
+}
+
+// A canvas without pixels yet. It looks straight at a plane, and obliquely at a 3D box.
+static canvas fit_canvas(const sk_frame *frame) {
+    static const double flat[2][3] = {{1, 0, 0}, {0, 1, 0}};
+    static const double oblique[2][3] = {{0.866, -0.5, 0}, {0.211, 0.366, 0.906}};
+    bool is_3d = frame->dim == 3;
+    canvas canvas = {.bounds = sk_frame_bounds(frame),
+                     .right = is_3d ? oblique[0] : flat[0],
+                     .up = is_3d ? oblique[1] : flat[1]};
+    double margin = is_3d ? 1.04 : 1;
+    double width = 0;
+    double height = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        width += fabs(canvas.right[axis]) * canvas.bounds.size[axis];
+        height += fabs(canvas.up[axis]) * canvas.bounds.size[axis];
     }
-    canvas->scale = SIDE / margin / SK_MAX(width, height);
-    if (frame->lattice.width && canvas->scale >= 1) canvas->scale = floor(canvas->scale);
-    canvas->width = (size_t)fmin(fmax(round(width * canvas->scale * margin), 1), SIDE);
-    canvas->height = (size_t)fmin(fmax(round(height * canvas->scale * margin), 1), SIDE);
+    canvas.scale = PICTURE_SIDE / margin / SK_MAX(width, height);
+    if (sk_frame_is_lattice(frame) && canvas.scale >= 1) canvas.scale = floor(canvas.scale);
+    canvas.width = side_in_pixels(width * canvas.scale * margin);
+    canvas.height = side_in_pixels(height * canvas.scale * margin);
+    return canvas;
 }
 
-static void draw_edges(const canvas *canvas) {
-    for (int line = 0; line < 12; line++)
-        for (int i = 0; i <= SIDE; i++) {
-            double point[3], x, y, shares[3] = {(double)i / SIDE, line & 1, line >> 1 & 1};
+// Four edges run along each axis. An edge's two low bits choose its side on the other two axes.
+static void draw_box(const canvas *canvas) {
+    for (int edge = 0; edge < 12; edge++) {
+        for (int i = 0; i <= PICTURE_SIDE; i++) {
+            double shares[3] = {(double)i / PICTURE_SIDE, edge & 1, edge >> 1 & 1};
+            double position[3];
             for (int axis = 0; axis < 3; axis++)
-                point[axis] = canvas->bounds.low[axis] +
-                              canvas->bounds.size[axis] * shares[(axis + line / 4) % 3];
-            project(canvas, point, &x, &y);
-            lay(canvas, (long)x, (long)y, edge, 0.5f);
+                position[axis] = canvas->bounds.low[axis] +
+                                 canvas->bounds.size[axis] * shares[(axis + edge / 4) % 3];
+            vec2 point = project(canvas, position);
+            blend(canvas, (long)point.x, (long)point.y, box_edge, 0.5f);
         }
+    }
 }
 
-static colour colour_of_heading(double dx, double dy) {
-    return (colour){(float)(165 + 90 * dx), (float)(165 - 45 * dx + 78 * dy),
-                    (float)(165 - 45 * dx - 78 * dy)};
+static colour colour_of_species(size_t species) {
+    return palette[species % SK_COUNT(palette)];
 }
 
-// A triangle `length` long, or where that is less than a pixel, a dot of its weight.
-static void draw_dart(const canvas *canvas, double x, double y, double dx, double dy, double length,
-                      colour colour) {
+// The hue goes round with the heading.
+static colour colour_of_heading(vec2 heading) {
+    return (colour){(float)(165 + 90 * heading.x), (float)(165 - 45 * heading.x + 78 * heading.y),
+                    (float)(165 - 45 * heading.x - 78 * heading.y)};
+}
+
+// One that is too small to have a shape becomes a faint pixel.
+static void draw_triangle(const canvas *canvas, vec2 centre, vec2 heading, double length,
+                          colour colour) {
     if (length < 2) {
-        lay(canvas, (long)x, (long)y, colour, (float)(length * length * 0.3));
+        blend(canvas, (long)centre.x, (long)centre.y, colour, (float)(length * length * 0.3));
         return;
     }
-    for (long row = (long)(y - length * 0.6 - 1); row <= (long)(y + length * 0.6); row++)
-        for (long column = (long)(x - length * 0.6 - 1); column <= (long)(x + length * 0.6);
-             column++) {
-            double px = (double)column + 0.5 - x, py = (double)row + 0.5 - y,
-                   along = px * dx + py * dy;
-            double inside =
-                fmin(along + length / 2, (length / 2 - along) * 0.22 - fabs(px * dy - py * dx));
-            if (along < length / 2) lay(canvas, column, row, colour, (float)fmin(inside + 0.5, 1));
+    double reach = length * 0.6;
+    for (long y = (long)(centre.y - reach - 1); y <= (long)(centre.y + reach); y++) {
+        for (long x = (long)(centre.x - reach - 1); x <= (long)(centre.x + reach); x++) {
+            vec2 offset = {(double)x + 0.5 - centre.x, (double)y + 0.5 - centre.y};
+            double along = offset.x * heading.x + offset.y * heading.y;
+            double across = fabs(offset.x * heading.y - offset.y * heading.x);
+            double half_width = (length / 2 - along) * 0.22;
+            double depth = fmin(along + length / 2, half_width - across); // from the nearest edge
+            if (along < length / 2) blend(canvas, x, y, colour, (float)fmin(depth + 0.5, 1));
         }
+    }
 }
 
 static void draw_agents(const canvas *canvas, const sk_frame *frame) {
-    double length =
-        fmin(0.8 * sqrt((double)(canvas->width * canvas->height) / (double)(frame->count + 1)),
-             LONGEST_DART);
-    if (frame->dim == 3) draw_edges(canvas);
+    double spacing = sqrt((double)(canvas->width * canvas->height) / (double)(frame->count + 1));
+    double length = fmin(0.8 * spacing, MAX_AGENT_LENGTH);
+    if (frame->dim == 3) draw_box(canvas);
     SK_EACH_AGENT (at, frame) {
-        size_t agent = at.row;
-        double position[3], velocity[3], x, y;
-        for (size_t i = 0; i < 3; i++) {
-            position[i] = sk_frame_position(frame, agent, i);
-            velocity[i] = sk_frame_velocity(frame, agent, i);
+        double position[3];
+        double velocity[3];
+        for (size_t axis = 0; axis < 3; axis++) {
+            position[axis] = sk_frame_position(frame, at.row, axis);
+            velocity[axis] = sk_frame_velocity(frame, at.row, axis);
         }
-        project(canvas, position, &x, &y);
-        double dx = dot(velocity, canvas->across), dy = dot(velocity, canvas->up),
-               speed = sqrt(dx * dx + dy * dy);
-        dx = speed > 0 && isfinite(speed) ? dx / speed : 0;
-        dy = speed > 0 && isfinite(speed) ? dy / speed : 1;
-        colour colour = frame->species ? palette[frame->species[agent] % SK_COUNT(palette)]
-                                       : colour_of_heading(dx, dy);
-        if (fabs(x) < 2 * SIDE && fabs(y) < 2 * SIDE)
-            draw_dart(canvas, x, y, dx, dy, length, colour);
+        vec2 centre = project(canvas, position);
+        vec2 heading = project_heading(canvas, velocity);
+        colour colour =
+            frame->species ? colour_of_species(frame->species[at.row]) : colour_of_heading(heading);
+        bool is_near = fabs(centre.x) < 2 * PICTURE_SIDE && fabs(centre.y) < 2 * PICTURE_SIDE;
+        if (is_near) draw_triangle(canvas, centre, heading, length, colour);
     }
 }
 
-static bool draw_lattice(const canvas *canvas, const sk_frame *frame) {
-    size_t size = skein_cell_count(frame->lattice), width = (size_t)frame->lattice.width,
-           height = (size_t)frame->lattice.height;
-    uint8_t *cells = sk_new(frame->allocator, size);
-    if (!cells) return false;
+// Large cells have a gap between them, in which the ground shows.
+static skein_status draw_lattice(const canvas *canvas, const sk_frame *frame, skein_error *error) {
+    size_t cell_count = skein_cell_count(frame->lattice);
+    size_t width = (size_t)frame->lattice.width;
+    size_t height = (size_t)frame->lattice.height;
+    size_t side = (size_t)canvas->scale;
+    uint8_t *cells = sk_new(frame->allocator, cell_count);
+    if (!cells) return sk_no_memory(error, "a picture");
     sk_frame_raster(frame, 1, cells);
-    for (size_t y = 0; y < canvas->height; y++)
+    for (size_t y = 0; y < canvas->height; y++) {
         for (size_t x = 0; x < canvas->width; x++) {
-            size_t cell = y * height / canvas->height * width + x * width / canvas->width,
-                   side = (size_t)canvas->scale;
-            bool gap =
-                side >= 6 && (x % side == 0 || y % side == 0); // shows the ground between agents
-            uint8_t kind = gap ? frame->ground && frame->ground[cell] : cells[cell];
-            if (kind)
-                lay(canvas, (long)x, (long)y,
-                    kind == 1 ? grass : palette[(size_t)(kind - 2) % SK_COUNT(palette)], 1);
+            size_t cell = y * height / canvas->height * width + x * width / canvas->width;
+            bool in_gap = side >= MIN_CELL_WITH_GAP && (x % side == 0 || y % side == 0);
+            if (!in_gap && cells[cell] >= SK_CELL_AGENT)
+                blend(canvas, (long)x, (long)y, colour_of_species(cells[cell] - SK_CELL_AGENT), 1);
+            else if (frame->ground && frame->ground[cell])
+                blend(canvas, (long)x, (long)y, grass, 1);
         }
-    sk_delete(frame->allocator, cells, size);
-    return true;
+    }
+    sk_delete(frame->allocator, cells, cell_count);
+    return SKEIN_OK;
 }
 
-// In place: the bytes of a pixel come before the sums of any later one.
-static void develop(const canvas *canvas) {
+// This works in place, as three bytes are smaller than the pixel that they come from.
+static void convert_to_rgb(const canvas *canvas) {
     unsigned char *bytes = (unsigned char *)canvas->pixels;
     for (size_t i = 0; i < canvas->width * canvas->height; i++) {
         pixel pixel = canvas->pixels[i];
-        float cover = fmaxf(pixel.cover, 1), bare = cover - pixel.cover;
-        *bytes++ = (unsigned char)((pixel.sum.red + night.red * bare) / cover);
-        *bytes++ = (unsigned char)((pixel.sum.green + night.green * bare) / cover);
-        *bytes++ = (unsigned char)((pixel.sum.blue + night.blue * bare) / cover);
+        float total = fmaxf(pixel.coverage, 1);
+        float uncovered = total - pixel.coverage;
+        *bytes++ = (unsigned char)((pixel.sum.red + background.red * uncovered) / total);
+        *bytes++ = (unsigned char)((pixel.sum.green + background.green * uncovered) / total);
+        *bytes++ = (unsigned char)((pixel.sum.blue + background.blue * uncovered) / total);
     }
+}
+
+static skein_status draw_and_encode(FILE *stream, const canvas *canvas, const sk_frame *frame,
+                                    skein_error *error) {
+    if (sk_frame_is_lattice(frame))
+        SKEIN_TRY(draw_lattice(canvas, frame, error));
+    else
+        draw_agents(canvas, frame);
+    convert_to_rgb(canvas);
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)canvas->width,
+                       .height = (png_uint_32)canvas->height,
+                       .format = PNG_FORMAT_RGB};
+    if (png_image_write_to_stdio(&image, stream, 0, canvas->pixels, 0, NULL)) return SKEIN_OK;
+    return sk_fail(error, SKEIN_IO, "the picture could not be written: %s", image.message);
 }
 
 skein_status sk_write_png(FILE *stream, void *data, skein_error *error) {
     const sk_frame *frame = data;
-    canvas canvas = {0};
-    aim(&canvas, frame);
+    canvas canvas = fit_canvas(frame);
     size_t size = canvas.width * canvas.height * sizeof *canvas.pixels;
     canvas.pixels = sk_new(frame->allocator, size);
-    skein_status status = SKEIN_OK;
-    if (!canvas.pixels || (frame->lattice.width && !draw_lattice(&canvas, frame))) {
-        status = sk_no_memory(error, "a picture");
-    } else {
-        if (!frame->lattice.width) draw_agents(&canvas, frame);
-        develop(&canvas);
-        png_image image = {.version = PNG_IMAGE_VERSION,
-                           .width = (png_uint_32)canvas.width,
-                           .height = (png_uint_32)canvas.height,
-                           .format = PNG_FORMAT_RGB};
-        if (!png_image_write_to_stdio(&image, stream, 0, canvas.pixels, 0, NULL))
-            status =
-                sk_fail(error, SKEIN_IO, "the picture could not be written: %s", image.message);
-    }
+    if (!canvas.pixels) return sk_no_memory(error, "a picture");
+    skein_status status = draw_and_encode(stream, &canvas, frame, error);
     sk_delete(frame->allocator, canvas.pixels, size);
     return status;
 }

@@ -143,7 +143,8 @@ static skein_status add(sk_recording *recording, const sk_frame *frame, skein_er
     sk_pvd_folder(recording->path, folder);
     snprintf(path, sizeof path, "%s/%09llu.vtp", folder, step);
     SKEIN_TRY(sk_folder_create(folder, error));
-    SKEIN_TRY(sk_file_replace((sk_output){path}, NULL, write_vtp, (void *)frame, error));
+    SKEIN_TRY(
+        sk_file_replace((sk_output){path}, recording->inputs, write_vtp, (void *)frame, error));
 
     const char *slash = strrchr(folder, '/');
     const char *relative_path = slash ? path + (slash + 1 - folder) : path;

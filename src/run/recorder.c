@@ -63,6 +63,7 @@ static skein_status claim_file(sk_recorder *recorder, size_t format, skein_error
     sk_mark mark = sk_progress_of(sim)->marks[format];
     SKEIN_TRY(sk_growing_file_claim(&recording->file, recording->path, formats[format]->trailer,
                                     sk_allocator_of(sim), error));
+    recording->inputs = &sim->inputs;
     recording->first_step = current_step(recorder);
     recording->is_empty = !sk_growing_file_has_mark(&recording->file, mark);
     bool goes_on = mark.size > 0 || sim->desc.checkpoint;

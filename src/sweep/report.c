@@ -1,115 +1,151 @@
 // A sweep's page: each metric against each parameter that varies.
 #include "sweep/sweep.h"
 
-enum { MOST_SERIES = 8, MOST_PLOTS = 200 };
+enum { MAX_SERIES = 8, MAX_PLOTS = 200 };
 
 typedef struct report {
     sk_sweep *sweep;
     SK_ARRAY(skein_plot) plots;
-    bool ok;
+    bool ok; // false once memory has run out
 } report;
 
-SKEIN_PRINTF(2, 3) static const char *keep(report *report, const char *format, ...) {
-    skein_error text;
+// The text lives as long as the sweep.
+SKEIN_PRINTF(2, 3) static const char *format_text(report *report, const char *format, ...) {
+    char text[512];
     va_list arguments;
     va_start(arguments, format);
-    sk_error_vset(&text, SKEIN_OK, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return sk_arena_text(report->sweep->allocator, &report->sweep->memory, text.message,
-                         &report->ok);
+    return sk_arena_text(report->sweep->allocator, &report->sweep->memory, text, &report->ok);
 }
 
-static const char *name_series(report *report, const sk_factor *across, uint64_t run) {
+// The values that the other factors have in `run`, as "a=1, b=2"; NULL if no other varies.
+static const char *name_series(report *report, const sk_factor *x_factor, uint64_t run) {
     const sk_sweep *sweep = report->sweep;
     const char *name = NULL;
-    for (const sk_factor *other = sweep->factors; other < sweep->factors + sweep->factor_count;
-         other++)
-        if (other->stride != across->stride && other->values.count > 1)
-            name = keep(report, "%s%s%s=%s", name ? name : "", name ? ", " : "", other->name,
-                        sk_value_in(other, run));
+    for (size_t i = 0; i < sweep->factor_count; i++) {
+        const sk_factor *other = &sweep->factors[i];
+        if (other->stride == x_factor->stride || other->values.count == 1) continue;
+        name = format_text(report, "%s%s%s=%s", name ? name : "", name ? ", " : "", other->name,
+                           sk_value_in(other, run));
+    }
     return name;
 }
 
-typedef struct spread {
-    double count, mean, squares; // Welford's
-} spread;
+// A running mean and variance, by Welford's method.
+typedef struct statistics {
+    double count;
+    double mean;
+    double squared_deviations;
+} statistics;
 
-static void add_replicates(const sk_sweep *sweep, uint64_t first, size_t metric, spread *spread) {
+static void add_replicates(const sk_sweep *sweep, uint64_t first, size_t metric,
+                           statistics *statistics) {
     for (uint64_t run = first; run < first + sweep->desc.replicates; run++) {
-        double value = sweep->rows.items[run] ? sk_row_metric(sweep, sweep->rows.items[run], metric)
-                                              : (double)NAN,
-               change = value - spread->mean;
+        const char *row = sweep->rows.items[run];
+        double value = row ? sk_row_metric(sweep, row, metric) : (double)NAN;
         if (isnan(value)) continue;
-        spread->mean += change / ++spread->count;
-        spread->squares += change * (value - spread->mean);
+        double deviation = value - statistics->mean;
+        statistics->count++;
+        statistics->mean += deviation / statistics->count;
+        statistics->squared_deviations += deviation * (value - statistics->mean);
     }
 }
 
-// The first run with a factor's first value and the `index`th combination of the others.
-static uint64_t first_run(const sk_sweep *sweep, const sk_factor *across, uint64_t index) {
-    uint64_t run = index * sweep->desc.replicates;
-    return run / across->stride * across->stride * across->values.count + run % across->stride;
+static double standard_error(statistics statistics) {
+    if (statistics.count < 2) return 0;
+    return sqrt(statistics.squared_deviations / (statistics.count - 1) / statistics.count);
 }
 
-// A line for each combination of the other factors, or one through all if they are too many.
-static void add_plot(report *report, const sk_factor *across, size_t metric) {
+// The first run that has the factor's first value and the given combination of the other factors.
+static uint64_t first_run(const sk_sweep *sweep, const sk_factor *factor, uint64_t combination) {
+    uint64_t run = combination * sweep->desc.replicates;
+    return run / factor->stride * factor->stride * factor->values.count + run % factor->stride;
+}
+
+// Sets x for each of a factor's values. A number stands at its value, and a choice at the index at
+// which it first occurs. Only first occurrences are searched, as a design may repeat them often.
+static void place_values(report *report, const sk_factor *factor, skein_point *points) {
+    SK_ARRAY(const skein_point *) choices = {0};
+    for (size_t i = 0; report->ok && i < factor->values.count; i++) {
+        const char *value = factor->values.items[i];
+        skein_point *point = &points[i];
+        if (sk_parse_number(value, &point->x)) continue;
+        point->label = value;
+        size_t seen = 0;
+        while (seen < choices.count && strcmp(choices.items[seen]->label, value) != 0) seen++;
+        point->x = seen < choices.count ? choices.items[seen]->x : (double)i;
+        if (seen == choices.count) report->ok = sk_push(report->sweep->allocator, choices, point);
+    }
+    sk_release(report->sweep->allocator, choices);
+}
+
+// A series for each combination of the other factors, or one over all if they are too many.
+static void add_plot(report *report, const sk_factor *x_factor, size_t metric) {
     sk_sweep *sweep = report->sweep;
-    size_t values = across->values.count, others = sweep->runs / sweep->desc.replicates / values,
-           lines = others <= MOST_SERIES ? others : 1;
+    size_t value_count = x_factor->values.count;
+    size_t combinations = sweep->runs / sweep->desc.replicates / value_count;
+    bool is_pooled = combinations > MAX_SERIES;
+    size_t series_count = is_pooled ? 1 : combinations;
+    size_t point_count = series_count * value_count;
     skein_point *points = sk_arena_copy(sweep->allocator, &sweep->memory, NULL,
-                                        lines * values * sizeof *points, &report->ok);
-    for (size_t line = 0; report->ok && line < lines; line++) {
-        const char *series = lines == others
-                                 ? name_series(report, across, first_run(sweep, across, line))
-                                 : "over all the other values";
-        for (size_t i = 0; i < values; i++) {
-            skein_point *point = &points[line * values + i];
-            spread spread = {0};
-            for (size_t other = line; other < others; other += lines)
-                add_replicates(sweep, first_run(sweep, across, other) + i * across->stride, metric,
-                               &spread);
-            *point = (skein_point){
-                series, NULL, 0, spread.count > 0 ? spread.mean : (double)NAN,
-                spread.count > 1 ? sqrt(spread.squares / (spread.count - 1) / spread.count) : 0};
-            if (sk_parse_number(across->values.items[i], &point->x)) continue;
-            point->label = across->values.items[i];
-            for (size_t j = i + 1; j-- > 0;) // equal choices stand at one place
-                if (strcmp(across->values.items[j], point->label) == 0) point->x = (double)j;
+                                        point_count * sizeof *points, &report->ok);
+    for (size_t series = 0; report->ok && series < series_count; series++) {
+        const char *name = is_pooled
+                               ? "over all the other values"
+                               : name_series(report, x_factor, first_run(sweep, x_factor, series));
+        skein_point *own_points = &points[series * value_count];
+        place_values(report, x_factor, own_points);
+        for (size_t i = 0; i < value_count; i++) {
+            statistics statistics = {0};
+            for (size_t other = series; other < combinations; other += series_count) {
+                uint64_t run = first_run(sweep, x_factor, other) + i * x_factor->stride;
+                add_replicates(sweep, run, metric, &statistics);
+            }
+            own_points[i].series = name;
+            own_points[i].y = statistics.count > 0 ? statistics.mean : (double)NAN;
+            own_points[i].error = standard_error(statistics);
         }
     }
-    const char *name = sweep->probe->model->metrics[metric].name;
-    skein_plot plot = {keep(report, "%s against %s", name, across->name),
-                       across->name,
-                       keep(report, "%s %s", sweep->base.averaged ? "mean" : "final", name),
-                       points,
-                       lines * values,
-                       false,
-                       across->in_design};
+    const char *metric_name = sweep->probe->model->metrics[metric].name;
+    const char *statistic = sweep->base.averaged ? "mean" : "final";
+    skein_plot plot = {.title = format_text(report, "%s against %s", metric_name, x_factor->name),
+                       .x_name = x_factor->name,
+                       .y_name = format_text(report, "%s %s", statistic, metric_name),
+                       .points = points,
+                       .count = point_count,
+                       .unjoined = x_factor->in_design};
     report->ok = report->ok && sk_push(sweep->allocator, report->plots, plot);
+}
+
+// The paragraphs above the plots.
+static const char *describe_sweep(report *report) {
+    const sk_sweep *sweep = report->sweep;
+    size_t good = 0;
+    SK_EACH (const char *const, row, sweep->rows) good += sk_row_is_good(*row);
+    const char *text = format_text(
+        report,
+        "%zu of %llu runs, %llu at each point, of %llu steps with a burn-in of %llu. Bars are "
+        "standard errors over the runs.",
+        good, (unsigned long long)sweep->runs, (unsigned long long)sweep->desc.replicates,
+        (unsigned long long)sweep->desc.last_step, (unsigned long long)sweep->base.burn_in);
+    for (size_t i = 0; text && i < sweep->base.setting_count; i++)
+        text = format_text(report, "%s%s%s", text, i ? ", " : "\nWith ", sweep->base.settings[i]);
+    return text;
 }
 
 skein_status sk_sweep_report(sk_sweep *sweep, skein_error *error) {
     const skein_model *model = sweep->probe->model;
     report report = {.sweep = sweep};
-    report.ok = sk_reserve(sweep->allocator, report.plots, 1);
+    report.ok = sk_reserve(sweep->allocator, report.plots, 1); // NULL plots would write no page
     for (size_t metric = 0; metric < model->metric_count; metric++)
-        for (size_t i = 0; i < sweep->factor_count && report.plots.count < MOST_PLOTS; i++)
+        for (size_t i = 0; i < sweep->factor_count && report.plots.count < MAX_PLOTS; i++)
             add_plot(&report, &sweep->factors[i], metric);
-    size_t good = 0;
-    const char *settings = "";
-    SK_EACH (const char *const, row, sweep->rows) good += sk_row_is_good(*row);
-    for (size_t i = 0; settings && i < sweep->base.setting_count; i++)
-        settings = keep(&report, "%s%s%s", settings, i ? ", " : "\nWith ", sweep->base.settings[i]);
-    const char *text =
-        keep(&report,
-             "%zu of %llu runs, %llu at each point, of %llu steps with a burn-in of %llu. Bars are "
-             "standard errors over the runs.%s",
-             good, (unsigned long long)sweep->runs, (unsigned long long)sweep->desc.replicates,
-             (unsigned long long)sweep->desc.last_step, (unsigned long long)sweep->base.burn_in,
-             settings ? settings : "");
+    const char *title = format_text(&report, "A sweep of %s", model->name);
+    const char *text = describe_sweep(&report);
     const skein_page_desc *page =
-        SKEIN_DESC(page, .title = keep(&report, "A sweep of %s", model->name), .text = text,
-                   .plots = report.plots.items, .plot_count = report.plots.count);
+        SKEIN_DESC(page, .title = title, .text = text, .plots = report.plots.items,
+                   .plot_count = report.plots.count);
     skein_status status = report.ok ? skein_page_write(sweep->desc.report, page, error)
                                     : sk_no_memory(error, "a page");
     sk_release(sweep->allocator, report.plots);

@@ -51,7 +51,7 @@ SKEIN_PRINTF(2, 3) void say(const request *request, const char *format, ...);
 
 skein_status out_of_memory(skein_error *error, const char *what);
 
-// These fill `error` and give SKEIN_INVALID.
+// These fill `error` and give SKEIN_INVALID. The second suggests the nearest of the names.
 SKEIN_PRINTF(2, 3) skein_status refuse(skein_error *error, const char *format, ...);
 skein_status refuse_name(skein_error *error, const char *kind, const char *typed,
                          const char *const *names, size_t count);
@@ -83,10 +83,14 @@ skein_status read_scenario(request *request, const char *path, skein_error *erro
 
 // progress.c
 typedef struct progress {
-    bool shown, on_terminal;
-    const char *unit;
-    uint64_t first, last;
-    double began, drawn, updates;
+    bool on_terminal; // if not, nothing is drawn
+    bool shown;       // the bar has been drawn, and must be erased
+    const char *unit; // "step" or "run"
+    uint64_t first;
+    uint64_t last;
+    double began; // in seconds, as is the next
+    double drawn;
+    double updates;
 } progress;
 
 double seconds_now(void);
@@ -100,6 +104,9 @@ void progress_end(const progress *progress);
 void catch_signals(const request *request);
 int caught_signal(void);
 _Noreturn void die_of_signal(int number);
+
+// Raises SIGPIPE if standard output is a pipe whose reader has left, as `head` does.
+void raise_if_reader_left(void);
 
 // resume_hint.c: a shell command that continues an interrupted run.
 const char *resume_command(request *request);
@@ -119,7 +126,7 @@ skein_status print_summary(const request *request, skein_sim *sim, const skein_r
 // describe.c
 struct cJSON *topology_json(const skein_topology *topology);
 
-// The subcommands. `exit_status` is for when they succeed.
+// The subcommands. One that returns SKEIN_OK may still set an exit status other than 0.
 typedef skein_status command_fn(request *request, int *exit_status, skein_error *error);
 command_fn run_model, sweep_model, show_models, show_topology, run_bench;
 

@@ -26,18 +26,21 @@ static const command commands[] = {
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
+// The help of one subcommand, or with NULL that of all.
 static void print_help(FILE *stream, const command *chosen) {
     fputs("Usage:\n", stream);
-    for (const command *each = commands; each < commands + COMMAND_COUNT; each++)
-        if (!chosen || each == chosen)
-            fprintf(stream, "  skein %s %-*s %s\n", each->name, 17 - (int)strlen(each->name),
-                    each->usage, each->help);
+    for (const command *each = commands; each < commands + COMMAND_COUNT; each++) {
+        if (chosen && each != chosen) continue;
+        fprintf(stream, "  skein %s %-*s %s\n", each->name, 17 - (int)strlen(each->name),
+                each->usage, each->help);
+    }
     fprintf(stream, "\nOptions%s:\n",
             chosen ? "" : " of run (for the others: skein COMMAND --help)");
-    for (const option *option = options; option < options + option_count; option++)
-        if (option->commands & (chosen ? chosen->bit : RUN))
-            fprintf(stream, "  %s %-*s %s\n", option->name, 22 - (int)strlen(option->name),
-                    option->value ? option->value : "", option->help);
+    for (const option *option = options; option < options + option_count; option++) {
+        if (!(option->commands & (chosen ? chosen->bit : RUN))) continue;
+        fprintf(stream, "  %s %-*s %s\n", option->name, 22 - (int)strlen(option->name),
+                option->value ? option->value : "", option->help);
+    }
     fputs("\nExample: skein run boids --agents 100000 --steps 500 --out flock.png\n"
           "As an output file, - is standard output.\n"
           "SKEIN_SIMD=scalar|neon|avx2|avx512 caps the instruction set.\n"
@@ -58,7 +61,8 @@ static skein_status read_request(request *request, int count, char **arguments, 
     if (request->command == RESUME || request->help || !is_scenario(request->subject))
         return SKEIN_OK;
     const char *path = request->subject;
-    bool has_out = request->run.out[0], has_record = request->run.record[0];
+    bool has_out = request->run.out[0];
+    bool has_record = request->run.record[0];
     request_release(request);
     request_start(request, request->command, launch);
     request->scenario = path;
@@ -68,25 +72,31 @@ static skein_status read_request(request *request, int count, char **arguments, 
     return read_arguments(request, count, arguments, error);
 }
 
+static skein_status run_subcommand(const command *command, int count, char **arguments,
+                                   launch launch, int *exit_status, skein_error *error) {
+    if (launch.ranks && !(command->bit & (RUN | RESUME | SWEEP)))
+        return refuse(error, "skein-mpi has run, resume and sweep; for %s, use skein",
+                      command->name);
+    request request;
+    request_start(&request, command->bit, launch);
+    skein_status status = read_request(&request, count, arguments, launch, error);
+    if (status == SKEIN_OK && request.help)
+        print_help(stdout, command);
+    else if (status == SKEIN_OK)
+        status = command->run(&request, exit_status, error);
+    skein_pool_destroy(request.sim.pool);
+    request_release(&request);
+    return status;
+}
+
 static skein_status dispatch(int count, char **arguments, launch launch, int *exit_status,
                              skein_error *error) {
     const char *names[COMMAND_COUNT];
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         names[i] = commands[i].name;
-        if (strcmp(arguments[0], names[i]) != 0) continue;
-        request request;
-        if (launch.ranks && !(commands[i].bit & (RUN | RESUME | SWEEP)))
-            return refuse(error, "skein-mpi has run, resume and sweep; for %s, use skein",
-                          names[i]);
-        request_start(&request, commands[i].bit, launch);
-        skein_status status = read_request(&request, count - 1, arguments + 1, launch, error);
-        if (status == SKEIN_OK && request.help)
-            print_help(stdout, &commands[i]);
-        else if (status == SKEIN_OK)
-            status = commands[i].run(&request, exit_status, error);
-        skein_pool_destroy(request.sim.pool);
-        request_release(&request);
-        return status;
+        if (strcmp(arguments[0], names[i]) == 0)
+            return run_subcommand(&commands[i], count - 1, arguments + 1, launch, exit_status,
+                                  error);
     }
     if (strcmp(arguments[0], "--version") == 0)
         printf("skein %s\n", skein_version());
@@ -117,7 +127,8 @@ int run_command(int count, char **arguments, launch launch) {
     // Another rank may have failed where this one could not know, as on a file that it cannot see.
     status = skein_ranks_agree(launch.ranks, status, &error);
     if (status == SKEIN_OK) return exit_status;
+    if (status == SKEIN_IO) raise_if_reader_left();
     if (!silent) fprintf(stderr, "skein: %s\n", error.message);
-    return status == SKEIN_NO_MEMORY || status == SKEIN_IO || status == SKEIN_FAILED ? EXIT_FAILED
-                                                                                     : EXIT_USAGE;
+    bool run_failed = status == SKEIN_NO_MEMORY || status == SKEIN_IO || status == SKEIN_FAILED;
+    return run_failed ? EXIT_FAILED : EXIT_USAGE;
 }

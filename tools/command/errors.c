@@ -18,12 +18,14 @@ skein_status refuse(skein_error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
-    return error->status = SKEIN_INVALID;
+    error->status = SKEIN_INVALID;
+    return SKEIN_INVALID;
 }
 
 skein_status out_of_memory(skein_error *error, const char *what) {
     refuse(error, "out of memory for %s", what);
-    return error->status = SKEIN_NO_MEMORY;
+    error->status = SKEIN_NO_MEMORY;
+    return SKEIN_NO_MEMORY;
 }
 
 skein_status refuse_name(skein_error *error, const char *kind, const char *typed,

@@ -92,7 +92,11 @@ void request_start(request *request, unsigned command, launch launch) {
 }
 
 void request_release(request *request) {
-    for (struct text *text; (text = request->texts); free(text)) request->texts = text->next;
+    while (request->texts) {
+        struct text *next = request->texts->next;
+        free(request->texts);
+        request->texts = next;
+    }
 }
 
 // Digits, or a whole number such as 1e6.
@@ -144,8 +148,8 @@ static bool is(const option *option, const char *name) {
 
 static skein_status read_shard(request *request, const option *option, const char *value,
                                skein_error *error) {
-    const char *slash = strchr(value, '/'),
-               *first = slash ? keep_text(request, "%.*s", (int)(slash - value), value) : NULL;
+    const char *slash = strchr(value, '/');
+    const char *first = slash ? keep_text(request, "%.*s", (int)(slash - value), value) : NULL;
     if (!first) return refuse(error, "--shard is '%.60s', but must be like 3/10", value);
     SKEIN_TRY(read_whole(option, slash + 1, 1, SKEIN_MAX_RUNS, &request->sweep.shards, error));
     return read_whole(option, first, 0, request->sweep.shards, &request->sweep.shard, error);
@@ -239,22 +243,26 @@ static skein_status find_option(const request *request, const char *argument, co
     char name[128];
     size_t count = 0;
     snprintf(name, sizeof name, "%.*s", (int)strcspn(argument, "="), argument);
-    bool elsewhere = false;
-    for (*found = options; *found < options + option_count; ++*found) {
-        bool allowed = (*found)->commands & request->command,
-             named = is(*found, strcmp(name, "-h") == 0 ? "--help" : name);
-        if (allowed && named) return SKEIN_OK;
-        if (allowed) names[count++] = (*found)->name;
-        elsewhere |= named;
+    const char *wanted = strcmp(name, "-h") == 0 ? "--help" : name;
+    bool in_other_command = false;
+    for (const option *option = options; option < options + option_count; option++) {
+        if (!(option->commands & request->command)) {
+            in_other_command |= is(option, wanted);
+            continue;
+        }
+        *found = option;
+        if (is(option, wanted)) return SKEIN_OK;
+        names[count++] = option->name;
     }
-    if (!elsewhere) return refuse_name(error, "option", name, names, count);
+    if (!in_other_command) return refuse_name(error, "option", name, names, count);
     return refuse(error, "%s does not go with this command%s", name,
                   request->command == RESUME ? ": the checkpoint holds the model's settings" : "");
 }
 
 skein_status read_arguments(request *request, int count, char **arguments, skein_error *error) {
     for (int i = 0; i < count; i++) {
-        const char *argument = arguments[i], *equals = strchr(argument, '=');
+        const char *argument = arguments[i];
+        const char *equals = strchr(argument, '=');
         if (argument[0] != '-') {
             if (request->subject || request->command & (TOPOLOGY | BENCH))
                 return refuse(error, "unexpected '%.100s'%s", argument,
@@ -265,13 +273,13 @@ skein_status read_arguments(request *request, int count, char **arguments, skein
         const option *option;
         SKEIN_TRY(find_option(request, argument, &option, error));
         if (equals && !option->value) return refuse(error, "%s takes no value", option->name);
-        bool follows =
-            option->value && !equals && i + 1 < count && strncmp(arguments[i + 1], "--", 2) != 0;
-        SKEIN_TRY(set_option(request, option,
-                             equals    ? equals + 1
-                             : follows ? arguments[++i]
-                                       : "",
-                             error));
+        const char *value = equals ? equals + 1 : "";
+        bool next_is_value = i + 1 < count && strncmp(arguments[i + 1], "--", 2) != 0;
+        if (option->value && !equals && next_is_value) {
+            i++;
+            value = arguments[i];
+        }
+        SKEIN_TRY(set_option(request, option, value, error));
     }
     return SKEIN_OK;
 }

@@ -42,8 +42,7 @@ skein_status prepare_run(request *request, skein_error *error) {
     return SKEIN_OK;
 }
 
-static void tell_how_it_ended(request *request, skein_sim_info info,
-                              const skein_run_result *result) {
+static void report_ending(request *request, skein_sim_info info, const skein_run_result *result) {
     const skein_run_desc *run = &request->run;
     unsigned long long step = info.step;
     if (result->interrupted && run->checkpoint)
@@ -72,7 +71,7 @@ static skein_status run_steps(request *request, skein_sim *sim, int *exit_status
     skein_status status = skein_sim_run(sim, &request->run, &result, error);
     progress_end(&progress);
     SKEIN_TRY(status);
-    tell_how_it_ended(request, skein_sim_describe(sim), &result);
+    report_ending(request, skein_sim_describe(sim), &result);
     if (result.interrupted && !request->run.checkpoint && caught_signal())
         die_of_signal(caught_signal());
     *exit_status = result.interrupted ? EXIT_STOPPED : 0;

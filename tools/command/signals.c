@@ -1,8 +1,9 @@
-// Ctrl-C and SIGTERM. The first asks the work to stop after its step, which may be long; Ctrl-C
-// again ends the process at once. The libraries leave whole files however a process ends.
+// Signals. The first Ctrl-C or SIGTERM asks the work to stop after its step, which may be long;
+// Ctrl-C again ends the process at once. The libraries leave whole files however a process ends.
 #include "command.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -66,4 +67,10 @@ void catch_signals(const request *request) {
 
 int caught_signal(void) {
     return first_signal;
+}
+
+// Frames are written by worker threads, which block signals, so their writes only fail.
+void raise_if_reader_left(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP))) raise(SIGPIPE);
 }
