@@ -65,7 +65,9 @@ static skein_status read_header(sk_agent_reader *reader, skein_error *error) {
     SKEIN_TRY(sk_columns_bind(columns, file, error));
     drop_unwanted_columns(reader);
     SKEIN_TRY(check_needed_columns(reader, error));
-    file->reads_first_column = sk_role_of_column(columns, 1) != SK_MOST_ROLES;
+    size_t first_role = sk_role_of_column(columns, 1);
+    if (first_role != SK_MOST_ROLES)
+        file->first_column = first_role == SK_SPECIES ? SK_FIRST_CHOICES : SK_FIRST_READ;
     reader->derives_velocities = request->wants_velocity && request->desc.has_frame &&
                                  sk_has_column(reader, SK_ID) && !sk_has_column(reader, SK_VX) &&
                                  !sk_has_column(reader, SK_HEADING);

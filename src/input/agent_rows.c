@@ -86,7 +86,7 @@ static skein_status add_row(const sk_agent_reader *reader, sk_agents *agents, co
     return SKEIN_OK;
 }
 
-// One word among numbers is a typing error, or a row of totals, and not the name of an agent.
+// One word among numbers is a typing error, and not the name of an agent.
 static skein_status check_kind_of_id(sk_agent_reader *reader, double id, skein_error *error) {
     const sk_delimited *file = &reader->file;
     bool is_name = id < 0;

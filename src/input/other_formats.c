@@ -99,9 +99,21 @@ static skein_status refuse_geographic(const sk_delimited *file, const char *titl
     return SKEIN_OK;
 }
 
+// Whether a line is a single whole number, as the first of an XYZ file is.
+static bool is_count(const char *line) {
+    line += strspn(line, " ");
+    size_t digits = strspn(line, "0123456789");
+    return digits && !line[digits];
+}
+
 static skein_status explain_no_header(const sk_columns *columns, const sk_delimited *file,
                                       skein_error *error) {
     const sk_cells *header = &file->header;
+    if (is_count(file->sample.items))
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s looks like an XYZ file: keep one frame of it, and say which columns to "
+                       "use, as in --columns x=2,y=3,z=4",
+                       file->text.name);
     if (!file->header_text)
         return sk_fail(error, SKEIN_INVALID,
                        "%s has no header: say which columns to use, as in --columns id=1,x=2,y=3",
@@ -129,8 +141,6 @@ static skein_status explain_no_header(const sk_columns *columns, const sk_delimi
 
 skein_status sk_check_format(const sk_columns *columns, const sk_delimited *file,
                              skein_error *error) {
-    if (!file->sample.count)
-        return sk_fail(error, SKEIN_INVALID, "%s has nothing in it", file->text.name);
     SKEIN_TRY(refuse_by_name(file, error));
     if (!file->header_line) {
         bool by_position =

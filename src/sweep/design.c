@@ -47,14 +47,15 @@ static size_t rate_header(const sk_cells *cells, void *data) {
     return known ? SK_WEAK_HEADER + known : 0;
 }
 
-// A row of units has words where a number belongs, and no value that a parameter could take.
+// A row of units has words or a dash where a number belongs, and no value that a parameter could
+// take.
 static bool take_subtitles(const sk_cells *cells, void *data) {
     const design *design = data;
     bool has_unit = false;
     for (size_t factor = 0; factor < design->sweep->factor_count; factor++) {
         const sk_setting *setting = setting_of(design, factor);
         const char *cell = sk_cell_text(cells, design->columns[factor]);
-        bool is_wording = sk_is_wording(cell);
+        bool is_wording = sk_is_wording(cell) || strcmp(cell, "-") == 0;
         if (accepts(setting, cell)) return false;
         if (!is_wording && sk_read_numeral(cell, 0).kind != SK_GAP) return false;
         if (is_wording && !setting->parameter.choices) has_unit = true;
@@ -90,7 +91,9 @@ static skein_status add_factors(design *design, skein_error *error) {
         SKEIN_TRY(sk_factor_add(sweep, name, &factor, error));
         factor->in_design = true;
         design->columns[sweep->factor_count - 1] = column;
-        if (column == 0) design->file.reads_first_column = true;
+        if (column == 0)
+            design->file.first_column =
+                setting_of(design, 0)->parameter.choices ? SK_FIRST_CHOICES : SK_FIRST_READ;
     }
     if (sweep->factor_count) return SKEIN_OK;
     return sk_fail(error, SKEIN_INVALID, "--design-columns names no parameter");

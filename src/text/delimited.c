@@ -1,5 +1,8 @@
 // The rows of delimited text, without the comments, titles and empty lines around them.
 #include "text/delimited.h"
+#include "text/title.h"
+
+#include <ctype.h>
 
 enum { SAMPLE_LINES = 1000, SAMPLE_BYTES = 4 << 20 };
 
@@ -15,6 +18,8 @@ skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *alloca
         if (!sk_append(allocator, &file->sample, line, strlen(line) + 1))
             return sk_no_memory(error, "a table");
     }
+    if (!file->sample.count)
+        return sk_fail(error, SKEIN_INVALID, "%s has nothing in it", file->text.name);
     return SKEIN_OK;
 }
 
@@ -68,7 +73,7 @@ static bool skip_comment(sk_delimited *file, const char *line) {
     const char *after_mark = start + strspn(start, "#%/");
     if (!has_shape_of_row(file, after_mark) || sk_cell_count(&file->scratch) != file->width)
         return true;
-    if (!file->reads_first_column && *after_mark != ' ') return false;
+    if (file->first_column == SK_FIRST_UNREAD && *after_mark != ' ') return false;
     file->commented_rows++;
     return true;
 }
@@ -134,6 +139,19 @@ static bool skip_subtitles(sk_delimited *file) {
     return file->is_under_header;
 }
 
+static bool skip_totals(sk_delimited *file) {
+    static const char *const keys[] = {"total", "totals", "grandtotal", "sum", "mean", "average"};
+    const char *label = sk_cell_text(&file->row, 0);
+    if (file->first_column == SK_FIRST_CHOICES || !isalpha((unsigned char)*label)) return false;
+    sk_title title = sk_title_parse(label);
+    for (size_t i = 0; i < SK_COUNT(keys); i++) {
+        if (strcmp(title.key, keys[i]) != 0) continue;
+        file->total_rows++;
+        return true;
+    }
+    return false;
+}
+
 skein_status sk_delimited_next(sk_delimited *file, bool *found, skein_error *error) {
     *found = false;
     while (!*found) {
@@ -142,7 +160,12 @@ skein_status sk_delimited_next(sk_delimited *file, bool *found, skein_error *err
         if (!line) break;
         if (skip_heading(file, line) || skip_comment(file, line)) continue;
         SKEIN_TRY(read_row(file, line, error));
-        *found = sk_cells_filled(&file->row) && !skip_subtitles(file);
+        *found = sk_cells_filled(&file->row) && !skip_subtitles(file) && !skip_totals(file);
+    }
+    if (*found && !file->header_line) {
+        size_t width = sk_cell_count(&file->row);
+        if (!file->first_width) file->first_width = width;
+        file->uneven_rows += width != file->first_width;
     }
     return SKEIN_OK;
 }
@@ -164,6 +187,15 @@ void sk_delimited_report(const sk_delimited *file, const sk_notifier *notifier) 
     if (file->title_lines)
         sk_remark(notifier, "%s: skipped %zu line(s) of titles or units", file->text.name,
                   file->title_lines);
+    if (file->uneven_rows)
+        sk_remark(
+            notifier,
+            "warning: %s: %zu row(s) have more or fewer cells than the first, so their values "
+            "may have shifted",
+            file->text.name, file->uneven_rows);
+    if (file->total_rows)
+        sk_remark(notifier, "warning: %s: skipped %zu row(s) of totals or means", file->text.name,
+                  file->total_rows);
     if (file->commented_rows)
         sk_remark(notifier, "warning: %s: skipped %zu row(s) that are marked as comments",
                   file->text.name, file->commented_rows);

@@ -34,8 +34,9 @@ typedef struct sk_delimited {
     size_t width;            // the header's cells; 0 if there is no header
     size_t body_line;        // the first line that may be a row
 
-    // Set by the caller. If not, a row may start with a label such as #ff0000, and be no comment.
-    bool reads_first_column;
+    // Set by the caller. If the first column is not read, a row may start with a label such as
+    // #ff0000, and be no comment. If it holds choices, "mean" there is one, and no row of totals.
+    enum { SK_FIRST_UNREAD, SK_FIRST_READ, SK_FIRST_CHOICES } first_column;
 
     sk_cells row;
     size_t row_line;       // where the row starts
@@ -44,9 +45,12 @@ typedef struct sk_delimited {
     bool is_under_header;  // no row of data has come since the header
     size_t title_lines;    // skipped lines that are neither empty nor comments
     size_t commented_rows; // skipped comments that have the shape of a row
+    size_t total_rows;     // skipped rows that start with "Total", "Mean" or the like
+    size_t first_width;    // the cells of the first row, if there is no header
+    size_t uneven_rows;    // those that have more or fewer
 } sk_delimited;
 
-// Reads the sample. Close it even if this fails.
+// Reads the sample, and refuses an empty file. Close it even if this fails.
 skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *allocator,
                                const char *path, skein_error *error);
 void sk_delimited_close(sk_delimited *file);
@@ -61,7 +65,7 @@ skein_status sk_delimited_next(sk_delimited *file, bool *found, skein_error *err
 // Fails if the row's cells may have shifted against the header's.
 skein_status sk_delimited_check_width(const sk_delimited *file, skein_error *error);
 
-// Tells which lines were skipped.
+// Tells which lines were skipped, or are in doubt.
 void sk_delimited_report(const sk_delimited *file, const sk_notifier *notifier);
 
 // Whether a line is empty, or starts with #, % or //.

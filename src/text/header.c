@@ -15,10 +15,6 @@ typedef struct candidate {
     bool fits;      // it has as many cells as the next line
 } candidate;
 
-static const char *first_line(const sk_delimited *file) {
-    return file->sample.count ? file->sample.items : NULL;
-}
-
 // NULL after the last line of the sample.
 static const char *next_line(const sk_delimited *file, const char *line) {
     line += strlen(line) + 1;
@@ -34,7 +30,7 @@ static char delimiter_with_most_numbers(sk_delimited *file) {
     size_t most = 0;
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         size_t numbers = 0;
-        for (const char *line = first_line(file); line; line = next_line(file, line)) {
+        for (const char *line = file->sample.items; line; line = next_line(file, line)) {
             if (sk_is_comment(line)) continue;
             sk_cells_split(&file->scratch, line, *delimiter);
             if (sk_cell_count(&file->scratch) > 1) numbers += sk_cells_numbers(&file->scratch);
@@ -90,13 +86,15 @@ static candidate best_header(sk_delimited *file, char delimiter) {
     candidate best = {0};
     size_t data_cells = 0; // in the last line of data so far
     size_t number = 0;
-    for (const char *line = first_line(file); line; line = next_line(file, line)) {
+    for (const char *line = file->sample.items; line; line = next_line(file, line)) {
         number++;
         candidate found = sk_is_comment(line) ? rate_comment(file, line, delimiter)
                                               : rate_line(file, line, delimiter, delimiter);
         found.number = number;
-        bool is_among_data = found.rating == SK_WEAK_HEADER && found.filled <= data_cells;
-        if (found.line && !is_among_data) {
+        // Unknown words are a header only if they fit the rows below, and stand above them all.
+        bool is_plausible =
+            found.rating > SK_WEAK_HEADER || (found.fits && found.filled > data_cells);
+        if (is_plausible) {
             if (replaces(&found, &best)) best = found;
         } else if (sk_delimited_is_data(file, line, delimiter)) {
             if (best.line) break;
@@ -125,7 +123,7 @@ static void do_without_header(sk_delimited *file) {
     size_t widest = 0;
     size_t number = 0;
     file->body_line = 1;
-    for (const char *line = first_line(file); line; line = next_line(file, line)) {
+    for (const char *line = file->sample.items; line; line = next_line(file, line)) {
         number++;
         if (sk_is_comment(line)) continue;
         if (sk_delimited_is_data(file, line, file->delimiter)) {

@@ -27,10 +27,19 @@ static bool is_gap(const char *text) {
     return false;
 }
 
-// Whether the point or comma at `mark` stands where one between thousands would.
+// Whether the separator at `mark` stands where one between thousands would.
 static bool could_group(const char *first_digit, const char *mark) {
     return mark > first_digit && *first_digit != '0' && count_digits(first_digit) <= 3 &&
            count_digits(mark + 1) == 3;
+}
+
+// The bytes of the no-break space at `text`, with which spreadsheets group digits; or 0.
+static size_t no_break_space_size(const char *text) {
+    static const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\xaf", "\xa0"}; // the last is Latin-1
+    if (!(*text & 0x80)) return 0;
+    for (size_t i = 0; i < SK_COUNT(spaces); i++)
+        if (sk_starts_with(text, spaces[i])) return strlen(spaces[i]);
+    return 0;
 }
 
 sk_numeral sk_read_numeral(const char *text, char decimal) {
@@ -46,7 +55,12 @@ sk_numeral sk_read_numeral(const char *text, char decimal) {
     sk_numeral numeral = {.kind = SK_NUMBER};
     const char *first_digit = skip_sign(text);
     for (const char *at = text; *at; at++) {
-        if (*at != '.' && *at != ',') {
+        size_t space = no_break_space_size(at);
+        if (space) {
+            at += space - 1;
+            if (numeral.mark || !count_digits(first_digit) || !could_group(first_digit, at))
+                return words;
+        } else if (*at != '.' && *at != ',') {
             plain[length++] = *at;
         } else if (decimal && *at != decimal) {
             if (numeral.mark || !could_group(first_digit, at)) return words;

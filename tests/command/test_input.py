@@ -84,6 +84,16 @@ class Dialects(TableCase):
         table = "colour,id,x,y\n#ff0000,1,1,2\n# blue,2,3,4\n# a note, with, some, commas\nred,3,5,5\n"
         self.assertEqual(list(self.agents(table, says=["skipped 1 row(s) that are marked as comments"])), [1, 3])
 
+    def test_a_row_of_totals_is_no_agent(self):
+        for table in ["id,x,y\nAda,1,2\nBo,3,4\nTotal:,4,6\n", "bird,x,y\nAda,1,2\nBo,3,4\nMean,2,3\n"]:
+            self.assertEqual(list(self.agents(table, says=["1 row(s) of totals"])), [0, 1])
+
+    def test_digits_may_be_grouped(self):
+        for table, *options in [("x;y\n1\xa0230,5;2\u202f000\n",), ("x;y\n1\xa0230,5;2\xa0000\n".encode("latin-1"),),
+                                ("x;y\n1.230,5;2.000\n", "--decimal", "comma")]:
+            self.assertEqual(self.agents(table, *options)[0][:2], (1230.5, 2000))
+        self.refuses("x;y\n1;2\n1\xa023;2\n", "line 3")
+
     def test_titles_and_units_under_the_header(self):
         body = "0,3,2,2\n0,4,6,1\n0.25,3,2,2.5\n0.25,4,5,1\n"
         for heading in ["time,id,x,y\ns,,cm,cm\n", "time,id,x,y\nTime,Fish,East,North\n[s],-,[cm],[cm]\n",
@@ -100,7 +110,7 @@ class Dialects(TableCase):
         for content, *words in [
             (CLEAN + "7,1,1,0,1\n", "line 4", "also on line 2"), (CLEAN + "8,1,far,0,1\n", "line 4, column 3", "'far'"),
             (CLEAN + "8,1,1e999,0,1\n", "line 4, column 3"), (CLEAN + "8,1\n", "line 4"), (CLEAN + "8,1,1,0,1,5\n", "line 4", "6 cells"),
-            (CLEAN + "#DIV/0!,1,1,0,1\n", "line 4"), (CLEAN + "8.5,1,1,0,1\n", "no id"), (CLEAN + "mean,1,1,0,1\n", "line 4", "'mean'"),
+            (CLEAN + "#DIV/0!,1,1,0,1\n", "line 4"), (CLEAN + "8.5,1,1,0,1\n", "no id"), (CLEAN + "1O,1,1,0,1\n", "line 4", "'1O'"),
             (CLEAN + '8,"1,1,0,1\n', "quote"), ("x\ty\n1,234\t5\n", "--decimal"), ("x;y\n1,5;2\n1.5;2\n", "line 3"),
             (TRACKS, "frames 1, 2, 3"), ("id,lon,lat\n1,8.5,47.3\n", "project"), ("1,2,3\n4,5,6\n", "--columns"),
             ("id,x,y\n", "no agents"), ("", "in.txt"), ("x,x,y\n1,2,3\n", "columns 1 and 2"), ("x/m,y/mm\n1,2\n", "units"),
@@ -199,6 +209,9 @@ class Trackers(TableCase):
         atoms = "id type x y z vx vy vz\n8 1 4 5 6 0 2 0\n"
         self.refuses("ITEM: TIMESTEP\n100\nITEM: NUMBER OF ATOMS\n1\nITEM: ATOMS " + atoms, "LAMMPS dump", "ITEM: ATOMS")
         self.assertEqual(self.agents(atoms), {8: (4, 5, 0, 2)})
+        xyz = "2\nwater at rest\nO 1 2 3\nH 4 5 6\n"
+        self.refuses(xyz, "XYZ", "--columns x=2,y=3,z=4")
+        self.assertEqual(self.agents(xyz, "--columns", "x=2,y=3,z=4")[1][:2], (4, 5))
         for content, name in [('[{"x": 1, "y": 2}]', "JSON"), ('<?xml version="1.0"?>\n<Tracks/>', "XML"),
                               (b"\x89HDF\r\n\x1a\n\0", "HDF5"), (b"\x93NUMPY\1\0", "NumPy"), (b"PK\3\4\0", "workbook")]:
             self.refuses(content, name)
@@ -217,6 +230,9 @@ class Remarks(TableCase):
         agents = self.agents("x,y,vx,vy\n1,1,0,0\n2,2,3,4\n", model="vicsek", says=["scaled 1 ", "1 heading(s)"])
         self.assertEqual(agents[1], (2, 2, 0.6, 0.8))
         self.assertAlmostEqual(math.hypot(*agents[0][2:]), 1, 4)
+
+    def test_uneven_rows_without_a_header(self):
+        self.agents("1 2 3 4\n2 3 4\n", "--columns", "id=1,x=2,y=3", says=["1 row(s) have more or fewer cells"])
 
     def test_units_and_offsets(self):
         self.assertIn("precision=double", self.load("x,y\n500000.12,1\n500000.25,2\n")[1])
@@ -252,9 +268,9 @@ class Designs(Case):
         plain = "noise,move\n1.5,forward\n2,backward\n"
         for content, *options in [
             [plain.replace(",", "|")], [plain.replace(",", " | ")], ["Noise study\nnoise\n\n" + plain], [plain.replace("noise,move", "Noise (rad),MOVE")],
-            ["noise,move\nrad,\n1.5,forward\n2,backward\n"], ["noise;move\n1,500;forward\n2;backward\n"],
+            ["noise,move\nrad,\n1.5,forward\n2,backward\n"], ["noise,move\n-,-\n1.5,forward\n2,backward\n"], ["noise;move\n1,500;forward\n2;backward\n"],
             ['notes,noise,move\n"calm,\nat first",1.5,forward\n#2,2,backward\n'], ["noise, move, note\n1.5, forward, 1 2 3 4\n2, backward,\n"],
-            ["run,noise,move\n1,1.5,forward\n2,2,backward\n"], ["0|1.5|forward\n1|2|backward\n", "--design-columns", ",noise,move"],
+            ["run,noise,move\n1,1.5,forward\n2,2,backward\nTotal,3.5,\n"], ["0|1.5|forward\n1|2|backward\n", "--design-columns", ",noise,move"],
         ]:
             with self.subTest(content):
                 self.assertEqual(self.points(content, *options), [("1.5", "forward"), ("2", "backward")])

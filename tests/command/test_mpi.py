@@ -35,6 +35,8 @@ class Ranks(Case):
         write("bare.csv", "x,y\n" + "".join(f"{i * 7 % 40 - 9},{i * 3 % 50}\n" for i in range(300)))
         self.same(["boids", "--init", "tracks.csv", "--columns", "frame=step", "--frame", 1, "--flip", "y"], [3])
         self.same(["sir", "--init", "bare.csv"], [3])
+        named = "".join(f"{frame},fish {i},{5 * i + frame},{i % 7}\n" for frame in (0, 1) for i in [*range(40), *[3] * frame])
+        self.same(["boids", "--init", write("named.csv", "frame,id,x,y\n" + named), "--frame", 0], [3])
 
     def test_checkpoints_pass_between_rank_counts(self):
         for case in ([ODDITY], ["sir"]):
