@@ -2,7 +2,7 @@
 #include "output/format.h"
 
 static void put_header(FILE *stream, const sk_frame *frame, bool with_step) {
-    sk_name names[SK_MAX_SERIES + 2];
+    sk_name names[SK_MAX_COLUMNS + 2];
     size_t count = 0;
     if (with_step) names[count++] = sk_name_of("", "step");
     for (size_t i = 0; i < frame->column_count; i++)
@@ -12,7 +12,7 @@ static void put_header(FILE *stream, const sk_frame *frame, bool with_step) {
 }
 
 static void put_row(FILE *stream, const sk_frame *frame, size_t row, bool with_step) {
-    char line[(SK_MAX_SERIES + 1) * SK_NUMBER_SIZE];
+    char line[(SK_MAX_COLUMNS + 1) * SK_NUMBER_SIZE];
     char *end = with_step ? sk_put_whole(line, frame->step) : line;
     for (size_t i = 0; i < frame->column_count; i++) {
         if (with_step || i > 0) *end++ = ',';

@@ -9,7 +9,7 @@
 
 #include <skein/space.h>
 
-enum { SK_MAX_SERIES = 64, SK_MAX_METRICS = 32 };
+enum { SK_MAX_COLUMNS = 64, SK_MAX_METRICS = 32 };
 enum { SK_ID_COLUMN, SK_FIRST_AXIS_COLUMN };
 
 // One field of all agents.
@@ -30,7 +30,7 @@ typedef struct sk_frame {
     uint8_t *ground;       // if not NULL, 1 for each cell of the lattice that is drawn green
 
     // The id, the position, the velocity except on a lattice, and then the model's own fields.
-    sk_frame_column columns[SK_MAX_SERIES];
+    sk_frame_column columns[SK_MAX_COLUMNS];
     size_t column_count;
     size_t first_own;      // the index of the first of the model's own
     uint64_t *present;     // for each row, a bit for each of the model's own columns that it has

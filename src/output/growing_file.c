@@ -92,7 +92,8 @@ skein_status sk_growing_file_start(sk_growing_file *file, uint64_t size, skein_e
 //
 // SIGKILL can cut a write short, but Linux does so only between pages. A long write would often end
 // in the middle of a line. Here a write crosses into a new page only within its first line, so it
-// is cut only by a signal that arrives while those few bytes are copied.
+// is cut only by a signal that arrives while those few bytes are copied. That is rare, not
+// impossible.
 static size_t next_piece(const char *bytes, size_t size, uint64_t offset) {
     const char *newline = memchr(bytes, '\n', size);
     if (size <= MEMORY_PAGE || !newline) return size;

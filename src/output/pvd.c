@@ -14,7 +14,7 @@ typedef struct array {
 typedef struct vtp_writer {
     FILE *stream;
     const sk_frame *frame;
-    array arrays[SK_MAX_SERIES + 5]; // those declared so far
+    array arrays[SK_MAX_COLUMNS + 5]; // those declared so far
     size_t array_count;
     size_t offset; // of the next array, in the data that follows the XML
 } vtp_writer;
@@ -42,8 +42,8 @@ static void declare(vtp_writer *writer, const char *name, array array) {
 // VTK keeps only one array of each name.
 static void declare_point_data(vtp_writer *writer, skein_type real) {
     const sk_frame *frame = writer->frame;
-    array arrays[SK_MAX_SERIES + 2];
-    sk_name names[SK_MAX_SERIES + 2];
+    array arrays[SK_MAX_COLUMNS + 2];
+    sk_name names[SK_MAX_COLUMNS + 2];
     size_t count = 0;
     names[count] = sk_name_of("", "id");
     arrays[count++] = (array){COLUMN, SKEIN_I64, 1, SK_ID_COLUMN};

@@ -20,7 +20,7 @@ static sk_name plain_name(const char *text) {
 }
 
 static void put_properties(FILE *stream, const sk_frame *frame) {
-    sk_name names[SK_COUNT(reserved) + 2 + SK_MAX_SERIES];
+    sk_name names[SK_COUNT(reserved) + 2 + SK_MAX_COLUMNS];
     size_t count = 0;
     for (size_t i = 0; i < SK_COUNT(reserved); i++) names[count++] = plain_name(reserved[i]);
     if (!sk_frame_is_lattice(frame)) names[count++] = plain_name("velo");
@@ -66,7 +66,7 @@ static char *append_vector(char *end, const sk_frame *frame, size_t first_column
 }
 
 static void put_agent(FILE *stream, const sk_frame *frame, uint64_t id, size_t row) {
-    char line[(SK_MAX_SERIES + 2) * SK_NUMBER_SIZE + SK_NAME_SIZE];
+    char line[(SK_MAX_COLUMNS + 2) * SK_NUMBER_SIZE + SK_NAME_SIZE];
     size_t species = sk_frame_species(frame, row);
     char *end = sk_put_whole(line, id);
     end = stpcpy(end, " ");

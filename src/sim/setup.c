@@ -128,9 +128,9 @@ static bool is_taken(const skein_sim *sim, const char *name) {
 static skein_status add_own_field(skein_sim *sim, skein_component component, size_t index) {
     const skein_component_desc *desc = skein_component_describe(sim->parts.world, component);
     const skein_field *field = &desc->fields[index];
-    if (sim->own_count == SK_MAX_SERIES - 7)
+    if (sim->own_count == SK_MAX_COLUMNS - 7)
         return skein_refuse(&sim->parts, "agents have at most %d fields of their own",
-                            SK_MAX_SERIES - 7);
+                            SK_MAX_COLUMNS - 7);
     char long_name[600];
     snprintf(long_name, sizeof long_name, "%s.%s", desc->name, field->name);
     const char *name = is_taken(sim, field->name) ? long_name : field->name;

@@ -86,8 +86,8 @@ struct skein_sim {
     sk_species species[SKEIN_MAX_SPECIES];
     const char *species_names[SKEIN_MAX_SPECIES];
     size_t species_count;
-    sk_own_field own_fields[SK_MAX_SERIES];
-    const char *own_names[SK_MAX_SERIES];
+    sk_own_field own_fields[SK_MAX_COLUMNS];
+    const char *own_names[SK_MAX_COLUMNS];
     size_t own_count;
 
     skein_component next_id, progress, moments[SK_MAX_METRICS];

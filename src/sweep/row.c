@@ -12,8 +12,8 @@ static const char *const leading_columns[] = {"run", "seed"};
 static const char *const trailing_columns[] = {"hash", "steps", "error"};
 
 enum {
-    MAX_COLUMNS = SK_COUNT(leading_columns) + SKEIN_MAX_VARIED + STATISTICS * SK_MAX_METRICS +
-                  SK_COUNT(trailing_columns)
+    MAX_CELLS_IN_ROW = SK_COUNT(leading_columns) + SKEIN_MAX_VARIED + STATISTICS * SK_MAX_METRICS +
+                       SK_COUNT(trailing_columns)
 };
 
 static size_t statistic_count(const sk_sweep *sweep) {
@@ -36,7 +36,7 @@ static bool is_metric(const skein_model *model, const char *name) {
 
 void sk_put_header(const sk_sweep *sweep, FILE *stream) {
     const skein_model *model = sweep->probe->model;
-    sk_name names[MAX_COLUMNS];
+    sk_name names[MAX_CELLS_IN_ROW];
     size_t count = 0;
     for (size_t i = 0; i < SK_COUNT(leading_columns); i++)
         names[count++] = sk_name_of("", leading_columns[i]);

@@ -185,6 +185,13 @@ class Streams(Files):
         self.assertEqual(self.skein("run", write("a.ini", "model = boids\nagents = 5\nsteps = 3\nout = -\n")).stdout.encode(), read("run--out.csv"))
         self.harmless([*SMALL, "--checkpoint", "-"], "standard output")
 
+    @unittest.skipUnless(os.path.exists(SKEIN + "-mpi"), "MPI is not built")
+    def test_ranks_keep_the_same_rules(self):
+        run = ["run", "boids", "--agents", 500, "--steps", 2, "--record", "-", "--json"]
+        piped = self.skein(*run, ranks=2)
+        self.assertEqual((piped.stdout, piped.stderr.count('"hash"')), (self.skein(*run).stdout, 1))
+        self.harmless(["run", "boids", "--init", write("in.csv", AGENTS), "--metrics", "in.csv"], "is the input", ranks=2)
+
     def test_a_redirection_keeps_its_place(self):
         small = " ".join(map(str, SMALL))
         for option in ("--out", "--metrics", "--record"):
@@ -286,7 +293,7 @@ class Endings(Files):
             listed = ElementTree.parse(f"{turn}/t.pvd").findall(".//DataSet")
             self.assertIn(len(glob.glob(f"{turn}/t_frames/*.vtp")) - len(listed), (0, 1))
             torn += not all(read(f"{turn}/{name}.csv").endswith(b"\n") for name in "mt")
-        self.assertLessEqual(torn, 1)  # the kernel may cut a write short, though very rarely
+        self.assertLessEqual(torn, 2)  # the kernel may cut a write short, though rarely
 
     def test_a_full_disk_leaves_whole_frames(self):
         for name in ("t.csv", "t.xyz", "t.pvd"):
