@@ -15,12 +15,24 @@ typedef struct skein_parameter {
     double value, min, max;
     const char *meaning;
     const char *choices; // as "a|b", for an int32_t that gets the index; the first is the default
+    const char *format;  // such as "WKT", for a skein_file
 } skein_parameter;
 
+// A parameter that is a file. The simulation owns it, and it lasts as long.
+typedef struct skein_file {
+    const char *name;  // as the user gave it, for messages; NULL if there is no file
+    const char *bytes; // followed by a zero byte
+    size_t size;       // at most SKEIN_MAX_FILE_SIZE
+} skein_file;
+
+#define SKEIN_MAX_FILE_SIZE ((size_t)1 << 30)
+
 #define SKEIN_PARAMETER(Data, member, value, min, max, meaning) \
-    { SKEIN_FIELD(Data, member), value, min, max, meaning, NULL }
+    { SKEIN_FIELD(Data, member), value, min, max, meaning, NULL, NULL }
 #define SKEIN_CHOICE(Data, member, choices, meaning) \
-    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, choices }
+    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, choices, NULL }
+#define SKEIN_FILE(Data, member, format, meaning) \
+    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, NULL, format }
 #define SKEIN_PARAMETERS(Data, ...) \
     .data_size = sizeof(Data), SKEIN_LIST(parameter, parameters, parameter_count, __VA_ARGS__)
 
@@ -117,6 +129,9 @@ typedef struct skein_species_desc {
     // Sets up new agents, which by then stand and head at random. Its terms are the id and then
     // `components`; its data is the model's struct. Values from a table are set after it.
     skein_view_fn *fill;
+    // The ids of the `count` agents, each below 2^53 and used once; they are copied. All species
+    // that have agents give ids, or none does, and then they count from 0. A table has its own.
+    const uint64_t *ids;
 } skein_species_desc;
 
 // A model that adds none has one, of sim->agents agents. `tag` may be NULL.
@@ -135,6 +150,19 @@ SKEIN_API skein_status skein_cells_add(const skein_parts *sim, const char *name,
 // Refuses the parameters, for this reason: return skein_refuse(sim, "...").
 SKEIN_API SKEIN_PRINTF(2, 3) skein_status
     skein_refuse(const skein_parts *sim, const char *format, ...);
+
+// Tells the user something, in one line; start a warning with "warning: ". It is also for `start`,
+// but not for systems.
+SKEIN_API SKEIN_PRINTF(2, 3) void skein_remark(const skein_parts *sim, const char *format, ...);
+
+// Gets a line without its end, and may change it. The line lasts until it returns.
+typedef skein_status skein_line_fn(char *line, size_t number, void *data);
+
+// Calls `take` for each line of a text file, numbered from 1: UTF-8 or UTF-16, with any line end,
+// and at most 1 MiB a line. It stops at the first failure, such as skein_refuse's, and puts the
+// file's name and the line before that message. A file that was not given has no lines.
+SKEIN_API skein_status skein_file_lines(const skein_parts *sim, const skein_file *file,
+                                        skein_line_fn *take, void *data);
 
 // ---- In systems ----
 
@@ -203,6 +231,15 @@ SKEIN_INLINE void skein_cell_put(const skein_view *view, size_t term, size_t row
 // does.
 SKEIN_API skein_entity skein_birth(const skein_view *view, size_t row, const skein_parts *sim,
                                    uint64_t parent, unsigned sibling);
+
+// A birth without a parent: at the end of the phase there is a new agent of `species`, which is its
+// tag, or null if it has none. Its components have their defaults unless they are among `values`,
+// as in SKEIN_VALUES({sim->position, &at}). Such agents get the next ids after those with parents,
+// in the order of `number`, which is below 2^62 and tells apart those of one phase. `row` is 0 in a
+// system that has no terms. Returns a stand-in; in such a system only the first rank gets one.
+SKEIN_API skein_entity skein_birth_new(const skein_view *view, size_t row, const skein_parts *sim,
+                                       skein_component species, uint64_t number,
+                                       const skein_value *values, size_t count);
 
 // ---- In metrics and `done`; a system that calls these fails the step ----
 

@@ -54,6 +54,10 @@ typedef struct skein_sim_desc {
     // the table, the checkpoint or the model's library.
     const char *const *inputs;
     size_t input_count;
+
+    // If not 0, the simulation only lists the model's parameters and metrics. It reads no file that
+    // a parameter names, runs none of the model's code, and has no agents.
+    uint64_t describe_only;
 } skein_sim_desc;
 
 SKEIN_API skein_status skein_sim_create(const skein_sim_desc *desc, skein_sim **sim,
@@ -98,7 +102,9 @@ typedef struct skein_setting {
     double value, min, max;
     bool whole;
     const char *choices; // as "a|b", if the value is the index of one of these
-    char text[48];       // the value, as `settings` takes it
+    char text[48];       // the value, as `settings` takes it; "" for a file
+    const char *format;  // not NULL if the parameter is a file
+    const char *file;    // its name, or NULL if none was given
 } skein_setting;
 
 SKEIN_API void skein_sim_setting_sized(const skein_sim *sim, size_t index, skein_setting *setting,

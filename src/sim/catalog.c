@@ -123,6 +123,25 @@ skein_status sk_family_open(sk_family *family, const char *name, const skein_mod
     return sk_family_choose(family, 0, error);
 }
 
+static skein_status set_up_nothing(const skein_parts *parts) {
+    (void)parts;
+    return SKEIN_OK;
+}
+
+static double measure_nothing(const skein_parts *parts) {
+    (void)parts;
+    return NAN;
+}
+
+void sk_family_drop_code(sk_family *family) {
+    skein_model *model = &family->chosen;
+    model->setup = set_up_nothing;
+    model->start = NULL;
+    model->done = NULL;
+    model->release = NULL;
+    for (size_t i = 0; i < model->metric_count; i++) family->metrics[i].measure = measure_nothing;
+}
+
 void sk_family_close(sk_family *family) {
     if (family->library) dlclose(family->library);
 }

@@ -279,7 +279,9 @@ import import = {.sim = sim, .notifier = sk_notifier_of(& sim->desc), .table = t
     SKEIN_TRY(SK_DESC_READ(import.desc, sim->desc.init, error));
     SKEIN_TRY(check_desc(&import.desc, error));
     sim->parts.from_table = true;
+    sim->is_trial = true;
     SKEIN_TRY(sk_set_up(sim, NULL, error));
+    sim->is_trial = false;
     SKEIN_TRY(read_table(&import, error));
     SKEIN_TRY(fit_together(&import, error));
     sk_tear_down(sim);

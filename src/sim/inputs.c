@@ -21,6 +21,8 @@ skein_status sk_sim_list_inputs(skein_sim *sim, skein_error *error) {
     SKEIN_TRY(sk_sim_add_input(sim, library, error));
     SKEIN_TRY(sk_sim_add_input(sim, checkpoint, error));
     SKEIN_TRY(add_table(sim, desc->init, error));
+    for (size_t i = 0; i < sim->setting_count; i++)
+        SKEIN_TRY(sk_sim_add_input(sim, sk_parameter_input(sim->settings[i].file_name), error));
     for (size_t i = 0; i < desc->input_count; i++)
         SKEIN_TRY(sk_sim_add_input(sim, (sk_input){desc->inputs[i], "the settings"}, error));
     return SKEIN_OK;

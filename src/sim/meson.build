@@ -3,6 +3,7 @@ sim_sources += files(
   'births.c',
   'catalog.c',
   'checkpoint.c',
+  'file_parameters.c',
   'import.c',
   'inputs.c',
   'memory_check.c',

@@ -3,6 +3,8 @@
 #include "sim/partition.h"
 #include "sim/placement.h"
 
+#include <inttypes.h>
+
 // An agent that was made from a row of the table. The row's first number is its line in the file.
 typedef struct listed_agent {
     skein_entity entity;
@@ -97,7 +99,9 @@ static void fill_at_random(const skein_view *view) {
     const sk_species *species = ((const population *)view->data)->species;
     uint64_t *ids = skein_column(view, 0, 0);
     uint64_t first_id = species->first + species->skipped + view->index;
-    for (size_t row = 0; row < view->count; row++) ids[row] = first_id + row;
+    const uint64_t *given = species->desc.ids;
+    for (size_t row = 0; row < view->count; row++)
+        ids[row] = given ? given[species->skipped + view->index + row] : first_id + row;
     fill_defaults(view);
 }
 
@@ -187,9 +191,45 @@ static uint64_t id_after_table(const skein_sim *sim, const sk_agents *table) {
     return (uint64_t)next;
 }
 
+// `ids` has room for twice `total`.
+static skein_status check_given_ids(skein_sim *sim, sk_keyed *ids, size_t total, uint64_t *next) {
+    for (const sk_species *species = sim->species; species < sim->species + sim->species_count;
+         species++) {
+        if (species->desc.count && !species->desc.ids)
+            return skein_refuse(&sim->parts, "if one species gives its agents' ids, all must");
+        for (size_t i = 0; i < species->desc.count; i++)
+            ids[species->first + i] = (sk_keyed){.key = species->desc.ids[i]};
+    }
+    const sk_keyed *sorted = sk_sort(NULL, ids, ids + total, total);
+    for (size_t i = 1; i < total; i++)
+        if (sorted[i].key == sorted[i - 1].key)
+            return skein_refuse(&sim->parts, "two agents have the id %" PRIu64, sorted[i].key);
+    uint64_t last = sorted[total - 1].key;
+    if (last >> 53) return skein_refuse(&sim->parts, "the id %" PRIu64 " is not below 2^53", last);
+    *next = last + 1;
+    return SKEIN_OK;
+}
+
+// Sets *next to the id after those of the species' `total` agents.
+static skein_status id_after_species(skein_sim *sim, size_t total, uint64_t *next) {
+    *next = total;
+    bool has_ids = false;
+    for (size_t i = 0; i < sim->species_count; i++)
+        has_ids |= sim->species[i].desc.count && sim->species[i].desc.ids;
+    if (!has_ids) return SKEIN_OK;
+    SK_ARRAY(sk_keyed) ids = {0};
+    if (!sk_reserve(sk_allocator_of(sim), ids, 2 * total))
+        return sk_sim_no_memory(sim, "the agents' ids");
+    skein_status status = check_given_ids(sim, ids.items, total, next);
+    sk_release(sk_allocator_of(sim), ids);
+    return status;
+}
+
 skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *error) {
     uint64_t total;
+    uint64_t next = 0;
     SKEIN_TRY(sk_from_world(sim, count_species(sim, table, &total), error));
+    if (!table) SKEIN_TRY(sk_from_world(sim, id_after_species(sim, total, &next), error));
     SKEIN_TRY(sk_from_world(sim, sk_share_species(sim, table), error));
     double here = 0;
     for (size_t i = 0; i < sim->species_count; i++) here += (double)sim->species[i].desc.count;
@@ -200,6 +240,6 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
     sk_release(sk_allocator_of(sim), population.listed);
     SKEIN_TRY(sk_from_world(sim, status, error));
     uint64_t *next_id = skein_resource(sim->parts.world, sim->next_id);
-    *next_id = table ? id_after_table(sim, table) : total;
+    *next_id = table ? id_after_table(sim, table) : next;
     return SKEIN_OK;
 }

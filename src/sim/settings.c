@@ -52,7 +52,10 @@ static skein_status declare(skein_sim *sim, skein_error *error) {
         if (sk_setting_named(sim, own->field.name))
             return sk_fail(error, SKEIN_INVALID, "%s declares the parameter '%s', which is taken",
                            model->name, own->field.name);
-        if (own->field.type == SKEIN_OPAQUE || own->field.type == SKEIN_ENTITY)
+        if (own->format && own->field.size != sizeof(skein_file))
+            return sk_fail(error, SKEIN_INVALID, "%s: the parameter '%s' is not a skein_file",
+                           model->name, own->field.name);
+        if (!own->format && (own->field.type == SKEIN_OPAQUE || own->field.type == SKEIN_ENTITY))
             return sk_fail(error, SKEIN_INVALID, "%s: the parameter '%s' is not a number",
                            model->name, own->field.name);
         sim->settings[sim->setting_count++] =
@@ -112,6 +115,10 @@ static skein_status read_number(sk_setting *setting, const char *text, skein_err
 
 skein_status sk_setting_read(sk_setting *setting, const char *text, skein_error *error) {
     setting->given = true;
+    if (setting->parameter.format) {
+        setting->file_name = *text ? text : NULL;
+        return SKEIN_OK;
+    }
     return setting->parameter.choices ? read_choice(setting, text, error)
                                       : read_number(setting, text, error);
 }
@@ -134,7 +141,7 @@ skein_status sk_setting_find(skein_sim *sim, const char *name, sk_setting **sett
 // With `only_variant`, it reads `dim` and `precision` and passes over the rest.
 static skein_status read_setting(skein_sim *sim, const char *text, bool only_variant,
                                  skein_error *error) {
-    char copy[256];
+    char copy[SK_PATH_SIZE];
     snprintf(copy, sizeof copy, "%s", text);
     char *value = strchr(copy, '=');
     if (!value || strlen(text) >= sizeof copy)
@@ -146,7 +153,9 @@ static skein_status read_setting(skein_sim *sim, const char *text, bool only_var
         return SKEIN_OK;
     sk_setting *setting;
     SKEIN_TRY(sk_setting_find(sim, name, &setting, error));
-    return sk_setting_read(setting, sk_trim(value), error);
+    // A file's name is taken as it stands, and from `text`, as the setting keeps the pointer.
+    const char *file_name = text + (value - copy);
+    return sk_setting_read(setting, setting->parameter.format ? file_name : sk_trim(value), error);
 }
 
 static skein_status choose_variant(skein_sim *sim, skein_error *error) {
@@ -182,6 +191,14 @@ static double default_side(const skein_model *model, size_t agents) {
     return model->lattice ? fmin(ceil(side), MOST_SIDE) : side;
 }
 
+static void store(const sk_setting *setting, char *data) {
+    const skein_field *field = &setting->parameter.field;
+    if (setting->parameter.format)
+        *(skein_file *)(data + field->offset) = sk_file_of(setting);
+    else
+        sk_number_store(field->type, data + field->offset, setting->value);
+}
+
 void sk_settings_apply(skein_sim *sim) {
     const skein_model *model = sim->model;
     skein_parts *parts = &sim->parts;
@@ -197,11 +214,8 @@ void sk_settings_apply(skein_sim *sim) {
     if (model->lattice)
         parts->lattice = (skein_lattice){(int32_t)parts->box.size[0], (int32_t)parts->box.size[1],
                                          parts->box.boundary == SKEIN_PERIODIC};
-    for (const sk_setting *setting = sim->settings; setting < sim->settings + sim->setting_count;
-         setting++)
-        if (setting->is_own)
-            sk_number_store(setting->parameter.field.type,
-                            (char *)parts->data + setting->parameter.field.offset, setting->value);
+    for (size_t i = 0; i < sim->setting_count; i++)
+        if (sim->settings[i].is_own) store(&sim->settings[i], parts->data);
 }
 
 static skein_setting describe_setting(const sk_setting *setting) {
@@ -212,7 +226,10 @@ static skein_setting describe_setting(const sk_setting *setting) {
                             .min = parameter->min,
                             .max = parameter->max,
                             .whole = is_whole(parameter),
-                            .choices = parameter->choices};
+                            .choices = parameter->choices,
+                            .format = parameter->format,
+                            .file = setting->file_name};
+    if (parameter->format) return result;
     if (parameter->choices &&
         choice_at(parameter->choices, (size_t)setting->value, result.text, sizeof result.text))
         return result;

@@ -11,12 +11,31 @@ skein_status skein_refuse(const skein_parts *parts, const char *format, ...) {
     return skein_world_fail(parts->world, SKEIN_INVALID, "%s", reason.message);
 }
 
+void skein_remark(const skein_parts *parts, const char *format, ...) {
+    if (parts->sim->is_trial) return; // the real set-up will make the same remark
+    skein_error remark;
+    va_list arguments;
+    va_start(arguments, format);
+    sk_error_vset(&remark, SKEIN_OK, format, arguments);
+    va_end(arguments);
+    sk_notifier notifier = sk_notifier_of(&parts->sim->desc);
+    sk_remark(&notifier, "%s", remark.message);
+}
+
 // sk_desc_read, with its error in the world.
 static skein_status read_desc(const skein_parts *parts, void *desc, size_t size,
                               const void *given) {
     skein_error error;
     if (sk_desc_read(desc, size, given, &error) == SKEIN_OK) return SKEIN_OK;
     return skein_refuse(parts, "%s", error.message);
+}
+
+static skein_status keep_ids(skein_sim *sim, skein_species_desc *species) {
+    bool ok = species->count <= SIZE_MAX / sizeof *species->ids;
+    if (ok)
+        species->ids = sk_arena_copy(sk_allocator_of(sim), &sim->memory, species->ids,
+                                     species->count * sizeof *species->ids, &ok);
+    return ok ? SKEIN_OK : sk_sim_no_memory(sim, "the agents' ids");
 }
 
 skein_status skein_species_add(const skein_parts *parts, const skein_species_desc *given,
@@ -29,6 +48,7 @@ skein_status skein_species_add(const skein_parts *parts, const skein_species_des
     SKEIN_TRY(read_desc(parts, &species->desc, sizeof species->desc, given));
     if (sim->species_count && (!species->desc.name || !sim->species[0].tag.id))
         return skein_refuse(parts, "where there are several species, each needs a name");
+    if (species->desc.ids) SKEIN_TRY(keep_ids(sim, &species->desc));
     if (species->desc.name)
         SKEIN_TRY(
             skein_component_register(parts->world, SKEIN_TAG(species->desc.name), &species->tag));

@@ -63,15 +63,24 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
     SKEIN_TRY(sk_family_open(&sim->family, desc->model ? desc->model : checkpoint->model,
                              desc->own_model, error));
     SKEIN_TRY(sk_settings_read(sim, checkpoint->settings, checkpoint->setting_count, error));
+    SKEIN_TRY(sk_files_load(sim, error));
     sim->parts.from_table = checkpoint->from_table;
     SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
     return sk_checkpoint_load(checkpoint, sim, error);
+}
+
+static skein_status set_up_for_describing(skein_sim *sim, skein_error *error) {
+    sk_family_drop_code(&sim->family);
+    SKEIN_TRY(sk_files_keep_names(sim, error));
+    return sk_set_up(sim, NULL, error);
 }
 
 static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) {
     const skein_sim_desc *desc = &sim->desc;
     SKEIN_TRY(sk_family_open(&sim->family, desc->model, desc->own_model, error));
     SKEIN_TRY(sk_settings_read(sim, desc->settings, desc->setting_count, error));
+    if (desc->describe_only) return set_up_for_describing(sim, error);
+    SKEIN_TRY(sk_files_load(sim, error));
     bool unused = sk_setting_named(sim, "size")->given;
     for (size_t i = 0; i < sim->model->dim; i++)
         unused &= sk_setting_named(sim, sk_sides[i])->given;
@@ -128,6 +137,7 @@ void skein_sim_destroy(skein_sim *sim) {
     if (!sim) return;
     skein_allocator allocator = sim->desc.allocator;
     sk_tear_down(sim);
+    sk_files_release(sim);
     sk_family_close(&sim->family);
     sk_inputs_release(&sim->inputs, &allocator);
     sk_partition_release(sim);

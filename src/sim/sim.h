@@ -29,6 +29,9 @@ typedef struct sk_setting {
     double value;
     bool given;  // by the user
     bool is_own; // the model declares it, and not the engine
+    // For a parameter that is a file. Until sk_files_load, the name points into the setting's text.
+    const char *file_name;
+    sk_bytes contents; // with a zero byte after them; empty until they have been loaded
 } sk_setting;
 
 typedef struct sk_species {
@@ -74,7 +77,9 @@ struct skein_sim {
     sk_setting settings[SK_MAX_SETTINGS];
     size_t setting_count;
     sk_inputs inputs; // the files that it was made from
-    sk_arena memory;
+    sk_arena file_names;
+    sk_arena memory;                     // of the present set-up
+    bool is_trial;                       // the model is being set up only to learn its fields
     bool was_set_up;                     // the model's `setup` has been called on this world
     SK_ARRAY(skein_component) resources; // those that the set-up left
     skein_error failure;         // of a step or a metric; the simulation cannot go on after one
@@ -127,6 +132,9 @@ skein_status sk_family_open(sk_family *family, const char *name, const skein_mod
 skein_status sk_family_choose(sk_family *family, size_t variant, skein_error *error);
 void sk_family_close(sk_family *family);
 
+// Replaces the chosen variant's functions with ones that do nothing.
+void sk_family_drop_code(sk_family *family);
+
 extern const char *const sk_sides[3]; // the parameters for each axis
 
 // settings.c. Reading them picks the variant; the box then follows from them and from any table.
@@ -137,6 +145,13 @@ skein_status sk_setting_find(skein_sim *sim, const char *name, sk_setting **sett
                              skein_error *error);
 skein_status sk_setting_read(sk_setting *setting, const char *text, skein_error *error);
 void sk_settings_apply(skein_sim *sim);
+
+// file_parameters.c. The first copies the files' names into the simulation. Loading does that too,
+// and reads each file that has no contents yet.
+skein_status sk_files_keep_names(skein_sim *sim, skein_error *error);
+skein_status sk_files_load(skein_sim *sim, skein_error *error);
+skein_file sk_file_of(const sk_setting *setting);
+void sk_files_release(skein_sim *sim);
 
 // setup.c: makes the world and has the model set it up; and undoes that.
 skein_status sk_set_up(skein_sim *sim, skein_ranks *ranks, skein_error *error);
@@ -150,6 +165,10 @@ skein_status sk_restore_resources(skein_sim *sim);
 // files that the descriptor names.
 skein_status sk_sim_add_input(skein_sim *sim, sk_input input, skein_error *error);
 skein_status sk_sim_list_inputs(skein_sim *sim, skein_error *error);
+
+static inline sk_input sk_parameter_input(const char *path) {
+    return (sk_input){path, "a parameter's values"};
+}
 
 // populate.c
 skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *error);

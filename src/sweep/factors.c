@@ -1,7 +1,11 @@
 // From lists, ranges and a design to numbered runs, all checked before the first one starts.
 #include "sweep/sweep.h"
 
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_VARIED_FILES = 8 }; // so that their names fit in a row
 
 static skein_status too_many_runs(skein_error *error) {
     return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d runs", SKEIN_MAX_RUNS);
@@ -17,24 +21,63 @@ skein_status sk_factor_add(sk_sweep *sweep, const char *name, sk_factor **factor
             return sk_fail(error, SKEIN_INVALID, "%s is varied twice", name);
     if (sweep->factor_count == SKEIN_MAX_VARIED)
         return sk_fail(error, SKEIN_LIMIT, "at most %d parameters can vary", SKEIN_MAX_VARIED);
+    size_t files = setting->parameter.format != NULL;
+    for (size_t i = 0; i < sweep->factor_count; i++) files += sweep->factors[i].is_file;
+    if (files > MOST_VARIED_FILES)
+        return sk_fail(error, SKEIN_LIMIT, "at most %d files can vary", MOST_VARIED_FILES);
     *factor = &sweep->factors[sweep->factor_count++];
     (*factor)->name = name;
+    (*factor)->is_file = setting->parameter.format != NULL;
     return SKEIN_OK;
+}
+
+// Each run reads its files anew, so a pipe will not do.
+static bool can_be_read_again(const char *path) {
+    struct stat file;
+    bool is_special = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
+    return strcmp(path, "-") != 0 && !is_special;
+}
+
+static skein_status check_file(const char *parameter, const char *path, skein_error *error) {
+    if (!can_be_read_again(path))
+        return sk_fail(error, SKEIN_INVALID,
+                       "each run of a sweep reads %s, so %s must be a plain file", parameter, path);
+    if (access(path, R_OK) != 0)
+        return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s for %s: %s", path, parameter,
+                       strerror(errno));
+    return SKEIN_OK;
+}
+
+static skein_status keep_value(sk_sweep *sweep, sk_factor *factor, const char *value,
+                               skein_error *error) {
+    if (factor->values.count == SKEIN_MAX_RUNS) return too_many_runs(error);
+    bool ok = true;
+    const char *kept = sk_arena_text(sweep->allocator, &sweep->memory, value, &ok);
+    if (!ok || !sk_push(sweep->allocator, factor->values, kept))
+        return sk_no_memory(error, "a sweep");
+    return SKEIN_OK;
+}
+
+// An empty name stands for no file.
+static skein_status extend_with_file(sk_sweep *sweep, sk_factor *factor, const char *path,
+                                     skein_error *error) {
+    size_t longest = SK_SETTING_SIZE - strlen(factor->name) - sizeof "=";
+    if (strlen(path) > longest)
+        return sk_fail(error, SKEIN_LIMIT,
+                       "a file's name has at most %zu bytes here: give a relative path", longest);
+    if (*path) SKEIN_TRY(check_file(factor->name, path, error));
+    return keep_value(sweep, factor, path, error);
 }
 
 // The value is checked, and kept in the model's own spelling: "1,50" becomes "1.5".
 skein_status sk_factor_extend(sk_sweep *sweep, sk_factor *factor, const char *value,
                               skein_error *error) {
+    if (factor->is_file) return extend_with_file(sweep, factor, value, error);
     skein_sim *probe = sweep->probe;
     sk_setting *setting = sk_setting_named(probe, factor->name);
     SKEIN_TRY(sk_setting_read(setting, value, error));
-    if (factor->values.count == SKEIN_MAX_RUNS) return too_many_runs(error);
     skein_setting spelled = skein_sim_setting(probe, (size_t)(setting - probe->settings));
-    bool ok = true;
-    const char *kept = sk_arena_text(sweep->allocator, &sweep->memory, spelled.text, &ok);
-    if (!ok || !sk_push(sweep->allocator, factor->values, kept))
-        return sk_no_memory(error, "a sweep");
-    return SKEIN_OK;
+    return keep_value(sweep, factor, spelled.text, error);
 }
 
 // ---- Lists and ranges ----
@@ -88,7 +131,7 @@ static skein_status read_factor(sk_sweep *sweep, const char *given, skein_error 
     SKEIN_TRY(sk_factor_add(sweep, name, &factor, error));
     while (rest) {
         char *item = cut_at(&rest, ',');
-        if (strchr(item, ':'))
+        if (strchr(item, ':') && !factor->is_file)
             SKEIN_TRY(read_range(sweep, factor, item, error));
         else
             SKEIN_TRY(sk_factor_extend(sweep, factor, item, error));
@@ -174,10 +217,13 @@ static skein_status try_first_and_last_run(sk_sweep *sweep, skein_error *error) 
     return sweep->base.init && first != SKEIN_OK ? last : SKEIN_OK;
 }
 
-static bool can_be_read_again(const char *path) {
-    struct stat file;
-    bool is_special = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
-    return strcmp(path, "-") != 0 && !is_special;
+static skein_status check_base_files(const skein_sim *probe, skein_error *error) {
+    for (size_t i = 0; i < probe->setting_count; i++) {
+        const sk_setting *setting = &probe->settings[i];
+        if (setting->file_name)
+            SKEIN_TRY(check_file(setting->parameter.field.name, setting->file_name, error));
+    }
+    return SKEIN_OK;
 }
 
 static skein_status check_base(const skein_sim_desc *base, skein_error *error) {
@@ -198,6 +244,7 @@ skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
     SKEIN_TRY(check_base(base, error));
     SKEIN_TRY(sk_family_open(&sweep->probe->family, base->model, base->own_model, error));
     SKEIN_TRY(sk_settings_read(sweep->probe, base->settings, base->setting_count, error));
+    SKEIN_TRY(check_base_files(sweep->probe, error));
     if (sweep->desc.design) SKEIN_TRY(sk_design_read(sweep, error));
     for (size_t i = 0; i < SKEIN_MAX_VARIED && sweep->desc.vary[i]; i++) {
         skein_status status = read_factor(sweep, sweep->desc.vary[i], error);

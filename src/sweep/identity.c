@@ -24,6 +24,7 @@ static uint64_t with_settings(uint64_t hash, const skein_sim *probe) {
         const sk_setting *setting = &probe->settings[i];
         const double numbers[] = {setting->value, setting->given && !setting->is_own};
         hash = sk_hash(numbers, sizeof numbers, hash);
+        if (setting->file_name) hash = with_file(sk_mix(hash), setting->file_name);
     }
     return hash;
 }
@@ -44,7 +45,10 @@ static uint64_t hash_factors(const sk_sweep *sweep) {
     for (size_t i = 0; i < sweep->factor_count; i++) {
         const sk_factor *factor = &sweep->factors[i];
         hash = with_text(hash + factor->stride, factor->name);
-        SK_EACH (const char *const, value, factor->values) hash = with_text(hash, *value);
+        SK_EACH (const char *const, value, factor->values) {
+            hash = with_text(hash, *value);
+            if (factor->is_file) hash = with_file(hash, *value);
+        }
     }
     return hash;
 }

@@ -133,6 +133,11 @@ static void work_in_lanes(sk_sweep *sweep) {
 static skein_status list_inputs(sk_sweep *sweep, skein_error *error) {
     sweep->probe->desc = sweep->base;
     SKEIN_TRY(sk_sim_list_inputs(sweep->probe, error));
+    for (size_t i = 0; i < sweep->factor_count; i++) {
+        if (!sweep->factors[i].is_file) continue;
+        SK_EACH (const char *const, path, sweep->factors[i].values)
+            SKEIN_TRY(sk_sim_add_input(sweep->probe, sk_parameter_input(*path), error));
+    }
     return sk_sim_add_input(sweep->probe, (sk_input){sweep->desc.design, "the design"}, error);
 }
 

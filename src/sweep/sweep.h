@@ -18,6 +18,7 @@ typedef struct sk_factor {
     SK_ARRAY(const char *) values;
     uint64_t stride; // the runs until its next value
     bool in_design;
+    bool is_file; // its values are names of files
 } sk_factor;
 
 typedef struct sk_sweep {

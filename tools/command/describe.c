@@ -5,7 +5,9 @@
 
 static void print_range(const skein_setting *setting) {
     char range[100];
-    if (setting->choices)
+    if (setting->format)
+        snprintf(range, sizeof range, "a file: %s", setting->format);
+    else if (setting->choices)
         snprintf(range, sizeof range, "%s", setting->choices);
     else
         snprintf(range, sizeof range, setting->max > 2e9 ? "%.10g or more" : "%.10g to %.10g",
@@ -17,7 +19,9 @@ static void print_model(skein_sim *sim) {
     printf("\n  %-16s %-12s %-23s %s\n", "PARAMETER", "DEFAULT", "RANGE", "MEANING");
     skein_setting setting;
     for (size_t i = 0; (setting = skein_sim_setting(sim, i)).name; i++) {
-        if (setting.choices)
+        if (setting.format)
+            printf("  %-16s %-12s", setting.name, setting.file ? setting.file : "none");
+        else if (setting.choices)
             printf("  %-16s %-12s", setting.name, setting.text);
         else
             printf("  %-16s %-12.8g", setting.name, setting.value);
@@ -32,7 +36,7 @@ static void print_model(skein_sim *sim) {
 
 skein_status show_models(request *request, int *exit_status, skein_error *error) {
     const char *chosen = request->sim.model ? request->sim.model : request->subject;
-    request->sim.empty = true;
+    request->sim.describe_only = true;
     for (size_t i = 0; chosen ? i == 0 : skein_model_name(i) != NULL; i++) {
         skein_sim *sim;
         request->sim.model = chosen ? chosen : skein_model_name(i);

@@ -1,7 +1,8 @@
 // Scenario files: a model, its parameters, and the options of `skein run` without their dashes.
 //
 // A file is read twice. The first reading fills the request. The second, when the model is known,
-// checks the parameters, so that a mistake is reported with its line.
+// checks the parameters, so that a mistake is reported with its line, and resolves those that are
+// files.
 #include "command.h"
 
 #include <strings.h>
@@ -11,6 +12,7 @@ typedef struct scenario {
     const char *path;               // with a slash in it
     const char *keys[MAX_SETTINGS]; // those seen so far
     size_t key_count;
+    skein_sim *model; // lists the parameters, for the second reading
 } scenario;
 
 static bool equal(const char *a, const char *b) {
@@ -123,10 +125,12 @@ static skein_status take_entry(const char *section, const char *key, const char 
 
 // ---- The second reading ----
 
-static bool has_parameter(const skein_sim *sim, const char *key) {
-    for (size_t i = 0; skein_sim_setting(sim, i).name; i++)
-        if (strcasecmp(key, skein_sim_setting(sim, i).name) == 0) return true;
-    return equal(key, "depth"); // which a model lists only in 3D
+// Its name is NULL if there is none.
+static skein_setting find_parameter(const skein_sim *sim, const char *key) {
+    for (size_t i = 0;; i++) {
+        skein_setting setting = skein_sim_setting(sim, i);
+        if (!setting.name || strcasecmp(key, setting.name) == 0) return setting;
+    }
 }
 
 static skein_status refuse_key(const skein_sim *sim, const char *section, const char *key,
@@ -145,16 +149,6 @@ static skein_status refuse_key(const skein_sim *sim, const char *section, const 
     return refuse(error, "there is no key '%.100s'; see skein run --help and skein models", key);
 }
 
-static skein_status check_key(const request *request, const char *section, const char *key,
-                              skein_error *error) {
-    skein_sim *sim;
-    const skein_sim_desc *desc = SKEIN_DESC(sim, .model = request->sim.model, .empty = true);
-    if (skein_sim_create(desc, &sim, NULL) != SKEIN_OK) return SKEIN_OK; // the run will report it
-    skein_status status = has_parameter(sim, key) ? SKEIN_OK : refuse_key(sim, section, key, error);
-    skein_sim_destroy(sim);
-    return status;
-}
-
 // Tries the value on the model with no other settings. Only an error about the value itself counts,
 // as any other may go away with the rest of the settings.
 static skein_status check_value(request *request, const char *key, const char *value,
@@ -163,7 +157,7 @@ static skein_status check_value(request *request, const char *key, const char *v
     const char *opening = keep_text(request, "%s is '", key);
     if (!setting || !opening) return out_of_memory(error, "a scenario");
     const skein_sim_desc *desc = SKEIN_DESC(sim, .model = request->sim.model, .settings = &setting,
-                                            .setting_count = 1, .empty = true);
+                                            .setting_count = 1, .describe_only = true);
     skein_sim *sim;
     skein_error reason;
     skein_status status = skein_sim_create(desc, &sim, &reason);
@@ -173,12 +167,23 @@ static skein_status check_value(request *request, const char *key, const char *v
     return refuse(error, "%s", reason.message);
 }
 
+// Repeats the setting with the path resolved; the later of the two wins.
+static skein_status take_file(const scenario *scenario, const char *key, const char *value,
+                              skein_error *error) {
+    const char *path = resolve_path(scenario, value);
+    if (!path) return out_of_memory(error, "a scenario");
+    return add_setting(scenario->request, keep_text(scenario->request, "%s=%s", key, path), error);
+}
+
 static skein_status check_entry(const char *section, const char *key, const char *value, void *data,
                                 skein_error *error) {
-    request *request = data;
+    const scenario *scenario = data;
     if (names_model(section, key) || option_for(section, key)) return SKEIN_OK;
-    SKEIN_TRY(check_key(request, section, key, error));
-    return check_value(request, key, value, error);
+    skein_setting parameter = find_parameter(scenario->model, key);
+    if (parameter.format) return take_file(scenario, key, value, error);
+    bool is_known = parameter.name || equal(key, "depth"); // which a model lists only in 3D
+    if (!is_known) return refuse_key(scenario->model, section, key, error);
+    return check_value(scenario->request, key, value, error);
 }
 
 skein_status read_scenario(request *request, const char *path, skein_error *error) {
@@ -188,5 +193,9 @@ skein_status read_scenario(request *request, const char *path, skein_error *erro
     SKEIN_TRY(skein_scenario_read(path, take_entry, &scenario, error));
     if (!request->sim.model)
         return refuse(error, "%s names no model: add a line such as 'model = boids'", path);
-    return skein_scenario_read(path, check_entry, request, error);
+    SKEIN_TRY(skein_sim_create(SKEIN_DESC(sim, .model = request->sim.model, .describe_only = true),
+                               &scenario.model, error));
+    skein_status status = skein_scenario_read(path, check_entry, &scenario, error);
+    skein_sim_destroy(scenario.model);
+    return status;
 }

@@ -45,7 +45,11 @@ static cJSON *summary_of(skein_sim *sim, const skein_run_result *result, const c
     for (size_t i = 0;; i++) {
         skein_setting setting = skein_sim_setting(sim, i);
         if (!setting.name) break;
-        if (setting.choices || !isfinite(setting.value))
+        if (setting.file)
+            cJSON_AddStringToObject(parameters, setting.name, setting.file);
+        else if (setting.format)
+            cJSON_AddNullToObject(parameters, setting.name);
+        else if (setting.choices || !isfinite(setting.value))
             cJSON_AddStringToObject(parameters, setting.name, setting.text);
         else
             add_number(parameters, setting.name, setting.value);

@@ -1,0 +1,110 @@
+// Parameters that are files: loading their bytes, and reading those as lines of text.
+#include "sim/sim.h"
+#include "text/lines.h"
+
+#include <errno.h>
+
+enum { SLICE_SIZE = 1 << 20 };
+
+// ---- Loading ----
+
+static skein_status cannot_read(const sk_setting *setting, skein_error *error) {
+    return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s for %s: %s", setting->file_name,
+                   setting->parameter.field.name, strerror(errno));
+}
+
+static skein_status read_stream(const skein_sim *sim, sk_setting *setting, FILE *stream,
+                                skein_error *error) {
+    sk_bytes *contents = &setting->contents;
+    while (!feof(stream)) {
+        if (!sk_reserve(sk_allocator_of(sim), *contents, contents->count + BUFSIZ))
+            return sk_no_memory(error, setting->file_name);
+        contents->count += fread(contents->items + contents->count, 1, BUFSIZ, stream);
+        if (ferror(stream)) return cannot_read(setting, error);
+        if (contents->count > SKEIN_MAX_FILE_SIZE)
+            return sk_fail(error, SKEIN_LIMIT, "%s is too large: a file for %s has at most 1 GiB",
+                           setting->file_name, setting->parameter.field.name);
+    }
+    if (!sk_push(sk_allocator_of(sim), *contents, 0))
+        return sk_no_memory(error, setting->file_name);
+    return SKEIN_OK;
+}
+
+static skein_status read_file(const skein_sim *sim, sk_setting *setting, skein_error *error) {
+    if (strcmp(setting->file_name, "-") == 0) return read_stream(sim, setting, stdin, error);
+    FILE *stream = fopen(setting->file_name, "re");
+    if (!stream) return cannot_read(setting, error);
+    skein_status status = read_stream(sim, setting, stream, error);
+    fclose(stream);
+    return status;
+}
+
+// Only the root reads the file, so all ranks have the same bytes, and it may be a pipe.
+static skein_status load(const skein_sim *sim, sk_setting *setting, skein_error *error) {
+    skein_ranks *ranks = sim->desc.ranks;
+    sk_bytes *contents = &setting->contents;
+    if (sk_is_root(ranks)) SKEIN_TRY(read_file(sim, setting, error));
+    size_t size = contents->count;
+    sk_broadcast(ranks, &size, sizeof size);
+    if (!sk_resize(sk_allocator_of(sim), *contents, size))
+        return sk_no_memory(error, setting->file_name);
+    for (size_t at = 0; at < size; at += SLICE_SIZE)
+        sk_broadcast(ranks, contents->items + at, SK_MIN(size - at, SLICE_SIZE));
+    return skein_ranks_agree(ranks, SKEIN_OK, error);
+}
+
+skein_status sk_files_keep_names(skein_sim *sim, skein_error *error) {
+    bool ok = true;
+    for (size_t i = 0; i < sim->setting_count; i++)
+        sim->settings[i].file_name =
+            sk_arena_text(sk_allocator_of(sim), &sim->file_names, sim->settings[i].file_name, &ok);
+    return ok ? SKEIN_OK : sk_no_memory(error, "a file's name");
+}
+
+skein_status sk_files_load(skein_sim *sim, skein_error *error) {
+    SKEIN_TRY(sk_files_keep_names(sim, error));
+    for (size_t i = 0; i < sim->setting_count; i++) {
+        sk_setting *setting = &sim->settings[i];
+        if (setting->file_name && !setting->contents.count) SKEIN_TRY(load(sim, setting, error));
+    }
+    return SKEIN_OK;
+}
+
+skein_file sk_file_of(const sk_setting *setting) {
+    if (!setting->contents.count) return (skein_file){0};
+    return (skein_file){setting->file_name, setting->contents.items, setting->contents.count - 1};
+}
+
+void sk_files_release(skein_sim *sim) {
+    for (size_t i = 0; i < sim->setting_count; i++)
+        sk_release(sk_allocator_of(sim), sim->settings[i].contents);
+    sk_arena_release(sk_allocator_of(sim), &sim->file_names);
+}
+
+// ---- Lines ----
+
+static skein_status take_lines(const skein_parts *parts, sk_text *text, skein_line_fn *take,
+                               void *data, skein_error *error) {
+    for (;;) {
+        char *line;
+        SKEIN_TRY(sk_text_read(text, &line, error));
+        if (!line) return SKEIN_OK;
+        skein_status status = sk_from_world(parts->sim, take(line, text->number, data), error);
+        if (status == SKEIN_OK) continue;
+        sk_error_prefix(error, "%s, line %zu: ", text->name, text->number);
+        return status;
+    }
+}
+
+skein_status skein_file_lines(const skein_parts *parts, const skein_file *file, skein_line_fn *take,
+                              void *data) {
+    if (!file->size) return SKEIN_OK;
+    FILE *stream = fmemopen((void *)file->bytes, file->size, "r");
+    if (!stream) return sk_sim_no_memory(parts->sim, file->name);
+    sk_text text = {.allocator = sk_allocator_of(parts->sim), .name = file->name, .stream = stream};
+    skein_error error;
+    skein_status status = take_lines(parts, &text, take, data, &error);
+    sk_text_close(&text);
+    if (status == SKEIN_OK) return SKEIN_OK;
+    return skein_world_fail(parts->world, status, "%s", error.message);
+}
