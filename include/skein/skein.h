@@ -4,6 +4,7 @@
 
 #include "base.h"
 #include "ecs.h"
+#include "grid.h"
 #include "jobs.h"
 #include "lattice.h"
 #include "math.h"

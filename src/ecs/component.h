@@ -26,6 +26,8 @@ typedef struct sk_component {
     // The engine's own, with hooks whose `data` is the world. It stays out of the hash as a
     // host-owned component does, and gets its default from a snapshot that has it as host-owned.
     bool is_internal;
+    // Its resource, once made, keeps its address: a reset or a snapshot replaces only the contents.
+    bool is_pinned;
     bool has_entity_fields;             // some field is a SKEIN_ENTITY
     bool watched;                       // by a changed() filter, so writes are stamped
     unsigned observed;                  // a bit for each skein_event that has an observer

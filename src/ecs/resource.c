@@ -38,3 +38,19 @@ void sk_resource_delete(skein_world *world, uint32_t id) {
     world->allocator.release(resource, size_of(desc), SK_MAX(desc->alignment, SK_LINE),
                              world->allocator.data);
 }
+
+skein_status sk_resources_inherit(skein_world *world, sk_store *old) {
+    for (uint32_t id = 1; id < old->resources.count; id++) {
+        const sk_component *component = sk_component_at(world, id);
+        void *pinned = old->resources.items[id];
+        if (!component->is_pinned || !pinned) continue;
+        // Only the first of these can fail.
+        if (!sk_resize(&world->allocator, world->store.resources, world->components.count))
+            return sk_world_no_memory(world, "a resource");
+        void *loaded = world->store.resources.items[id];
+        memcpy(pinned, loaded ? loaded : component->desc.defaults, component->desc.value_size);
+        world->store.resources.items[id] = pinned;
+        old->resources.items[id] = loaded;
+    }
+    return SKEIN_OK;
+}

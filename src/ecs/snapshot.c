@@ -62,6 +62,7 @@ static skein_status copy_component(skein_world *clone, const sk_component *compo
         if (component->is_internal) desc.data = clone;
         SKEIN_TRY(skein_component_register(clone, &desc, NULL));
         sk_component_at(clone, component->id)->is_internal = component->is_internal;
+        sk_component_at(clone, component->id)->is_pinned = component->is_pinned;
         return SKEIN_OK;
     }
     const skein_component_desc *from = &component->desc;

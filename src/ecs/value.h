@@ -101,6 +101,10 @@ static inline bool sk_sparse_has_room(const skein_world *world, const sk_compone
 // resource.c
 void sk_resource_delete(skein_world *world, uint32_t id);
 
+// Moves the pinned resources of `old` into the world's new store, with the values that they have
+// there, or their defaults. Without memory it changes nothing.
+skein_status sk_resources_inherit(skein_world *world, sk_store *old);
+
 // In checked mode, notes a component that the running system did not declare.
 static inline void sk_audit_note(const skein_world *world, uint32_t id, bool resource) {
     sk_audit *audit = world->audit;

@@ -1,6 +1,6 @@
 // Making, resetting and ending worlds.
 #include "ecs/query.h"
-#include "ecs/store.h"
+#include "ecs/value.h"
 
 skein_status skein_world_fail(skein_world *world, skein_status status, const char *format, ...) {
     va_list arguments;
@@ -70,6 +70,7 @@ skein_status sk_world_replace(skein_world *world, skein_status fill(skein_world 
     skein_status status =
         sk_store_open(world, kept.seed) ? SKEIN_OK : sk_world_no_memory(world, "a world");
     if (status == SKEIN_OK && fill) status = fill(world, data);
+    if (status == SKEIN_OK) status = sk_resources_inherit(world, &kept);
     if (status == SKEIN_OK) {
         sk_store filled = world->store;
         world->store = kept;

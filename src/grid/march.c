@@ -1,0 +1,181 @@
+// Distances to goals, by Sethian's fast marching method.
+//
+// As in Dijkstra's algorithm, cells are settled in order of distance. But a cell's distance solves
+// |gradient| = cost from its settled neighbours along all axes at once, so ways run at any angle.
+// The differences are of second order where two settled cells lie in line, and else of first.
+#include "grid/grid.h"
+
+typedef enum state { OPEN, GOAL, SETTLED } state;
+
+typedef struct candidate {
+    double distance;
+    size_t index;
+} candidate;
+
+typedef struct march {
+    const skein_grid *grid;
+    const skein_allocator *allocator;
+    const float *cost;
+    double *distances;
+    uint8_t *states;
+    SK_ARRAY(candidate) heap; // a cell is in it once for each time that its distance fell
+} march;
+
+// ---- A binary heap, with the nearest first ----
+
+static bool push(march *march, candidate added) {
+    if (!sk_push(march->allocator, march->heap, added)) return false;
+    candidate *heap = march->heap.items;
+    size_t slot = march->heap.count - 1;
+    while (slot && added.distance < heap[(slot - 1) / 2].distance) {
+        heap[slot] = heap[(slot - 1) / 2];
+        slot = (slot - 1) / 2;
+    }
+    heap[slot] = added;
+    return true;
+}
+
+static size_t pop(march *march) {
+    candidate *heap = march->heap.items;
+    size_t nearest = heap[0].index;
+    size_t count = --march->heap.count;
+    candidate last = heap[count];
+    size_t slot = 0;
+    for (size_t child = 1; child < count; child = 2 * slot + 1) {
+        child += child + 1 < count && heap[child + 1].distance < heap[child].distance;
+        if (last.distance <= heap[child].distance) break;
+        heap[slot] = heap[child];
+        slot = child;
+    }
+    heap[slot] = last;
+    return nearest;
+}
+
+// ---- One cell's distance ----
+
+static sk_grid_cell through_face(const skein_grid *grid, sk_grid_cell cell, int axis, int upper) {
+    if (grid->closed[cell.index] & skein_face(axis, upper))
+        return (sk_grid_cell){.index = SK_NO_CELL};
+    return sk_grid_adjacent(grid, cell, axis, upper);
+}
+
+static double settled_distance(const march *march, sk_grid_cell cell) {
+    bool is_settled = cell.index != SK_NO_CELL && march->states[cell.index] == SETTLED;
+    return is_settled ? march->distances[cell.index] : INFINITY;
+}
+
+// The slope along one axis, as (the cell's distance - base) / length.
+typedef struct difference {
+    double base, length;
+} difference;
+
+static difference upwind_difference(const march *march, sk_grid_cell cell, int axis) {
+    const skein_grid *grid = march->grid;
+    sk_grid_cell sides[2] = {through_face(grid, cell, axis, 0), through_face(grid, cell, axis, 1)};
+    int upper = settled_distance(march, sides[1]) < settled_distance(march, sides[0]);
+    double first = settled_distance(march, sides[upper]);
+    difference first_order = {first, grid->spacing[axis]};
+    if (first == INFINITY) return first_order;
+    double second = settled_distance(march, through_face(grid, sides[upper], axis, upper));
+    if (second >= first) return first_order;
+    // Where the cost changes, the distance has a kink, which the second order must not span.
+    if (march->cost && march->cost[cell.index] != march->cost[sides[upper].index])
+        return first_order;
+    return (difference){(4 * first - second) / 3, grid->spacing[axis] * (2.0 / 3)};
+}
+
+// Makes the sum of the squared slopes equal the squared cost. Axes join from the lowest base up,
+// for as long as the distance lies above their base.
+static double solve(const march *march, sk_grid_cell cell) {
+    int dim = (int)march->grid->dim;
+    difference sorted[3] = {{0}};
+    for (int axis = 0; axis < dim; axis++) {
+        difference next = upwind_difference(march, cell, axis);
+        int slot = axis;
+        for (; slot && next.base < sorted[slot - 1].base; slot--) sorted[slot] = sorted[slot - 1];
+        sorted[slot] = next;
+    }
+    double cost = march->cost ? march->cost[cell.index] : 1;
+    // a x^2 - 2 b x + c = 0, where x is the distance less the lowest base.
+    double a = 0;
+    double b = 0;
+    double c = -cost * cost;
+    double distance = INFINITY;
+    for (int i = 0; i < dim && sorted[i].base < distance; i++) {
+        double weight = 1 / (sorted[i].length * sorted[i].length);
+        double offset = sorted[i].base - sorted[0].base;
+        a += weight;
+        b += weight * offset;
+        c += weight * offset * offset;
+        distance = sorted[0].base + (b + sqrt(SK_MAX(b * b - a * c, 0))) / a;
+    }
+    return distance;
+}
+
+// ---- The march. These give false without memory ----
+
+static bool queue_goals(march *march) {
+    const skein_grid *grid = march->grid;
+    for (size_t index = 0; index < skein_grid_count(grid); index++) {
+        bool is_goal = isfinite(grid->values[index]) && !(grid->closed[index] & SKEIN_BLOCKED);
+        march->states[index] = is_goal ? GOAL : OPEN;
+        march->distances[index] = is_goal ? grid->values[index] : INFINITY;
+        if (is_goal && !push(march, (candidate){march->distances[index], index})) return false;
+    }
+    return true;
+}
+
+static bool update_neighbors(march *march, sk_grid_cell cell) {
+    for (int face = 0; face < 2 * (int)march->grid->dim; face++) {
+        sk_grid_cell next = through_face(march->grid, cell, face / 2, face % 2);
+        if (next.index == SK_NO_CELL || march->states[next.index] != OPEN) continue;
+        double distance = solve(march, next);
+        if (distance >= march->distances[next.index]) continue;
+        march->distances[next.index] = distance;
+        if (!push(march, (candidate){distance, next.index})) return false;
+    }
+    return true;
+}
+
+static bool settle_all(march *march) {
+    while (march->heap.count) {
+        size_t index = pop(march);
+        if (march->states[index] == SETTLED) continue;
+        march->states[index] = SETTLED;
+        if (!update_neighbors(march, sk_grid_cell_at(march->grid, index))) return false;
+    }
+    return true;
+}
+
+static skein_status check_costs(skein_world *world, const skein_grid *grid, const float *cost) {
+    for (size_t index = 0; cost && index < skein_grid_count(grid); index++) {
+        if (cost[index] > 0 && isfinite(cost[index])) continue;
+        double at[3];
+        skein_grid_center(grid, index, at);
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "grid '%s': the cost at (%g, %g, %g) is %g, and must be positive and "
+                             "finite; block a cell that cannot be crossed",
+                             sk_name_of(world, grid->resource.id), at[0], at[1], at[2],
+                             (double)cost[index]);
+    }
+    return SKEIN_OK;
+}
+
+skein_status skein_grid_march(skein_world *world, const skein_grid *grid, const float *cost) {
+    SKEIN_TRY(sk_check_component(world, grid->resource));
+    SKEIN_TRY(check_costs(world, grid, cost));
+    const skein_allocator *allocator = &world->allocator;
+    size_t count = skein_grid_count(grid);
+    march march = {.grid = grid,
+                   .allocator = allocator,
+                   .cost = cost,
+                   .distances = sk_new(allocator, count * sizeof(double)),
+                   .states = sk_new(allocator, count)};
+    bool done = march.distances && march.states && queue_goals(&march) && settle_all(&march);
+    for (size_t index = 0; done && index < count; index++)
+        grid->values[index] = (float)march.distances[index];
+    sk_release(allocator, march.heap);
+    sk_delete(allocator, march.states, count);
+    sk_delete(allocator, march.distances, count * sizeof(double));
+    return done ? SKEIN_OK : sk_world_no_memory(world, "fast marching");
+}

@@ -1,0 +1,7 @@
+core_sources += files(
+  'diffusion.c',
+  'grid.c',
+  'march.c',
+  'obstacles.c',
+  'stencil.c',
+)
