@@ -16,20 +16,25 @@ typedef struct {
     skein_real share; // f: the infected that it meets, over all that it would
 } Exposure;
 
+enum { LOCAL, WELL_MIXED }; // the choices of `mixing`
+
+// The purposes of the random numbers.
 enum { DIRECTION, FALL_ILL, RECOVER };
 
 SKEIN_VECTORIZED(walk, view) {
     const epidemic *epidemic = view->data;
     const skein_box box = epidemic->sim->box;
     const skein_real speed = epidemic->speed;
-    const skein_view rows = *view;
+    const skein_agents walkers = skein_agents_of(view);
+    const skein_vec_columns positions = SKEIN_WRITES_VEC(view, "Position", "");
+    const skein_vec_columns headings = SKEIN_WRITES_VEC(view, "Velocity", "v");
     SKEIN_INDEPENDENT
-    for (size_t row = 0; row < rows.count; row++) {
-        skein_vec position = skein_vec_get(&rows, 1, row),
-                  heading = skein_direction(skein_dice_of(&rows, 0, row), DIRECTION);
+    for (size_t row = 0; row < walkers.count; row++) {
+        skein_vec position = skein_vec_at(positions, row);
+        skein_vec heading = skein_direction(skein_dice_at(walkers, row), DIRECTION);
         skein_move(box, &position, &heading, speed);
-        skein_vec_put(&rows, 1, row, position);
-        skein_vec_put(&rows, 2, row, heading);
+        skein_vec_set(positions, row, position);
+        skein_vec_set(headings, row, heading);
     }
 }
 
@@ -54,8 +59,8 @@ SKEIN_RULE(contact, epidemic, walker, skein_vec, skein_real, meet, expose);
 
 static void mix(const skein_view *view) {
     const epidemic *epidemic = view->data;
-    skein_real share = (skein_real)skein_query_count(epidemic->patients) / epidemic->expected,
-               *shares = skein_column(view, 0, 0);
+    const skein_real share = (skein_real)skein_query_count(epidemic->patients) / epidemic->expected;
+    skein_real *shares = SKEIN_WRITES(view, Exposure, share);
     for (size_t row = 0; row < view->count; row++) shares[row] = share;
 }
 
@@ -66,39 +71,51 @@ static void become(const skein_view *view, size_t row, skein_component from, ske
 
 static void infect(const skein_view *view) {
     const epidemic *epidemic = view->data;
-    const skein_real *share = skein_column(view, 1, 0);
-    for (size_t row = 0; row < view->count; row++)
-        if (share[row] > 0 && skein_uniform(skein_dice_of(view, 0, row), FALL_ILL) <
-                                  1 - skein_exp(-epidemic->beta * share[row]))
+    const skein_agents healthy = skein_agents_of(view);
+    const skein_real *share = SKEIN_READS(view, Exposure, share);
+    for (size_t row = 0; row < healthy.count; row++) {
+        if (share[row] <= 0) continue;
+        double risk = 1 - skein_exp(-epidemic->beta * share[row]);
+        if (skein_uniform(skein_dice_at(healthy, row), FALL_ILL) < risk)
             become(view, row, epidemic->susceptible_tag, epidemic->infected_tag);
+    }
 }
 
 static void recover(const skein_view *view) {
     const epidemic *epidemic = view->data;
-    for (size_t row = 0; row < view->count; row++)
-        if (skein_uniform(skein_dice_of(view, 0, row), RECOVER) < (double)epidemic->gamma)
+    const skein_agents ill = skein_agents_of(view);
+    for (size_t row = 0; row < ill.count; row++)
+        if (skein_uniform(skein_dice_at(ill, row), RECOVER) < (double)epidemic->gamma)
             become(view, row, epidemic->infected_tag, epidemic->recovered_tag);
 }
 
-static skein_status add_exposure(const skein_parts *sim, epidemic *epidemic,
-                                 skein_component exposure) {
-    double expected = (double)sim->agents;
-    if (epidemic->mixing == 1) {
-        epidemic->expected = (skein_real)expected;
-        SKEIN_TRY(skein_query_create(sim->world, SKEIN_QUERY({epidemic->infected_tag}),
-                                     &epidemic->patients));
-        return skein_system_add(sim->schedule, SKEIN_DESC(system, .name = "mix", .update = mix,
-                                                          .data = epidemic, .filter = "susceptible",
-                                                          .terms = {{exposure, SKEIN_WRITE}},
-                                                          .queries = {epidemic->patients}));
-    }
-    for (int i = 0; i < SKEIN_DIM; i++) expected *= (double)epidemic->radius / sim->box.size[i];
-    epidemic->expected =
-        (skein_real)fmin(expected * SKEIN_PI * (SKEIN_DIM == 3 ? 4.0 / 3 : 1), (double)sim->agents);
+static skein_status add_mixing(epidemic *epidemic, skein_component exposure) {
+    const skein_parts *sim = epidemic->sim;
+    epidemic->expected = (skein_real)sim->agents;
+    SKEIN_TRY(
+        skein_query_create(sim->world, SKEIN_QUERY({epidemic->infected_tag}), &epidemic->patients));
+    return skein_system_add(sim->schedule,
+                            SKEIN_DESC(system, .name = "mix", .update = mix, .data = epidemic,
+                                       .filter = "susceptible", .terms = {{exposure, SKEIN_WRITE}},
+                                       .queries = {epidemic->patients}));
+}
+
+static skein_status add_contact(epidemic *epidemic, skein_component exposure) {
+    const skein_parts *sim = epidemic->sim;
+    double in_cube = (double)sim->agents; // whose side is the radius
+    for (int i = 0; i < SKEIN_DIM; i++) in_cube *= (double)epidemic->radius / sim->box.size[i];
+    double in_ball = in_cube * SKEIN_PI * (SKEIN_DIM == 3 ? 4.0 / 3 : 1);
+    epidemic->expected = (skein_real)fmin(in_ball, (double)sim->agents);
     return skein_rule_add(
         sim, SKEIN_DESC(search, .name = "contact", .rule = &contact,
                         .self = {{sim->position}, {exposure, SKEIN_WRITE}}, .filter = "susceptible",
                         .among = "infected and not susceptible", .radius = epidemic->radius));
+}
+
+static skein_status add_state(const skein_parts *sim, const char *name, size_t count,
+                              skein_component exposure, skein_component *tag) {
+    return skein_species_add(
+        sim, SKEIN_DESC(species, .name = name, .count = count, .components = {exposure}), tag);
 }
 
 static skein_status setup(const skein_parts *sim) {
@@ -111,23 +128,16 @@ static skein_status setup(const skein_parts *sim) {
     if (ill > sim->agents) ill = sim->agents;
     skein_component exposure;
     SKEIN_TRY(skein_component_register(sim->world, SKEIN_WORKING(Exposure, share), &exposure));
-    SKEIN_TRY(skein_species_add(
-        sim, SKEIN_DESC(species, .name = "infected", .count = ill, .components = {exposure}),
-        &e->infected_tag));
-    SKEIN_TRY(skein_species_add(sim,
-                                SKEIN_DESC(species, .name = "susceptible",
-                                           .count = sim->agents - ill, .components = {exposure}),
-                                &e->susceptible_tag));
-    SKEIN_TRY(skein_species_add(sim,
-                                SKEIN_DESC(species, .name = "recovered", .components = {exposure}),
-                                &e->recovered_tag));
+    SKEIN_TRY(add_state(sim, "infected", ill, exposure, &e->infected_tag));
+    SKEIN_TRY(add_state(sim, "susceptible", sim->agents - ill, exposure, &e->susceptible_tag));
+    SKEIN_TRY(add_state(sim, "recovered", 0, exposure, &e->recovered_tag));
 
     SKEIN_TRY(skein_system_add(
         sim->schedule,
         SKEIN_DESC(
             system, .name = "walk", .update = walk, .data = e,
             .terms = {{sim->id}, {sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}})));
-    SKEIN_TRY(add_exposure(sim, e, exposure));
+    SKEIN_TRY(e->mixing == WELL_MIXED ? add_mixing(e, exposure) : add_contact(e, exposure));
     SKEIN_TRY(skein_system_add(sim->schedule, SKEIN_DESC(system, .name = "infect", .update = infect,
                                                          .data = e, .filter = "susceptible",
                                                          .terms = {{sim->id}, {exposure}})));

@@ -33,6 +33,19 @@ foreach folder : ['text', 'input', 'output', 'sim', 'run', 'sweep']
   subdir(folder)
 endforeach
 
+# To compile a user's model, libskein-sim finds the headers from where it lies itself: by a link in
+# the build tree, and by a relative path once it is installed.
+run_command('ln', '-sfn', meson.project_source_root() / 'include', meson.current_build_dir() / 'include',
+            check: true)
+to_prefix = ''
+foreach folder : get_option('libdir').split('/')
+  to_prefix += '../'
+endforeach
+if get_option('libdir').startswith('/')
+  to_prefix = get_option('prefix')
+endif
+library_flags += '-DSK_INSTALLED_HEADERS="@0@"'.format(to_prefix / get_option('includedir'))
+
 cjson = dependency('libcjson')
 sim_dependencies = [
   math, threads, cjson, dependency('libpng'), dependency('libzstd'), dependency('inih'),

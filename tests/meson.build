@@ -60,7 +60,7 @@ python = find_program('/usr/bin/python3', 'python3', required: get_option('tests
 oddity = shared_module('oddity', 'command/oddity.c', name_prefix: '', dependencies: skein_sim_dep)
 shared_module('namesake', 'command/namesake.c', name_prefix: '', dependencies: skein_sim_dep)
 shared_module('guests', 'command/guests.c', name_prefix: '', dependencies: skein_sim_dep)
-suites = ['file_parameters', 'models', 'install', 'output', 'files', 'run', 'input', 'checkpoint', 'sweep', 'bench']
+suites = ['compile', 'file_parameters', 'models', 'install', 'output', 'files', 'run', 'input', 'checkpoint', 'sweep', 'bench']
 foreach name : suites + (mpi.found() ? ['mpi'] : [])
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], workdir: meson.current_source_dir() / 'command',
        env: {'SKEIN_BUILD': meson.project_build_root()}, suite: 'command', timeout: 900)

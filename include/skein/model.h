@@ -1,7 +1,6 @@
 // Writing a model. See docs/tutorial.md.
 //
-//     cc -O3 -shared -fPIC my.c -o my.so $(pkg-config --cflags --libs skein-sim)
-//     skein run ./my.so
+//     skein run my.c
 #ifndef SKEIN_MODEL_H
 #define SKEIN_MODEL_H
 

@@ -28,7 +28,9 @@ typedef struct skein_parts {
 
 typedef struct skein_sim_desc {
     size_t size;
-    const char *model;            // a built-in name, or the path of a shared library
+    // A built-in name, or the path of a shared library or of a C file. For a C file that is not in
+    // the cache, the system's compiler is started; see docs/tutorial.md.
+    const char *model;
     const skein_model *own_model; // or a model that is linked into the host
     const char *const *settings;  // each "key=value"; later ones win
     size_t setting_count;

@@ -81,6 +81,36 @@ SKEIN_INLINE void skein_vec_put(const skein_view *view, size_t term, size_t row,
     SKEIN_PER_AXIS(SKEIN_STORE);
 }
 
+// The columns of a vector that a view writes, found by the component's name and checked as by
+// SKEIN_WRITES. Its fields are named after the axes, behind the prefix:
+//     skein_vec_columns velocity = SKEIN_WRITES_VEC(view, "Velocity", "v");
+typedef struct skein_vec_columns {
+    skein_real *axes[SKEIN_DIM];
+} skein_vec_columns;
+
+#if SKEIN_DIM == 3
+#define SKEIN_Z_COLUMN(view, component, prefix) \
+    SKEIN_WRITES_AS(view, skein_real, component, prefix "z")
+#else
+#define SKEIN_Z_COLUMN(view, component, prefix)
+#endif
+#define SKEIN_WRITES_VEC(view, component, prefix)                         \
+    {                                                                     \
+        {                                                                 \
+            SKEIN_WRITES_AS(view, skein_real, component, prefix "x"),     \
+                SKEIN_WRITES_AS(view, skein_real, component, prefix "y"), \
+                SKEIN_Z_COLUMN(view, component, prefix)                   \
+        }                                                                 \
+    }
+
+#define SKEIN_LOAD_COLUMN(axis, i) columns.axes[i][row]
+SKEIN_VEC_FUNCTION(skein_vec_at(skein_vec_columns columns, size_t row), SKEIN_LOAD_COLUMN)
+
+#define SKEIN_STORE_COLUMN(axis, i) columns.axes[i][row] = value.axis
+SKEIN_INLINE void skein_vec_set(skein_vec_columns columns, size_t row, skein_vec value) {
+    SKEIN_PER_AXIS(SKEIN_STORE_COLUMN);
+}
+
 SKEIN_INLINE skein_real skein_dot(skein_vec a, skein_vec b) {
 #if SKEIN_DIM == 3
     return a.x * b.x + a.y * b.y + a.z * b.z;

@@ -1,6 +1,7 @@
-// Finding a model: among the built-in ones, or in a shared library.
+// Finding a model: among the built-in ones, in a shared library, or in a C file.
 #define _XOPEN_SOURCE 700
 #include "base/spelling.h"
+#include "sim/model_cache.h"
 #include "sim/sim.h"
 
 #include <dlfcn.h>
@@ -46,33 +47,62 @@ static skein_status open_built_in(sk_family *family, const char *name, skein_err
         sk_guess_offer(&guess, skein_model_name(i));
         snprintf(all + strlen(all), sizeof all - strlen(all), "%s, ", skein_model_name(i));
     }
-    return sk_fail(error, SKEIN_NOT_FOUND,
-                   "there is no model '%.100s': a model is %sa scenario .ini or a library .so%s",
-                   name, all, sk_guess_hint(&guess));
+    return sk_fail(
+        error, SKEIN_NOT_FOUND,
+        "there is no model '%.100s': a model is %sa scenario .ini, a source .c or a library .so%s",
+        name, all, sk_guess_hint(&guess));
 }
 
-static skein_status open_library(sk_family *family, const char *path, skein_error *error) {
+static size_t variant_count(const sk_family *family) {
+    size_t count = 0;
+    while (count < SK_VARIANTS && family->variants[count]) count++;
+    return count;
+}
+
+// Adds the library's variants after those that the family has, of which there are fewer than all.
+static skein_status add_library(sk_family *family, const char *path, skein_error *error) {
     static const char *const symbols[] = {"skein_model_2d_single", "skein_model_3d_single",
                                           "skein_model_2d_double", "skein_model_3d_double"};
-    if (!realpath(path, family->path))
-        return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
-    family->library = dlopen(family->path, RTLD_NOW | RTLD_LOCAL);
-    if (!family->library) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
         const char *reason = dlerror();
-        return sk_fail(error, SKEIN_INVALID, "%s %s: %s", path,
+        return sk_fail(error, SKEIN_INVALID, "%s %s: %s", family->path,
                        strstr(reason, "undefined symbol: skein_")
                            ? "was built for a newer Skein"
                            : "is not a library that can be loaded",
                        reason);
     }
-    size_t count = 0;
-    for (size_t i = 0; i < SK_VARIANTS; i++) {
-        family->variants[count] = dlsym(family->library, symbols[i]);
+    size_t first = variant_count(family);
+    size_t count = first;
+    for (size_t i = 0; i < SK_COUNT(symbols) && count < SK_VARIANTS; i++) {
+        family->variants[count] = dlsym(library, symbols[i]);
         count += family->variants[count] != NULL;
     }
-    return count ? SKEIN_OK
-                 : sk_fail(error, SKEIN_INVALID, "%s is no Skein model: it has no SKEIN_MODEL(...)",
-                           path);
+    if (count > first) {
+        family->libraries[first] = library;
+        return SKEIN_OK;
+    }
+    dlclose(library);
+    return sk_fail(error, SKEIN_INVALID, "%s is no Skein model: it has no SKEIN_MODEL(...)",
+                   family->path);
+}
+
+static skein_status add_compiled(sk_family *family, const char *const *defines,
+                                 const skein_sim_desc *desc, skein_error *error) {
+    sk_compiled_model compiled;
+    SKEIN_TRY(sk_model_compile(family->path, defines, &desc->allocator, sk_notifier_of(desc),
+                               &compiled, error));
+    if (!family->variants[0]) family->code_hash = compiled.code_hash;
+    return add_library(family, compiled.library, error);
+}
+
+static skein_status open_file(sk_family *family, const char *path, const skein_sim_desc *desc,
+                              skein_error *error) {
+    if (!realpath(path, family->path))
+        return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    family->origin = sk_has_ending(path, ".c") ? SK_FROM_SOURCE : SK_FROM_LIBRARY;
+    if (family->origin == SK_FROM_LIBRARY) return add_library(family, family->path, error);
+    return add_compiled(family, (const char *[]){NULL}, desc, error);
 }
 
 // The sizes of the structs in the first release, which had no strides.
@@ -85,8 +115,7 @@ static skein_status refuse_newer(const sk_family *family, skein_error *error) {
                    family->path, skein_version());
 }
 
-skein_status sk_family_choose(sk_family *family, size_t variant, skein_error *error) {
-    const skein_model *given = family->variants[variant];
+static skein_status read_variant(sk_family *family, const skein_model *given, skein_error *error) {
     skein_model *model = &family->chosen;
     if (!sk_items_read(model, sizeof *model, given, given->size, 1) ||
         model->version > SKEIN_MODEL_VERSION)
@@ -109,18 +138,44 @@ skein_status sk_family_choose(sk_family *family, size_t variant, skein_error *er
     return SKEIN_OK;
 }
 
-skein_status sk_family_open(sk_family *family, const char *name, const skein_model *own,
+static const skein_model *find_variant(const sk_family *family, uint32_t dim, bool is_double) {
+    for (size_t i = 0; i < variant_count(family); i++) {
+        const skein_model *variant = family->variants[i];
+        if (variant->dim == dim && (variant->real_size == sizeof(double)) == is_double)
+            return variant;
+    }
+    return NULL;
+}
+
+skein_status sk_family_choose(sk_family *family, uint32_t dim, bool is_double,
+                              const skein_sim_desc *desc, skein_error *error) {
+    const char *const defines[] = {dim == 3 ? "-DSKEIN_DIM=3" : "-DSKEIN_DIM=2",
+                                   is_double ? "-DSKEIN_DOUBLE" : NULL, NULL};
+    bool is_source = family->origin == SK_FROM_SOURCE;
+    if (is_source && !find_variant(family, dim, is_double) && variant_count(family) < SK_VARIANTS)
+        SKEIN_TRY(add_compiled(family, defines, desc, error));
+    const skein_model *variant = find_variant(family, dim, is_double);
+    if (variant) return read_variant(family, variant, error);
+    return sk_fail(error, SKEIN_INVALID, "%s was not built for dim=%u and precision=%s: %s %s%s",
+                   family->chosen.name, dim, is_double ? "double" : "single",
+                   is_source ? "its source overrides" : "compile it with", defines[0],
+                   is_double ? " -DSKEIN_DOUBLE" : "");
+}
+
+skein_status sk_family_open(sk_family *family, const char *name, const skein_sim_desc *desc,
                             skein_error *error) {
+    const skein_model *own = desc->own_model;
     if (own) {
         family->variants[0] = own;
         snprintf(family->path, sizeof family->path, "%s", own->name ? own->name : "");
     } else if (!name) {
         return sk_fail(error, SKEIN_INVALID, "a simulation needs a model");
+    } else if (strchr(name, '/') || sk_has_ending(name, ".so") || sk_has_ending(name, ".c")) {
+        SKEIN_TRY(open_file(family, name, desc, error));
     } else {
-        bool is_path = strchr(name, '/') || sk_has_ending(name, ".so");
-        SKEIN_TRY(is_path ? open_library(family, name, error) : open_built_in(family, name, error));
+        SKEIN_TRY(open_built_in(family, name, error));
     }
-    return sk_family_choose(family, 0, error);
+    return read_variant(family, family->variants[0], error);
 }
 
 static skein_status set_up_nothing(const skein_parts *parts) {
@@ -143,5 +198,6 @@ void sk_family_drop_code(sk_family *family) {
 }
 
 void sk_family_close(sk_family *family) {
-    if (family->library) dlclose(family->library);
+    for (size_t i = 0; i < SK_VARIANTS; i++)
+        if (family->libraries[i]) dlclose(family->libraries[i]);
 }

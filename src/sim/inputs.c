@@ -16,9 +16,9 @@ static skein_status add_table(skein_sim *sim, const skein_table_desc *given, ske
 
 skein_status sk_sim_list_inputs(skein_sim *sim, skein_error *error) {
     const skein_sim_desc *desc = &sim->desc;
-    sk_input library = {sim->family.library ? sim->family.path : NULL, "the model's library"};
+    sk_input model = {sim->family.origin == SK_LINKED_IN ? NULL : sim->family.path, "the model"};
     sk_input checkpoint = {desc->checkpoint, "the checkpoint", SK_STATE_CHECKPOINT};
-    SKEIN_TRY(sk_sim_add_input(sim, library, error));
+    SKEIN_TRY(sk_sim_add_input(sim, model, error));
     SKEIN_TRY(sk_sim_add_input(sim, checkpoint, error));
     SKEIN_TRY(add_table(sim, desc->init, error));
     for (size_t i = 0; i < sim->setting_count; i++)

@@ -160,17 +160,9 @@ static skein_status read_setting(skein_sim *sim, const char *text, bool only_var
 
 static skein_status choose_variant(skein_sim *sim, skein_error *error) {
     if (sim->model->lattice) return SKEIN_OK;
-    double dim = sk_setting_named(sim, "dim")->value;
+    uint32_t dim = (uint32_t)sk_setting_named(sim, "dim")->value;
     bool is_double = sk_setting_named(sim, "precision")->value != 0;
-    for (size_t i = 0; i < SK_VARIANTS && sim->family.variants[i]; i++) {
-        SKEIN_TRY(sk_family_choose(&sim->family, i, error));
-        if (sim->model->dim == dim && (sim->model->real_size == sizeof(double)) == is_double)
-            return SKEIN_OK;
-    }
-    return sk_fail(error, SKEIN_INVALID,
-                   "%s was not built for dim=%g and precision=%s: compile it with -DSKEIN_DIM=%g%s",
-                   sim->model->name, dim, is_double ? "double" : "single", dim,
-                   is_double ? " -DSKEIN_DOUBLE" : "");
+    return sk_family_choose(&sim->family, dim, is_double, &sim->desc, error);
 }
 
 skein_status sk_settings_read(skein_sim *sim, const char *const *texts, size_t count,

@@ -60,8 +60,8 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
     if (desc->setting_count || desc->init)
         return sk_fail(error, SKEIN_INVALID, "a checkpoint has its own settings and agents");
     SKEIN_TRY(sk_checkpoint_open(checkpoint, desc->checkpoint, error));
-    SKEIN_TRY(sk_family_open(&sim->family, desc->model ? desc->model : checkpoint->model,
-                             desc->own_model, error));
+    SKEIN_TRY(
+        sk_family_open(&sim->family, desc->model ? desc->model : checkpoint->model, desc, error));
     SKEIN_TRY(sk_settings_read(sim, checkpoint->settings, checkpoint->setting_count, error));
     SKEIN_TRY(sk_files_load(sim, error));
     sim->parts.from_table = checkpoint->from_table;
@@ -77,7 +77,7 @@ static skein_status set_up_for_describing(skein_sim *sim, skein_error *error) {
 
 static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) {
     const skein_sim_desc *desc = &sim->desc;
-    SKEIN_TRY(sk_family_open(&sim->family, desc->model, desc->own_model, error));
+    SKEIN_TRY(sk_family_open(&sim->family, desc->model, desc, error));
     SKEIN_TRY(sk_settings_read(sim, desc->settings, desc->setting_count, error));
     if (desc->describe_only) return set_up_for_describing(sim, error);
     SKEIN_TRY(sk_files_load(sim, error));

@@ -15,8 +15,10 @@ enum { SK_MAX_SETTINGS = 128, SK_VARIANTS = 4, SK_FORMATS = 5 };
 // A model, built for each dimension and precision that it supports. The first is its default.
 typedef struct sk_family {
     const skein_model *variants[SK_VARIANTS]; // with the structs of the release that built them
-    void *library;
-    char path[SK_PATH_SIZE]; // of that library; or the built-in name
+    void *libraries[SK_VARIANTS];             // those that it opened
+    enum { SK_LINKED_IN, SK_FROM_LIBRARY, SK_FROM_SOURCE } origin;
+    char path[SK_PATH_SIZE]; // of the library or the source; or the model's name
+    uint64_t code_hash;      // of the source
 
     // The chosen variant, with this release's structs.
     skein_model chosen;
@@ -127,9 +129,12 @@ bool sk_succeeds(skein_sim *sim, skein_status status);
 skein_status sk_check_usable(skein_sim *sim, skein_error *error);
 
 // catalog.c
-skein_status sk_family_open(sk_family *family, const char *name, const skein_model *own,
+skein_status sk_family_open(sk_family *family, const char *name, const skein_sim_desc *desc,
                             skein_error *error);
-skein_status sk_family_choose(sk_family *family, size_t variant, skein_error *error);
+
+// Compiles the variant if the family has a source, and not that variant yet.
+skein_status sk_family_choose(sk_family *family, uint32_t dim, bool is_double,
+                              const skein_sim_desc *desc, skein_error *error);
 void sk_family_close(sk_family *family);
 
 // Replaces the chosen variant's functions with ones that do nothing.

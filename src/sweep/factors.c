@@ -242,7 +242,8 @@ static skein_status check_base(const skein_sim_desc *base, skein_error *error) {
 skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
     const skein_sim_desc *base = &sweep->base;
     SKEIN_TRY(check_base(base, error));
-    SKEIN_TRY(sk_family_open(&sweep->probe->family, base->model, base->own_model, error));
+    sweep->probe->desc = *base;
+    SKEIN_TRY(sk_family_open(&sweep->probe->family, base->model, base, error));
     SKEIN_TRY(sk_settings_read(sweep->probe, base->settings, base->setting_count, error));
     SKEIN_TRY(check_base_files(sweep->probe, error));
     if (sweep->desc.design) SKEIN_TRY(sk_design_read(sweep, error));

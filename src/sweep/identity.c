@@ -19,6 +19,12 @@ static uint64_t with_file(uint64_t hash, const char *path) {
     return hash;
 }
 
+static uint64_t with_model(uint64_t hash, const sk_family *family) {
+    if (family->origin == SK_FROM_SOURCE) return sk_mix(hash ^ family->code_hash);
+    if (family->origin == SK_FROM_LIBRARY) return with_file(hash, family->path);
+    return with_text(hash, family->path);
+}
+
 static uint64_t with_settings(uint64_t hash, const skein_sim *probe) {
     for (size_t i = 0; i < probe->setting_count; i++) {
         const sk_setting *setting = &probe->settings[i];
@@ -59,7 +65,7 @@ uint64_t sk_sweep_identity(const sk_sweep *sweep) {
     const uint64_t numbers[] = {base->seed, base->averaged, base->burn_in, sweep->desc.last_step,
                                 sweep->desc.replicates};
     uint64_t hash = sk_hash(numbers, sizeof numbers, 0);
-    hash = family->library ? with_file(hash, family->path) : with_text(hash, family->path);
+    hash = with_model(hash, family);
     hash = with_settings(hash, sweep->probe);
     if (base->init) hash = with_table(hash, base->init);
     return hash ^ hash_factors(sweep);

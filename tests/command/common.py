@@ -59,6 +59,9 @@ class Case(unittest.TestCase):
         folder = tempfile.mkdtemp(prefix="skein-test-")
         os.chdir(folder)
         self.addCleanup(shutil.rmtree, folder)
+        cache = tempfile.mkdtemp(prefix="skein-cache-")
+        os.environ["SKEIN_CACHE"] = cache
+        self.addCleanup(shutil.rmtree, cache)
 
     def call(self, program, status=0, env=None, **options):
         done = subprocess.run(program, capture_output=True, text=True, errors="replace", timeout=280, check=False,

@@ -39,6 +39,19 @@ class Installed(Case):
             try skein sw; try skein run vi; try skein run boids --me; try skein run boids --set coh""").stdout
         self.assertEqual(completed.split(), ["sweep", "vicsek", "--metrics", "cohere="])
 
+    def test_a_moved_tree_compiles_a_model_with_its_own_headers(self):
+        shutil.copytree(self.prefix, "new place", symlinks=True)
+        with open("new place/include/skein/model.h", "a", encoding="utf-8") as header:
+            header.write('#define WHERE "moved"\n')
+        write("my.c", "#include <skein/model.h>\nstatic skein_status setup(const skein_parts *sim) { return SKEIN_OK; }\n"
+                      "SKEIN_MODEL(.name = WHERE, .agents = 3, .setup = setup);\n")
+        libraries = os.path.relpath(self.libraries, self.prefix)
+        self.assertIn("moved: 3 agents", self.call(["new place/bin/skein", "run", "my.c"]).stdout)
+        os.rename("new place/include", f"new place/{libraries}/include")  # as in a wheel
+        self.assertIn("moved: 3 agents", self.call(["new place/bin/skein", "run", "my.c"]).stdout)
+        shutil.rmtree(f"new place/{libraries}/include")
+        self.assertIn("headers are not in", self.call(["new place/bin/skein", "run", "my.c"], status=2).stderr)
+
     def test_the_examples_print_their_results(self):
         for name, pattern in [("movement", r"(?s)\(99000, 1000\).*\(99000, 1000\)"), ("interfaces", r"(?s)\(2, 4\), opacity 0.25.*\(12, 14\), 25%"),
                               ("scene_query", r"^(?:(?!.*orange).*\n.*orange sphere\n){2}(?!.*orange).*\n$"), ("storage", r"(?s)([0-9a-f]{16}).*\1"),

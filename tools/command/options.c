@@ -42,7 +42,7 @@ const option options[] = {
     {"--burn-in", "N", GO | SWEEP, "report each metric's mean over the steps after N"},
     {"--checkpoint", "FILE", GO, "written at the end, and on SIGINT and SIGTERM"},
     {"--checkpoint-every", "N", GO, "and every Nth step"},
-    {"--model", "FILE", RESUME, "the model's library, if it has moved"},
+    {"--model", "FILE", RESUME, "the model's source or library, if it has moved"},
     {"--trace", "FILE", GO, "a timeline of each thread, for Perfetto"},
     {"--checked", NULL, GO, "fail if a system touches what it did not declare (slow)"},
     {"--threads", "T", POOL | TOPOLOGY, "default: what the affinity mask and the CPU quota allow"},
@@ -81,14 +81,19 @@ const char *keep_text(request *request, const char *format, ...) {
     return text->letters;
 }
 
+static void notify(const char *message, void *request) {
+    say(request, "%s", message);
+}
+
 void request_start(request *request, unsigned command, launch launch) {
-    *request = (struct request){
-        .command = command,
-        .pool = {.size = sizeof request->pool, .threads = launch.threads},
-        .sweep = {.size = sizeof request->sweep},
-        .table = {.size = sizeof request->table},
-        .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings, .ranks = launch.ranks),
-        .run = *SKEIN_DESC(run, .last_step = 100)};
+    *request = (struct request){.command = command,
+                                .pool = {.size = sizeof request->pool, .threads = launch.threads},
+                                .sweep = {.size = sizeof request->sweep},
+                                .table = {.size = sizeof request->table},
+                                .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,
+                                                   .ranks = launch.ranks, .notify = notify,
+                                                   .data = request),
+                                .run = *SKEIN_DESC(run, .last_step = 100)};
 }
 
 void request_release(request *request) {

@@ -8,10 +8,6 @@ static bool go_on(uint64_t step, size_t agents, void *progress) {
     return !caught_signal();
 }
 
-static void notify(const char *message, void *request) {
-    say(request, "%s", message);
-}
-
 skein_status prepare_run(request *request, skein_error *error) {
     const skein_table_desc *table = &request->table;
     if (!request->subject)
@@ -33,8 +29,6 @@ skein_status prepare_run(request *request, skein_error *error) {
     request->sim.inputs = &request->scenario;
     request->sim.input_count = request->scenario ? 1 : 0;
     request->sim.timed = request->run.trace || request->command == GRAPH;
-    request->sim.notify = notify;
-    request->sim.data = request;
     SKEIN_TRY(skein_pool_create(&request->pool, &request->sim.pool, error));
     unsigned threads = skein_pool_threads(request->sim.pool);
     if (threads < request->pool.threads)

@@ -193,8 +193,10 @@ skein_status read_scenario(request *request, const char *path, skein_error *erro
     SKEIN_TRY(skein_scenario_read(path, take_entry, &scenario, error));
     if (!request->sim.model)
         return refuse(error, "%s names no model: add a line such as 'model = boids'", path);
-    SKEIN_TRY(skein_sim_create(SKEIN_DESC(sim, .model = request->sim.model, .describe_only = true),
-                               &scenario.model, error));
+    const skein_sim_desc *model =
+        SKEIN_DESC(sim, .model = request->sim.model, .describe_only = true,
+                   .notify = request->sim.notify, .data = request->sim.data);
+    SKEIN_TRY(skein_sim_create(model, &scenario.model, error));
     skein_status status = skein_scenario_read(path, check_entry, &scenario, error);
     skein_sim_destroy(scenario.model);
     return status;

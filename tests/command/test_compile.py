@@ -1,0 +1,99 @@
+"""Models that are given as C files."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from common import BUILD, SOURCE, Case, command, rows, sets, write
+
+MODEL = """#include <skein/model.h>
+#include "answer.h"
+typedef struct { double gain; } rules;
+double step(const skein_parts *sim) { return ANSWER * ((rules *)sim->data)->gain + 100 * (SKEIN_DIM - 2); }
+static skein_status setup(const skein_parts *sim) { return SKEIN_OK; }
+SKEIN_MODEL(.name = "mine", .agents = 3, .setup = setup, SKEIN_METRICS({"answer", step}),
+            SKEIN_PARAMETERS(rules, SKEIN_PARAMETER(rules, gain, 1, 0, 9, "")));
+"""
+
+
+class Compile(Case):
+    def setUp(self):
+        super().setUp()
+        write("my.c", MODEL)
+        write("answer.h", "#ifndef ANSWER\n#define ANSWER 7\n#endif\n")
+        Path(write("counted-cc", f'#!/bin/sh\necho "$*" >>{os.getcwd()}/calls\nexec cc "$@"\n')).chmod(0o755)
+        self.env = {"CC": os.path.abspath("counted-cc")}
+        write("calls", "")
+
+    def answer(self, *arguments, **env):
+        return self.summary("run", *arguments, env={**self.env, **env})["metrics"]["answer"]
+
+    def calls(self):
+        """How often the compiler was started since the last call, and how often to compile."""
+        lines = Path("calls").read_text().splitlines()
+        write("calls", "")
+        return len(lines), sum("-shared" in line for line in lines)
+
+    def test_it_is_compiled_again_only_when_something_changed(self):
+        self.assertEqual((self.answer("my.c"), self.calls()), (7, (2, 1)))
+        self.answer("my.c")  # lists the files, if they were too fresh for that at first
+        self.assertEqual(self.calls()[1], 0)
+        os.utime("my.c")
+        self.assertEqual((self.answer("./my.c"), self.calls()), (7, (0, 0)))
+        before = os.stat("answer.h")
+        write("answer.h", "#ifndef ANSWER\n#define ANSWER 8\n#endif\n")
+        os.utime("answer.h", ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.assertEqual((self.answer("my.c"), self.calls()), (8, (2, 1)))
+        self.assertEqual((self.answer("my.c", SKEIN_CFLAGS="-O1  -DANSWER=9"), self.calls()), (9, (2, 1)))
+        shutil.copy("my.c", "copy.c")
+        self.assertEqual((self.answer("copy.c"), self.calls()), (8, (1, 0)))
+        with open("counted-cc", "a", encoding="utf-8") as compiler:
+            compiler.write("# upgraded\n")
+        self.assertEqual((self.answer("my.c"), self.calls()), (8, (2, 1)))
+
+    def test_jobs_that_start_together_compile_once(self):
+        jobs = [subprocess.Popen(command("run", "my.c"), stdout=subprocess.PIPE, env={**os.environ, **self.env}) for _ in range(8)]
+        self.assertEqual({(b"answer           7" in job.communicate()[0], job.returncode) for job in jobs}, {(True, 0)})
+        self.assertEqual(self.calls()[1], 1)
+
+    def test_a_damaged_cache_is_repaired(self):
+        self.answer("my.c")
+        for pattern in ("*.so", "*.files"):
+            for path in Path(os.environ["SKEIN_CACHE"]).glob(pattern):
+                os.truncate(path, path.stat().st_size // 2)
+            self.assertEqual(self.answer("my.c"), 7)
+        self.assertEqual(self.calls()[1], 2)
+
+    def test_names_stay_names(self):
+        name = shutil.copy("my.c", '-o $(touch x); "é"\\.c')
+        self.assertEqual(self.answer(f"./{name}", SKEIN_CACHE="-new cache/deep"), 7)
+        self.assertFalse(os.path.exists("x"))
+        self.assertEqual(sorted(path.suffix for path in Path("-new cache/deep").iterdir() if path.suffix != ".files"), [".lock", ".so"])
+
+    def test_every_command_takes_it(self):
+        self.assertIn("gain", self.skein("models", "my.c").stdout)
+        self.skein("graph", "my.c")
+        os.mkdir("study")
+        self.assertEqual(self.answer(write("study/a.ini", "model = ../my.c\ngain = 2\n")), 14)
+        sweep = ["sweep", "my.c", "--vary", "dim=2,3", "--vary", "gain=1,2", "--out", "a.csv"]
+        self.skein(*sweep)
+        self.assertEqual([row["answer"] for row in rows("a.csv")], ["7", "14", "107", "114"])
+        self.skein("run", "my.c", *sets(dim=3), "--checkpoint", "c")
+        other_cache = {"SKEIN_CACHE": "other"}
+        self.assertEqual(self.summary("resume", "c", env=other_cache)["metrics"]["answer"], 107)
+        self.assertEqual(self.summary(*sweep, env=other_cache)["earlier"], 4)
+        write("answer.h", "#define ANSWER 1\n")
+        self.refused(sweep, "different sweep")
+        self.refused(["run", "my.c", "--checkpoint", "my.c"], "the model")
+
+    def test_it_has_the_bits_of_the_built_library(self):
+        self.assertEqual(self.hash(SOURCE / "examples/my_flock.c", "--steps", 5), self.hash(BUILD / "examples/my_flock.so", "--steps", 5))
+
+    def test_what_goes_wrong_is_said(self):
+        self.refused(["run", "my.c"], "no C compiler 'cc'", "CC", env={"PATH": "/nowhere", "CC": ""})
+        self.refused(["run", "none.c"], "cannot read none.c")
+        self.refused(["run", write("bad.c", "int a;\nint b = ;\n")], "cannot compile bad.c", "bad.c:2")
+        self.refused(["models", write("lost.c", '#include "lost.h"\n')], "lost.h")
+        self.refused(["run", write("empty.c", "int a;\n")], "empty.c is no Skein model")
+        self.refused(["run", "my.c"], "SKEIN_CACHE", status=1, env={"SKEIN_CACHE": "my.c/cache"})
