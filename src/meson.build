@@ -2,7 +2,7 @@ math = cc.find_library('m', required: false)
 threads = dependency('threads')
 
 core_sources = []
-foreach folder : ['base', 'jobs', 'ecs', 'sched', 'scene', 'grid', 'space']
+foreach folder : ['base', 'jobs', 'ecs', 'sched', 'scene', 'walls', 'grid', 'space']
   subdir(folder)
 endforeach
 

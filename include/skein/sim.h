@@ -9,6 +9,7 @@
 
 typedef struct skein_sim skein_sim;
 typedef struct skein_model skein_model; // see model.h
+typedef struct skein_walls skein_walls; // see walls.h
 
 // What a simulation is made of. A host may add systems, and use the world between steps.
 typedef struct skein_parts {
@@ -24,6 +25,13 @@ typedef struct skein_parts {
     // "Id" is a uint64_t. "Position" is a skein_vec, or on a lattice a skein_cell. "Velocity" is a
     // skein_vec, and null on a lattice. "neighbors" is a SKEIN_TOTAL, for the model's search.
     skein_component id, position, velocity, neighbors;
+
+    // The plan, if there is one; see docs/places.md. The box is then open, and its size is that of
+    // the walls. The simulation owns both sets of walls.
+    const skein_walls *walls; // NULL without a plan
+    const skein_walls *exits; // areas where agents leave, or NULL
+    double origin[3];         // the box's lowest corner
+    double radius;            // of the agents, if they are discs; otherwise 0
 } skein_parts;
 
 typedef struct skein_sim_desc {

@@ -16,5 +16,6 @@
 #include "space.h"
 #include "sync.h"
 #include "vec.h"
+#include "walls.h"
 
 #endif
