@@ -64,6 +64,7 @@ pkgconfig.generate(sim, description: 'Agent-based models on Skein', requires: 's
 
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 if mpi.found()
-  transport = static_library('transport', 'mpi/transport.c', dependencies: mpi, kwargs: library_options)
+  transport = static_library('transport', 'mpi/launch.c', 'mpi/transport.c', link_with: support,
+                             dependencies: [mpi, math], kwargs: library_options)
   transport_dep = declare_dependency(link_with: transport, include_directories: 'mpi')
 endif

@@ -8,7 +8,7 @@
 typedef struct skein_parcel {
     const void *bytes; // aligned as malloc aligns, when it is received
     size_t size;
-    bool alarm; // travels with it
+    bool alarm; // the engine's error flag, which travels with the parcel
 } skein_parcel;
 
 // With one of these in a descriptor, all ranks must make the same calls in the same order. An error
@@ -25,7 +25,10 @@ typedef struct skein_ranks {
     void (*post)(struct skein_ranks *ranks, unsigned to, skein_parcel parcel);
     skein_parcel (*take)(struct skein_ranks *ranks, unsigned *from);
     void *data;
-    skein_error failure; // the engine's; starts as all zero
+    // Starts as all zero. A callback that fails sets the status and the message here, and returns.
+    // The engine then calls no callback again, and its call on this rank returns that error. It
+    // cannot tell the other ranks: the transport must make their callbacks fail too, or end them.
+    skein_error failure;
 } skein_ranks;
 
 // Gives every rank the failure of the lowest that has one. A rank on which the host's own work

@@ -15,6 +15,16 @@ bool sk_alltoall(skein_ranks *ranks) {
     return !ranks->failure.status;
 }
 
+bool sk_post(skein_ranks *ranks, unsigned to, const void *bytes, size_t size) {
+    if (!ranks->failure.status) ranks->post(ranks, to, (skein_parcel){bytes, size, false});
+    return !ranks->failure.status;
+}
+
+bool sk_take(skein_ranks *ranks, unsigned *from, skein_parcel *parcel) {
+    if (!ranks->failure.status) *parcel = ranks->take(ranks, from);
+    return !ranks->failure.status;
+}
+
 void sk_lay_parcels(skein_ranks *ranks, const void *bytes) {
     if (!bytes) return;
     const char *next = bytes;

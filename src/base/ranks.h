@@ -21,6 +21,10 @@ static inline bool sk_is_root(const skein_ranks *ranks) {
 bool sk_alltoall(skein_ranks *ranks);
 bool sk_allgather(skein_ranks *ranks, const void *bytes, size_t size);
 
+// The transport's `post` and `take`. False if it has failed, in this call or before.
+bool sk_post(skein_ranks *ranks, unsigned to, const void *bytes, size_t size);
+bool sk_take(skein_ranks *ranks, unsigned *from, skein_parcel *parcel);
+
 // Points ranks->out, whose sizes are set, at `bytes`, one parcel after another.
 void sk_lay_parcels(skein_ranks *ranks, const void *bytes);
 

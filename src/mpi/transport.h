@@ -2,14 +2,13 @@
 #ifndef SK_TRANSPORT_H
 #define SK_TRANSPORT_H
 
-#include <skein/jobs.h>
 #include <skein/ranks.h>
 
-// Starts MPI. A failure of MPI itself, or of the memory for a parcel, ends all ranks.
+// Starts MPI, or ends the job if that cannot be done.
 skein_ranks *sk_mpi_open(int *count, char ***arguments);
-void sk_mpi_close(skein_ranks *ranks);
 
-// The ranks that may run on the same CPUs as this one, which counts too.
-unsigned sk_mpi_neighbours(const skein_cpu *cpus, unsigned count);
+// Ends MPI. If the transport has failed on this rank, the others may be waiting for it and cannot
+// be told, so this prints the reason and aborts them all.
+void sk_mpi_close(skein_ranks *ranks);
 
 #endif

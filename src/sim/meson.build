@@ -3,6 +3,7 @@ sim_sources += files(
   'births.c',
   'catalog.c',
   'checkpoint.c',
+  'checkpoint_read.c',
   'compiler.c',
   'file_parameters.c',
   'import.c',

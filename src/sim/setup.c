@@ -1,5 +1,6 @@
 // Making a model's world, and the calls that its `setup` can make.
 #include "base/hash.h"
+#include "sim/memory_check.h"
 #include "sim/partition.h"
 
 skein_status skein_refuse(const skein_parts *parts, const char *format, ...) {
@@ -100,8 +101,11 @@ skein_status skein_cells_add(const skein_parts *parts, const char *name, skein_t
     if (!parts->lattice.width || type == SKEIN_OPAQUE || type >= SKEIN_ENTITY)
         return skein_refuse(parts, "the per-cell field '%s' needs a lattice, and a type of number",
                             name);
-    return add_resource(parts->world, name, type,
-                        skein_cell_count(parts->lattice) * sk_size_of(type), field);
+    size_t cells = skein_cell_count(parts->lattice);
+    skein_error error;
+    if (sk_check_cell_memory((double)cells, sk_size_of(type), &error) != SKEIN_OK)
+        return skein_world_fail(parts->world, error.status, "%s", error.message);
+    return add_resource(parts->world, name, type, cells * sk_size_of(type), field);
 }
 
 static skein_status add_standard_components(skein_sim *sim) {

@@ -194,10 +194,13 @@ static inline size_t sk_component_term(const skein_sim *sim) {
 void sk_measure(skein_sim *sim);
 void sk_average(skein_sim *sim);
 
-// checkpoint.c: opening reads the header, and fills in the model and the settings.
+// checkpoint_read.c: opening reads the header, and fills in the model and the settings.
 typedef struct sk_checkpoint {
     const char *path, *model, *settings[SK_MAX_SETTINGS];
-    size_t setting_count, snapshots;
+    size_t setting_count;
+    uint32_t version;
+    unsigned snapshots;
+    double entities; // in all snapshots; 0 if the header does not say
     bool from_table;
     FILE *stream;
     struct cJSON *header;

@@ -37,13 +37,22 @@ static uint64_t deal(sk_sweep *sweep, const char *row) {
     return goes_on(sweep) && sweep->next < sweep->runs ? sweep->next++ : NO_RUN;
 }
 
+// Sends a row to the root, which answers with a run. It needs the lock.
+static uint64_t ask_root(sk_sweep *sweep, const char *row) {
+    skein_ranks *ranks = sweep->base.ranks;
+    unsigned from;
+    skein_parcel answer;
+    if (sk_post(ranks, 0, row, strlen(row) + 1) && sk_take(ranks, &from, &answer))
+        return *(const uint64_t *)answer.bytes;
+    sweep->stopping = true;
+    return NO_RUN;
+}
+
 // `row` is "" for a thread that has none to hand in.
 static uint64_t trade(sk_sweep *sweep, const char *row) {
     skein_ranks *ranks = sweep->base.ranks;
     pthread_mutex_lock(&sweep->lock);
-    if (!sk_is_root(ranks)) ranks->post(ranks, 0, (skein_parcel){row, strlen(row) + 1, false});
-    uint64_t run = sk_is_root(ranks) ? deal(sweep, row)
-                                     : *(const uint64_t *)ranks->take(ranks, &(unsigned){0}).bytes;
+    uint64_t run = sk_is_root(ranks) ? deal(sweep, row) : ask_root(sweep, row);
     if (sweep->stopping) run = NO_RUN;
     pthread_mutex_unlock(&sweep->lock);
     return run;
@@ -53,15 +62,22 @@ static uint64_t trade(sk_sweep *sweep, const char *row) {
 static void *serve_ranks(void *data) {
     sk_sweep *sweep = data;
     skein_ranks *ranks = sweep->base.ranks;
-    for (unsigned working = ranks->count - 1, from; working;) {
-        skein_parcel parcel = ranks->take(ranks, &from);
-        if (parcel.size)
-            ranks->post(
-                ranks, from,
-                (skein_parcel){&(uint64_t){trade(sweep, parcel.bytes)}, sizeof(uint64_t), false});
-        else
+    unsigned working = ranks->count - 1;
+    unsigned from;
+    skein_parcel parcel;
+    while (working > 0 && sk_take(ranks, &from, &parcel)) {
+        if (parcel.size == 0) {
             working--;
+            continue;
+        }
+        uint64_t run = trade(sweep, parcel.bytes);
+        sk_post(ranks, from, &run, sizeof run);
     }
+    if (working == 0) return NULL;
+    // The transport has failed.
+    pthread_mutex_lock(&sweep->lock);
+    sweep->stopping = true;
+    pthread_mutex_unlock(&sweep->lock);
     return NULL;
 }
 
@@ -178,7 +194,7 @@ static skein_status run_sweep(sk_sweep *sweep, skein_error *error) {
         serve_ranks(sweep); // with no thread to be had, it only deals
     work_in_lanes(sweep);
     if (serves) pthread_join(postman, NULL);
-    if (!sk_is_root(ranks)) ranks->post(ranks, 0, (skein_parcel){0});
+    if (!sk_is_root(ranks)) sk_post(ranks, 0, NULL, 0);
     if (sk_is_root(ranks) && !sweep->error.status) sk_journal_publish(sweep, &sweep->error);
     count_rows(sweep);
     sk_broadcast(ranks, &sweep->result, sizeof sweep->result);

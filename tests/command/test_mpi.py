@@ -1,8 +1,11 @@
 """`skein-mpi` against one process."""
 
+import json
 import os
+import subprocess
 
-from common import BUILD, ODDITY, Case, read, sets, write
+from common import BUILD, ODDITY, SKEIN, SOURCE, Case, command, read, sets, wait_for, write
+from machines import control_group, masks_of_threads, preloading
 
 FILES = ["end.csv", "end.png", "m.csv", "t.xyz", "t.html", "t_frames/000000020.vtp"]
 OUTPUTS = ["--out", "end.csv", "--out", "end.png", "--metrics", "m.csv", "--every", 10, "--record", "t.xyz", "--record", "t.html", "--record", "t.pvd"]
@@ -46,6 +49,19 @@ class Ranks(Case):
             whole = self.summary("run", *case, "--steps", 25, "--burn-in", 1)
             self.assertEqual((last["hash"], last["means"]), (whole["hash"], whole["means"]))
 
+    def test_checkpoints_of_each_version_open_at_any_count(self):
+        whole = self.summary("run", "sir", *sets(agents=60), "--steps", 20, "--burn-in", 2)
+        for version, ranks in [(1, 2), (1, 3), (2, None), (2, 3)]:
+            resumed = self.summary("resume", SOURCE / f"tests/command/version-{version}-two-ranks.checkpoint", "--steps", 20, ranks=ranks)
+            self.assertEqual((resumed["hash"], resumed["means"]), (whole["hash"], whole["means"]))
+
+    def test_files_go_on_from_where_the_checkpoint_left_them(self):
+        self.skein("run", "sir", "--steps", 9, "--metrics", "whole.m.csv", "--record", "whole.csv")
+        files = ["--metrics", "parts.m.csv", "--record", "parts.csv"]
+        self.skein("run", "sir", "--steps", 4, "--checkpoint", "c", *files, ranks=2)
+        self.skein("resume", "c", "--steps", 9, *files, ranks=3)
+        self.assertEqual([read("whole.m.csv"), read("whole.csv")], [read("parts.m.csv"), read("parts.csv")])
+
     def test_an_error_anywhere_ends_all_with_one_message(self):
         for arguments, words, status in [
             (["schelling"], "lattice", 2), (["boids", *sets(update="sequential")], "take turns", 2), (["boids", *sets(nearest=3)], "nearest", 2),
@@ -64,3 +80,82 @@ class Ranks(Case):
         self.skein(*sweep, "--out", "many.csv", "--shard", "1/4")
         self.assertEqual(self.summary(*sweep, "--out", "many.csv", "--threads", 2, ranks=3), {"runs": 20, "done": 20, "earlier": 5, "failed": 0})
         self.assertEqual(read("one.csv"), read("many.csv"))
+
+
+def two_ranks(arguments, *environments, prefixes=((), ())):
+    """mpirun's command for two unbound ranks. Each has its own variables, and a program such as taskset before it."""
+    mpirun = command(ranks=2)[:-3]
+    first, second = (["-n", "1", *prefix, "env", *(f"{key}={value}" for key, value in env.items()), SKEIN + "-mpi", *map(str, arguments)]
+                     for env, prefix in zip(environments, prefixes))
+    return [*mpirun, "--bind-to", "none", *first, ":", *second]
+
+
+class Launch(Case):
+    """Slurm's variables and the control groups are made up."""
+
+    def alone(self, status=0, **variables):
+        env = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self", **variables}
+        return self.call([SKEIN + "-mpi", "run", "boids", "--steps", "1", "--checkpoint", "c"], status=status, env=env).stderr
+
+    def two_cpus(self):
+        cpus = sorted(os.sched_getaffinity(0))[:2]
+        if len(cpus) < 2 or not self.summary("topology")["can_bind"]:
+            self.skipTest("it needs hwloc and two CPUs")
+        return cpus
+
+    def need_control_groups(self):
+        if self.summary("topology", env=control_group("probe", {"probe/memory.max": 1000}))["memory_bytes"] != 1000:
+            self.skipTest("this build does not read control groups")
+
+    def test_a_failure_of_mpi_on_one_rank_ends_all_with_its_reason(self):
+        done = self.call(two_ranks(["run", "boids", "--steps", 100], {}, preloading("failing_mpi")), status=1)
+        self.assertIn("rank 1 cannot exchange messages", done.stderr)
+
+    def test_tasks_that_mpi_has_not_joined_are_refused(self):
+        self.assertIn("srun --mpi=pmix", self.alone(status=2, SLURM_STEP_NUM_TASKS="4"))
+        self.assertIn("PMI_SIZE is 2", self.alone(status=2, PMI_SIZE="2"))
+        self.assertFalse(os.path.exists("c"))
+        self.assertEqual(self.alone(SLURM_NTASKS="4"), "")  # a batch script's own process
+        self.assertEqual(self.alone(SLURM_STEP_NUM_TASKS="1", SLURM_NTASKS="4", SLURM_CPUS_PER_TASK="1"), "")
+        self.skein("run", "boids", "--steps", 1, ranks=1, env={"SLURM_STEP_NUM_TASKS": "4"})  # mpirun inside a step
+
+    def test_a_task_with_fewer_cpus_than_the_job_is_warned(self):
+        self.assertIn("--cpus-per-task=9000", self.alone(SLURM_STEP_NUM_TASKS="1", SLURM_CPUS_PER_TASK="9000"))
+
+    def test_ranks_with_one_mask_are_pinned_apart(self):
+        cpus = self.two_cpus()
+        prefixes = [["taskset", "-c", f"{cpus[0]},{cpus[1]}", "sh", "-c", f'echo $$ > pid{rank}; exec "$@"', "sh"] for rank in (0, 1)]
+        arguments = ["run", "boids", "--steps", 10**9, "--pin", "--metrics", "m.csv"]
+        with subprocess.Popen(two_ranks(arguments, {}, {}, prefixes=prefixes), stderr=subprocess.DEVNULL) as process:
+            try:
+                wait_for(lambda: os.path.exists("m.csv"))
+                masks = [masks_of_threads(int(read(f"pid{rank}")))[0] for rank in (0, 1)]
+            finally:
+                process.terminate()
+        self.assertCountEqual(masks, [{cpus[0]}, {cpus[1]}])
+
+    def test_masks_that_overlap_in_part_are_warned_of(self):
+        first, second = self.two_cpus()
+        prefixes = [["taskset", "-c", f"{first},{second}"], ["taskset", "-c", str(second)]]
+        done = self.call(two_ranks(["run", "boids", "--steps", 1, "--pin"], {}, {}, prefixes=prefixes))
+        self.assertEqual(done.stderr.count("overlap in part"), 1)
+
+    def test_a_quota_is_divided_among_the_ranks_under_it(self):
+        self.two_cpus()
+        self.need_control_groups()
+        # Each rank has eight CPUs of its own, on a made-up machine.
+        machines = [{"HWLOC_SYNTHETIC": f"pu:8(indexes={','.join(str(first + i) for i in range(8))})"} for first in (0, 8)]
+        for limits, threads in [({"job/a/cpu.max": "200000 100000", "job/b/cpu.max": "200000 100000"}, 2), ({"job/cpu.max": "300000 100000"}, 1)]:
+            groups = [control_group(f"job/{task}", {}) for task in "ab"]
+            control_group("job", limits)
+            done = self.call(two_ranks(["run", "boids", "--steps", 1, "--json"], *({**a, **b} for a, b in zip(groups, machines))))
+            self.assertEqual(json.loads(done.stdout)["threads"], threads)
+
+    def test_ranks_under_one_memory_limit_are_counted_together(self):
+        groups = [control_group(f"job/{task}", {f"job/{task}/memory.max": 20 * 10**6}) for task in "ab"]
+        self.need_control_groups()
+        run = ["run", "boids", "--agents", 400000, "--steps", 0, "--checkpoint", "c"]
+        self.call(two_ranks(run, *groups))
+        control_group("job", {"job/memory.max": 25 * 10**6})
+        for arguments in (run, ["resume", "c"]):
+            self.assertIn("400000 agents on the ranks that share this memory need about 30 MB", self.call(two_ranks(arguments, *groups), status=1).stderr)

@@ -15,8 +15,11 @@ enum { MAX_SETTINGS = 512 };
 
 // dispatch.c: the whole command. It gives the exit status.
 typedef struct launch {
-    skein_ranks *ranks; // NULL unless mpirun started it
-    unsigned threads;   // the default, if not 0
+    skein_ranks *ranks; // NULL in plain `skein`
+    // This rank's part of the CPUs, as in skein_pool_desc.
+    unsigned share, shares;
+    double quota;
+    bool masks_overlap; // some ranks have CPUs in common that could not be divided
 } launch;
 
 int run_command(int count, char **arguments, launch launch);
@@ -27,6 +30,7 @@ typedef struct request {
     const char *subject;  // the model, the scenario or the checkpoint
     const char *scenario; // the subject, if that is a scenario
     skein_pool_desc pool;
+    bool masks_overlap; // the launch's
     skein_sim_desc sim;
     skein_table_desc table;
     skein_run_desc run;
@@ -80,6 +84,10 @@ SKEIN_PRINTF(2, 3) const char *keep_text(request *request, const char *format, .
 
 // scenario.c
 skein_status read_scenario(request *request, const char *path, skein_error *error);
+
+// pool.c: makes request->sim.pool; and adds the limit on memory to a message that it ran out.
+skein_status start_pool(request *request, skein_error *error);
+void explain_no_memory(const request *request, skein_error *error);
 
 // progress.c
 typedef struct progress {

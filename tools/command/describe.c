@@ -60,6 +60,8 @@ cJSON *topology_json(const skein_topology *topology) {
                              (double)caches[2],   topology->quota,   topology->default_threads};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         cJSON_AddNumberToObject(object, names[i], values[i]);
+    cJSON_AddNumberToObject(object, "memory_bytes", (double)topology->memory_bytes);
+    cJSON_AddBoolToObject(object, "can_bind", topology->can_bind);
     return object;
 }
 
@@ -75,6 +77,10 @@ static void print_topology(const skein_topology *topology, unsigned threads, ske
         printf("%-16s %g CPUs\n", "quota", topology->quota);
     else
         printf("%-16s none\n", "quota");
+    if (topology->memory_bytes)
+        printf("%-16s %.0f MB\n", "memory", (double)topology->memory_bytes / 1e6);
+    if (!topology->can_bind)
+        printf("%-16s not possible: hwloc is missing, or describes another machine\n", "pinning");
     printf("%-16s %s\n%-16s %u\n", "instruction set", skein_simd_name(simd), "default threads",
            topology->default_threads);
     printf("\nThreads take CPUs in this order with --pin, and steal from the nearest first:\n"

@@ -84,6 +84,7 @@ static skein_status run_subcommand(const command *command, int count, char **arg
         print_help(stdout, command);
     else if (status == SKEIN_OK)
         status = command->run(&request, exit_status, error);
+    if (status == SKEIN_NO_MEMORY) explain_no_memory(&request, error);
     skein_pool_destroy(request.sim.pool);
     request_release(&request);
     return status;

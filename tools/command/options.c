@@ -46,7 +46,7 @@ const option options[] = {
     {"--trace", "FILE", GO, "a timeline of each thread, for Perfetto"},
     {"--checked", NULL, GO, "fail if a system touches what it did not declare (slow)"},
     {"--threads", "T", POOL | TOPOLOGY, "default: what the affinity mask and the CPU quota allow"},
-    {"--pin", NULL, POOL, "bind each worker thread to a CPU"},
+    {"--pin", NULL, POOL, "bind each thread to a CPU of its own"},
     {"--fast-cores", NULL, POOL | TOPOLOGY, "use only the fastest kind of core"},
     {"--workloads", "A,B", BENCH, "of flocking, chain, independent, jobs, births and clumped"},
     {"--threads", "A,B", BENCH, "the thread counts besides 1 (default: powers of two, and all)"},
@@ -87,7 +87,9 @@ static void notify(const char *message, void *request) {
 
 void request_start(request *request, unsigned command, launch launch) {
     *request = (struct request){.command = command,
-                                .pool = {.size = sizeof request->pool, .threads = launch.threads},
+                                .pool = *SKEIN_DESC(pool, .share = launch.share,
+                                                    .shares = launch.shares, .quota = launch.quota),
+                                .masks_overlap = launch.masks_overlap,
                                 .sweep = {.size = sizeof request->sweep},
                                 .table = {.size = sizeof request->table},
                                 .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,

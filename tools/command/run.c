@@ -29,7 +29,7 @@ skein_status prepare_run(request *request, skein_error *error) {
     request->sim.inputs = &request->scenario;
     request->sim.input_count = request->scenario ? 1 : 0;
     request->sim.timed = request->run.trace || request->command == GRAPH;
-    SKEIN_TRY(skein_pool_create(&request->pool, &request->sim.pool, error));
+    SKEIN_TRY(start_pool(request, error));
     unsigned threads = skein_pool_threads(request->sim.pool);
     if (threads < request->pool.threads)
         say(request, "warning: the system allowed only %u threads", threads);
