@@ -3,18 +3,23 @@
 
 enum { FIRST_BLOCK = 512, MAX_DOUBLINGS = 15 };
 
+static bool add_block(const skein_allocator *allocator, sk_arena *arena, size_t least_size) {
+    size_t usual_size = (size_t)FIRST_BLOCK << SK_MIN(arena->blocks.count, MAX_DOUBLINGS);
+    sk_block block = {.size = SK_MAX(usual_size, least_size)};
+    if (!sk_reserve(allocator, arena->blocks, arena->blocks.count + 1)) return false;
+    block.bytes = allocator->allocate(block.size, SK_LINE, allocator->data);
+    if (!block.bytes) return false;
+    arena->blocks.items[arena->blocks.count++] = block;
+    return true;
+}
+
 void *sk_arena_take(const skein_allocator *allocator, sk_arena *arena, size_t size,
                     size_t alignment) {
     if (size > SIZE_MAX / 4) return NULL;
-    for (;; arena->current++, arena->used = 0) {
-        if (arena->current == arena->blocks.count) {
-            size_t usual = (size_t)FIRST_BLOCK << SK_MIN(arena->current, MAX_DOUBLINGS);
-            sk_block block = {.size = SK_MAX(usual, size + alignment)};
-            if (!sk_reserve(allocator, arena->blocks, arena->current + 1)) return NULL;
-            block.bytes = allocator->allocate(block.size, SK_LINE, allocator->data);
-            if (!block.bytes) return NULL;
-            arena->blocks.items[arena->blocks.count++] = block;
-        }
+    for (;;) {
+        SK_ASSERT(arena->current <= arena->blocks.count);
+        bool used_up = arena->current == arena->blocks.count;
+        if (used_up && !add_block(allocator, arena, size + alignment)) return NULL;
         const sk_block *block = &arena->blocks.items[arena->current];
         uintptr_t base = (uintptr_t)block->bytes;
         size_t start = sk_round_up(base + arena->used, alignment) - base;
@@ -22,15 +27,19 @@ void *sk_arena_take(const skein_allocator *allocator, sk_arena *arena, size_t si
             arena->used = start + size;
             return block->bytes + start;
         }
+        arena->current++;
+        arena->used = 0;
     }
 }
 
 void *sk_arena_copy(const skein_allocator *allocator, sk_arena *arena, const void *bytes,
                     size_t size, bool *ok) {
-    void *copy =
-        sk_arena_take(allocator, arena, size, size < SK_LINE ? _Alignof(max_align_t) : SK_LINE);
-    *ok &= copy != NULL;
-    if (!copy) return NULL;
+    size_t alignment = size < SK_LINE ? _Alignof(max_align_t) : SK_LINE;
+    void *copy = sk_arena_take(allocator, arena, size, alignment);
+    if (!copy) {
+        *ok = false;
+        return NULL;
+    }
     return bytes && size ? memcpy(copy, bytes, size) : memset(copy, 0, size);
 }
 

@@ -11,9 +11,11 @@ typedef struct sk_block {
 
 typedef struct sk_arena {
     SK_ARRAY(sk_block) blocks;
-    size_t current, used; // the block in use, and how much of it
+    size_t current; // the block in use
+    size_t used;    // bytes of that block
 } sk_arena;
 
+// Bytes that are not initialised, or NULL when memory runs out.
 void *sk_arena_take(const skein_allocator *allocator, sk_arena *arena, size_t size,
                     size_t alignment);
 
@@ -28,7 +30,8 @@ void sk_arena_release(const skein_allocator *allocator, sk_arena *arena);
 
 // Keeps the blocks for the next round.
 static inline void sk_arena_rewind(sk_arena *arena) {
-    arena->current = arena->used = 0;
+    arena->current = 0;
+    arena->used = 0;
 }
 
 #endif

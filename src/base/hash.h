@@ -11,8 +11,10 @@
 
 // A checksum of bytes that arrive in pieces.
 typedef struct sk_hasher {
-    uint64_t lanes[4], seed, length;
-    unsigned char pending[32];
+    uint64_t accumulators[4];
+    uint64_t seed;
+    uint64_t length;           // of all bytes so far
+    unsigned char pending[32]; // the last of them, which do not fill a stripe yet
 } sk_hasher;
 
 sk_hasher sk_hasher_start(uint64_t seed);
@@ -21,7 +23,8 @@ uint64_t sk_hasher_finish(const sk_hasher *hasher);
 
 uint64_t sk_hash(const void *bytes, size_t size, uint64_t seed);
 
-// A bijection in which each bit of the input sways each bit of the output: SplitMix64's finaliser.
+// A bijection in which each bit of the input affects each bit of the output: SplitMix64's
+// finaliser.
 static inline uint64_t sk_mix(uint64_t word) {
     word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9u;
     word = (word ^ word >> 27) * 0x94D049BB133111EBu;

@@ -6,6 +6,7 @@ static sk_map_entry *entry_at(const sk_map *map, uint64_t place) {
 }
 
 void sk_map_put(sk_map *map, uint64_t hash, uint64_t value) {
+    SK_ASSERT(value != 0 && 2 * (map->count + 1) <= map->capacity);
     uint64_t place = hash;
     while (entry_at(map, place)->value) place++;
     *entry_at(map, place) = (sk_map_entry){hash, value};
@@ -26,24 +27,35 @@ bool sk_map_reserve(const skein_allocator *allocator, sk_map *map, size_t more) 
 }
 
 uint64_t sk_map_next(const sk_map *map, uint64_t hash, size_t *probe) {
-    while (map->count) {
-        const sk_map_entry *entry = entry_at(map, hash + (*probe)++);
-        if (!entry->value || entry->hash == hash) return entry->value;
+    if (map->count == 0) return 0;
+    for (;;) {
+        const sk_map_entry *entry = entry_at(map, hash + *probe);
+        (*probe)++;
+        if (entry->value == 0 || entry->hash == hash) return entry->value;
     }
-    return 0;
+}
+
+// How many probes lead from one place to another, round the end if need be.
+static uint64_t probes_between(const sk_map *map, uint64_t from, uint64_t to) {
+    return (to - from) & (map->capacity - 1);
 }
 
 void sk_map_remove(sk_map *map, uint64_t hash, uint64_t value) {
     size_t probe = 0;
-    for (uint64_t found; (found = sk_map_next(map, hash, &probe)) != value;)
-        if (!found) return;
-    // Close the hole with later entries of the run, unless that would put one before its home.
-    uint64_t hole = hash + probe - 1, mask = map->capacity - 1;
-    for (uint64_t place = hole + 1; entry_at(map, place)->value; place++)
-        if (((place - entry_at(map, place)->hash) & mask) >= ((place - hole) & mask)) {
-            *entry_at(map, hole) = *entry_at(map, place);
-            hole = place;
-        }
+    uint64_t found;
+    do {
+        found = sk_map_next(map, hash, &probe);
+        if (found == 0) return;
+    } while (found != value);
+    // A search stops at an empty place. So each later entry whose search would pass the hole is
+    // moved into it, and leaves a new hole.
+    uint64_t hole = hash + probe - 1;
+    for (uint64_t place = hole + 1; entry_at(map, place)->value; place++) {
+        const sk_map_entry *entry = entry_at(map, place);
+        if (probes_between(map, entry->hash, place) < probes_between(map, hole, place)) continue;
+        *entry_at(map, hole) = *entry;
+        hole = place;
+    }
     entry_at(map, hole)->value = 0;
     map->count--;
 }

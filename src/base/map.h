@@ -6,12 +6,14 @@
 #include "base/memory.h"
 
 typedef struct sk_map_entry {
-    uint64_t hash, value;
+    uint64_t hash;
+    uint64_t value; // 0 in an empty place
 } sk_map_entry;
 
 typedef struct sk_map {
     sk_map_entry *entries;
-    size_t count, capacity;
+    size_t count;
+    size_t capacity; // a power of two, or 0
 } sk_map;
 
 // Makes room for `more` entries, after which sk_map_put cannot fail.

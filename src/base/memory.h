@@ -9,13 +9,14 @@
 
 #include <string.h>
 
-#define SK_LINE 64
+#define SK_LINE 64 // the bytes of a cache line
 #define SK_HUGE_PAGE ((size_t)2 << 20)
 #define SK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SK_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SK_COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline size_t sk_round_up(size_t size, size_t power_of_two) {
+    SK_ASSERT(power_of_two > 0 && (power_of_two & (power_of_two - 1)) == 0);
     return (size + power_of_two - 1) & ~(power_of_two - 1);
 }
 
@@ -27,7 +28,7 @@ static inline skein_allocator sk_allocator_or_default(skein_allocator given) {
     return given.allocate ? given : skein_default_allocator();
 }
 
-// A zeroed block that starts on a cache line, or NULL.
+// A zeroed block that starts on a cache line, or NULL. sk_delete needs the same size again.
 void *sk_new(const skein_allocator *allocator, size_t size);
 void sk_delete(const skein_allocator *allocator, void *block, size_t size);
 
@@ -44,9 +45,10 @@ void sk_string_delete(const skein_allocator *allocator, const char *text);
 #define SK_EACH(type, item, array) \
     for (type *item = (array).items; item && item < (array).items + (array).count; item++)
 
-// memcpy, on all threads if it is large. `parallel` may be NULL, here and in sk_array_grow.
+// memcpy, on all threads if it is large. `parallel` may be NULL, here and in sk_reserve_on.
 void sk_parallel_copy(const sk_parallel *parallel, void *to, const void *from, size_t size);
 
+// For the macros below, which know the size of an item.
 bool sk_array_grow(const skein_allocator *allocator, void *array, size_t wanted, size_t item_size,
                    const sk_parallel *parallel);
 bool sk_array_set_count(const skein_allocator *allocator, void *array, size_t count,

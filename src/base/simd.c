@@ -22,18 +22,24 @@ static bool cpu_has(skein_simd simd) {
     return simd == SKEIN_SIMD_SCALAR;
 }
 
+// SKEIN_SIMD_BEST if it is no instruction set's name.
+static skein_simd simd_named(const char *name) {
+    for (skein_simd simd = SKEIN_SIMD_SCALAR; simd <= SKEIN_SIMD_AVX512; simd++)
+        if (strcmp(name, skein_simd_name(simd)) == 0) return simd;
+    return SKEIN_SIMD_BEST;
+}
+
 skein_status skein_simd_choose(skein_simd cap, skein_simd *chosen, skein_error *error) {
     if (cap == SKEIN_SIMD_BEST || (unsigned)cap > SKEIN_SIMD_AVX512) cap = SKEIN_SIMD_AVX512;
     const char *name = getenv("SKEIN_SIMD");
     if (name && *name) {
-        skein_simd named = SKEIN_SIMD_AVX512;
-        while (named && strcmp(name, skein_simd_name(named)) != 0) named--;
-        if (!named)
+        skein_simd named = simd_named(name);
+        if (named == SKEIN_SIMD_BEST)
             return sk_fail(error, SKEIN_INVALID,
                            "SKEIN_SIMD is '%s'; it may be scalar, neon, avx2 or avx512", name);
         if (named < cap) cap = named;
     }
-    while (!cpu_has(cap)) cap--;
+    while (!cpu_has(cap)) cap--; // every CPU has the lowest, which is scalar
     *chosen = cap;
     return SKEIN_OK;
 }

@@ -6,8 +6,9 @@
 
 // Starts as {.typed = ...}. Offer it each right name in turn.
 typedef struct sk_guess {
-    const char *typed, *nearest;
-    size_t distance;
+    const char *typed;
+    const char *nearest; // of the names so far; NULL if none came near
+    size_t distance;     // of that one, in edits
     char hint[96];
 } sk_guess;
 

@@ -4,6 +4,7 @@
 
 enum { DIGITS = sizeof((skein_tally *)0)->digits / sizeof(int64_t), ADDS_PER_CARRY = 1 << 28 };
 
+// Brings every digit but the highest into [0, 2^32). The highest then has the sign.
 static void carry(int64_t *digits) {
     for (int i = 0; i < DIGITS - 1; i++) {
         digits[i + 1] += digits[i] >> 32;
@@ -11,7 +12,7 @@ static void carry(int64_t *digits) {
     }
 }
 
-static void widen(skein_tally *tally, double min, double max) {
+static void widen_range(skein_tally *tally, double min, double max) {
     if (!tally->count) {
         tally->min = HUGE_VAL;
         tally->max = -HUGE_VAL;
@@ -21,28 +22,33 @@ static void widen(skein_tally *tally, double min, double max) {
 }
 
 void skein_tally_add(skein_tally *tally, double value) {
-    widen(tally, value + 0.0, value + 0.0); // -0 becomes 0, or the first zero met would win
-    if (++tally->count % ADDS_PER_CARRY == 0) carry(tally->digits);
+    widen_range(tally, value + 0.0, value + 0.0); // -0 becomes 0, or the first zero met would win
+    tally->count++;
+    if (tally->count % ADDS_PER_CARRY == 0) carry(tally->digits);
     if (!isfinite(value)) {
         tally->not_finite += value;
         return;
     }
-    uint64_t bits = skein_bits_of(value), mantissa = bits & (((uint64_t)1 << 52) - 1);
+    // The value is its mantissa times 2^(place - 1074). Shifted so, that spans three digits.
+    uint64_t bits = skein_bits_of(value);
+    uint64_t mantissa = bits & (((uint64_t)1 << 52) - 1);
     unsigned place = bits >> 52 & 0x7FF;
-    if (place) {
+    if (place > 0) { // a normal number, whose leading 1 is implied
         mantissa |= (uint64_t)1 << 52;
         place--;
     }
-    int64_t sign = bits >> 63 ? -1 : 1, *digits = tally->digits + place / 32;
-    uint64_t upper = mantissa >> (32 - place % 32);
-    digits[0] += sign * (int64_t)(mantissa << place % 32 & UINT32_MAX);
+    int64_t sign = bits >> 63 ? -1 : 1;
+    int64_t *digits = tally->digits + place / 32;
+    unsigned shift = place % 32;
+    uint64_t upper = mantissa >> (32 - shift);
+    digits[0] += sign * (int64_t)(mantissa << shift & UINT32_MAX);
     digits[1] += sign * (int64_t)(upper & UINT32_MAX);
     digits[2] += sign * (int64_t)(upper >> 32);
 }
 
 void skein_tally_merge(skein_tally *into, const skein_tally *from) {
     if (!from->count) return;
-    widen(into, from->min, from->max);
+    widen_range(into, from->min, from->max);
     for (int i = 0; i < DIGITS; i++) into->digits[i] += from->digits[i];
     carry(into->digits);
     into->not_finite += from->not_finite;
@@ -58,20 +64,23 @@ static double rounded(const int64_t *digits) {
     if (top > 1) {
         shift = __builtin_clzll(leading);
         uint64_t third = (uint64_t)digits[top - 2] << shift;
-        bool more = (third & UINT32_MAX) != 0;
-        for (int i = 0; i < top - 2; i++) more |= digits[i] != 0;
-        leading = leading << shift | third >> 32 | more; // the last bit breaks a false tie
+        bool inexact = (third & UINT32_MAX) != 0;
+        for (int i = 0; i < top - 2; i++) inexact |= digits[i] != 0;
+        // The lowest bit stands for all that was cut off, so that just over a tie rounds up.
+        leading = leading << shift | third >> 32 | inexact;
     }
     return ldexp((double)leading, 32 * (top - 1) - shift - 1074);
 }
 
 skein_total skein_tally_total(const skein_tally *tally) {
     skein_tally copy = *tally;
-    widen(&copy, HUGE_VAL, -HUGE_VAL);
+    widen_range(&copy, HUGE_VAL, -HUGE_VAL);
     carry(copy.digits);
     bool negative = copy.digits[DIGITS - 1] < 0;
-    for (int i = 0; negative && i < DIGITS; i++) copy.digits[i] = -copy.digits[i];
-    carry(copy.digits);
+    if (negative) {
+        for (int i = 0; i < DIGITS; i++) copy.digits[i] = -copy.digits[i];
+        carry(copy.digits);
+    }
     double sum = negative ? -rounded(copy.digits) : rounded(copy.digits);
     if (copy.not_finite != 0) sum = isnan(copy.not_finite) ? (double)NAN : copy.not_finite;
     return (skein_total){sum, copy.min, copy.max, copy.count};

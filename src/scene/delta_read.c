@@ -1,175 +1,240 @@
-// Applying a delta: check all of it, take it into the entries, and then have the world mirror
-// those.
+// Applying a delta, in three passes: check all of it and reserve memory, so that a refused delta
+// changes nothing; take its items into the entries; and have the world mirror those.
 #include "scene/sync.h"
 
 typedef struct reader {
-    const char *next, *end;
-    uint32_t peer;
-    uint64_t heard, session; // that peer's last tick before this delta, and its session
+    const char *next; // the items that have yet to be read
+    const char *end;
+    sk_sender sender; // as it was before this delta; its tick is 0 for a new one
+
+    // The item that was read last.
     sk_delta_item item;
-    uint64_t extra; // the parent, or a notice's tick
+    uint64_t parent;      // with SK_PARENT
+    uint64_t notice_tick; // with SK_REQUEST or SK_REFUSAL
     const char *values;
 } reader;
+
+// ---- Parsing ----
 
 static bool is_notice(const sk_delta_item *item) {
     return item->flags & (SK_REQUEST | SK_REFUSAL);
 }
 
-// False if it is malformed.
-static bool read_item(const skein_sync *sync, reader *reader) {
-    sk_delta_item *item = &reader->item;
-    size_t left = (size_t)(reader->end - reader->next);
-    if (left < sizeof *item) return false;
-    memcpy(item, reader->next, sizeof *item);
-    size_t extra = item->flags & SK_PARENT || is_notice(item) ? sizeof reader->extra : 0,
-           size = sizeof *item + extra;
-    for (size_t i = 0; i < sync->component_count; i++)
-        size += (item->sent >> i & 1) * sk_synced_size(sync, i);
-    if (left < size) return false;
-    memcpy(&reader->extra, reader->next + sizeof *item, extra);
-    reader->values = reader->next + sizeof *item + extra;
+// Moves past `size` bytes, and copies them unless `to` is NULL. False if the items end first.
+static bool read_bytes(reader *reader, void *to, size_t size) {
+    if ((size_t)(reader->end - reader->next) < size) return false;
+    if (to) memcpy(to, reader->next, size);
     reader->next += size;
-    return item->id && item->owner && !((uint64_t)item->has >> sync->component_count) &&
-           !(item->sent & ~item->has) && (!(item->flags & SK_WHOLE) || item->sent == item->has);
+    return true;
 }
 
-typedef enum verdict { TAKEN, OUTDATED, REFUSED } verdict;
+static bool is_well_formed(const skein_sync *sync, const sk_delta_item *item) {
+    if (item->id == 0 || item->owner == 0) return false;
+    if ((uint64_t)item->has >> sync->component_count) return false;
+    if (item->sent & ~item->has) return false;
+    return !(item->flags & SK_WHOLE) || item->sent == item->has;
+}
 
-// A former owner's news may arrive after its successor's.
-static verdict judge(const skein_sync *sync, const reader *reader) {
+// False if it is cut short or malformed.
+static bool read_item(const skein_sync *sync, reader *reader) {
     const sk_delta_item *item = &reader->item;
-    const sk_shared *entry = sk_shared_in(sync, &sync->by_id, item->id);
-    if (is_notice(item))
-        return entry && !entry->dead && reader->extra > reader->heard && entry->epoch == item->epoch
-                   ? TAKEN
-                   : OUTDATED;
+    if (!read_bytes(reader, &reader->item, sizeof reader->item)) return false;
+    if (is_notice(item) || item->flags & SK_PARENT) {
+        uint64_t *number = is_notice(item) ? &reader->notice_tick : &reader->parent;
+        if (!read_bytes(reader, number, sizeof *number)) return false;
+    }
+    reader->values = reader->next;
+    for (size_t i = 0; i < sync->component_count; i++)
+        if (sk_has_bit(item->sent, i) && !read_bytes(reader, NULL, sk_synced_size(sync, i)))
+            return false;
+    return is_well_formed(sync, item);
+}
+
+// ---- Checking ----
+
+typedef enum verdict {
+    CURRENT,  // it is to be applied
+    OUTDATED, // it is skipped: something later is known already
+    NOT_OWNED // its sender has no right to change the entity, so the whole delta is refused
+} verdict;
+
+static verdict classify_item(const skein_sync *sync, const reader *reader) {
+    const sk_delta_item *item = &reader->item;
+    uint32_t sender = reader->sender.peer;
+    const sk_entry *entry = sk_entry_by_id(sync, item->id);
+    if (is_notice(item)) {
+        bool seen_before = reader->notice_tick <= reader->sender.tick;
+        bool same_owner = entry && !entry->dead && entry->epoch == item->epoch;
+        return same_owner && !seen_before ? CURRENT : OUTDATED;
+    }
     if (!entry) {
-        bool may_own =
-            item->epoch || (item->id >> 32 == reader->peer && item->owner == reader->peer);
-        return may_own && item->flags & (SK_WHOLE | SK_DEAD) ? TAKEN : REFUSED;
+        // An entity that has never changed owners can only come from the peer that its id names.
+        bool may_own = item->epoch > 0 || (item->id >> 32 == sender && item->owner == sender);
+        return may_own && item->flags & (SK_WHOLE | SK_DEAD) ? CURRENT : NOT_OWNED;
     }
     if (entry->dead || item->epoch < entry->epoch) return OUTDATED;
-    if (entry->owner == reader->peer) return TAKEN;
-    return item->owner != reader->peer && item->epoch == entry->epoch ? OUTDATED : REFUSED;
+    if (entry->owner == sender) return CURRENT;
+    // The former owner's delta that hands the entity over may arrive after the new owner's first.
+    bool is_late_handover = item->owner != sender && item->epoch == entry->epoch;
+    return is_late_handover ? OUTDATED : NOT_OWNED;
 }
 
-static void take_notice(skein_sync *sync, const reader *reader, sk_shared *entry) {
-    const sk_delta_item *item = &reader->item;
-    if (item->flags & SK_REFUSAL) {
-        entry->requested &= item->owner != sync->desc.peer || entry->owner != reader->peer;
-        return;
-    }
-    sk_shared_look(sync, entry);
-    if (entry->owner != sync->desc.peer || entry->dead) return;
-    if (sync->desc.grant && sync->desc.grant(entry->entity, reader->peer, sync->desc.data)) {
-        entry->owner = reader->peer;
-        entry->epoch++;
-        entry->tick = entry->whole_tick = sync->tick;
-    } else {
-        sync->notices.items[sync->notices.count++] =
-            (sk_notice){{entry->id, reader->peer, entry->epoch, .flags = SK_REFUSAL}, sync->tick};
-    }
-}
-
-static void take_state(skein_sync *sync, const reader *reader, sk_shared *entry) {
-    const sk_delta_item *item = &reader->item;
-    const char *value = reader->values;
-    entry->requested &= item->epoch == entry->epoch;
-    entry->owner = item->owner;
-    entry->epoch = item->epoch;
-    entry->dead = item->flags & SK_DEAD;
-    entry->pending |= item->flags & SK_WHOLE ? UINT32_MAX : item->sent | (item->has ^ entry->has);
-    entry->has = item->has;
-    for (size_t i = 0; i < sync->component_count; i++) {
-        size_t size = (item->sent >> i & 1) * sk_synced_size(sync, i);
-        memcpy(sk_shared_value(sync, entry, i), value, size);
-        value += size;
-    }
-    if (item->flags & SK_PARENT) entry->parent = reader->extra, entry->relink = true;
-    if (entry->owner == sync->desc.peer) entry->tick = entry->whole_tick = sync->tick;
-    if (!entry->listed) sync->unsettled.items[sync->unsettled.count++] = entry->id;
-    entry->listed = true;
-}
-
-static skein_status check_head(const skein_sync *sync, reader *reader, size_t size,
-                               uint64_t *tick) {
-    skein_world *world = sync->world;
-    sk_delta_head head;
-    if (size < sizeof head + sizeof(uint64_t) ||
-        memcmp(reader->next, SK_DELTA_MAGIC, sizeof head.magic) != 0)
+// Reads the head, and leaves the reader with the bytes between that and the checksum.
+static skein_status open_delta(skein_world *world, const char *bytes, size_t size,
+                               sk_delta_head *head, reader *reader) {
+    uint64_t checksum;
+    if (size < sizeof *head + sizeof checksum ||
+        memcmp(bytes, SK_DELTA_MAGIC, sizeof head->magic) != 0)
         return sk_world_fail(world, SKEIN_DAMAGED, "this is not a Skein delta, or it is cut short");
-    memcpy(&head, reader->next, sizeof head);
-    reader->end = reader->next + size - sizeof(uint64_t);
-    if (memcmp(reader->end, &(uint64_t){sk_hash(reader->next, size - sizeof(uint64_t), 0)},
-               sizeof(uint64_t)) != 0)
+    memcpy(head, bytes, sizeof *head);
+    reader->next = bytes + sizeof *head;
+    reader->end = bytes + size - sizeof checksum;
+    memcpy(&checksum, reader->end, sizeof checksum);
+    if (checksum != sk_hash(bytes, size - sizeof checksum, 0))
         return sk_world_fail(world, SKEIN_DAMAGED, "the delta is damaged: its checksum is wrong");
-    reader->next += sizeof head;
-    *tick = head.tick;
-    if (head.version != SK_DELTA_VERSION)
+    if (head->version != SK_DELTA_VERSION)
         return sk_world_fail(world, SKEIN_DAMAGED,
-                             "the delta has format %u, and this Skein reads %d", head.version,
+                             "the delta has format %u, and this Skein reads %d", head->version,
                              SK_DELTA_VERSION);
-    if (head.peer != reader->peer || head.peer == sync->desc.peer)
-        return sk_world_fail(world, SKEIN_INVALID,
-                             "the delta is peer %u's, but came from peer %u to peer %u", head.peer,
-                             reader->peer, sync->desc.peer);
-    if (head.schema != sync->schema)
-        return sk_world_fail(world, SKEIN_INVALID,
-                             "peer %u synchronises other components or fields", head.peer);
-    if (reader->heard && head.session != reader->session)
-        return sk_world_fail(world, SKEIN_INVALID,
-                             "peer %u has started anew, for which it needs a new number",
-                             head.peer);
-    reader->session = head.session;
-    if (head.since > reader->heard || head.tick <= reader->heard ||
-        (reader->heard && reader->heard < head.forgotten))
-        return sk_world_fail(world, SKEIN_INVALID,
-                             "the delta is out of order: it leads from tick %llu to %llu, and this "
-                             "replica is at %llu",
-                             (unsigned long long)head.since, (unsigned long long)head.tick,
-                             (unsigned long long)reader->heard);
     return SKEIN_OK;
 }
 
+static skein_status check_head(const skein_sync *sync, const sk_delta_head *head,
+                               sk_sender sender) {
+    skein_world *world = sync->world;
+    if (head->peer != sender.peer || head->peer == sync->desc.peer)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "the delta is peer %u's, but came from peer %u to peer %u", head->peer,
+                             sender.peer, sync->desc.peer);
+    if (head->schema != sync->schema)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "peer %u synchronises other components or fields", head->peer);
+    bool is_known = sender.tick > 0;
+    if (is_known && head->session != sender.session)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "peer %u has started anew, for which it needs a new number",
+                             head->peer);
+    bool leaves_gap = head->since > sender.tick || (is_known && sender.tick < head->forgotten);
+    bool is_old = head->tick <= sender.tick;
+    if (leaves_gap || is_old)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "the delta is out of order: it leads from tick %llu to %llu, and this "
+                             "replica is at %llu",
+                             (unsigned long long)head->since, (unsigned long long)head->tick,
+                             (unsigned long long)sender.tick);
+    return SKEIN_OK;
+}
+
+// Also reserves all the memory that taking the items needs. It reads with a copy of the reader.
 static skein_status check_items(skein_sync *sync, reader reader) {
-    const skein_allocator *allocator = &sync->world->allocator;
-    size_t items = 0, births = 0, notices = 0;
-    for (; reader.next < reader.end; items++) {
+    size_t items = 0;
+    size_t new_entries = 0;
+    size_t notices = 0;
+    while (reader.next < reader.end) {
         if (!read_item(sync, &reader))
             return sk_world_fail(sync->world, SKEIN_DAMAGED,
                                  "the delta is damaged: an entity is malformed");
-        if (judge(sync, &reader) == REFUSED)
+        if (classify_item(sync, &reader) == NOT_OWNED)
             return sk_world_fail(
                 sync->world, SKEIN_INVALID,
                 "peer %u does not own the entity with id %#llx, as far as this replica knows",
-                reader.peer, (unsigned long long)reader.item.id);
-        births += !sk_shared_in(sync, &sync->by_id, reader.item.id);
-        notices += is_notice(&reader.item);
+                reader.sender.peer, (unsigned long long)reader.item.id);
+        items++;
+        if (!sk_entry_by_id(sync, reader.item.id)) new_entries++;
+        if (is_notice(&reader.item)) notices++;
     }
-    return sk_shared_reserve(sync, births) &&
-                   sk_reserve(allocator, sync->unsettled, sync->unsettled.count + items) &&
-                   sk_reserve(allocator, sync->notices, sync->notices.count + notices) &&
-                   sk_reserve(allocator, sync->heard, sync->heard.count + 1)
-               ? SKEIN_OK
-               : sk_world_no_memory(sync->world, "a delta");
+    const skein_allocator *allocator = &sync->world->allocator;
+    bool reserved = sk_entries_reserve(sync, new_entries) &&
+                    sk_reserve(allocator, sync->to_mirror, sync->to_mirror.count + items) &&
+                    sk_reserve(allocator, sync->notices, sync->notices.count + notices) &&
+                    sk_reserve(allocator, sync->senders, sync->senders.count + 1);
+    return reserved ? SKEIN_OK : sk_world_no_memory(sync->world, "a delta");
+}
+
+// ---- Taking items into the entries. Nothing here can fail. ----
+
+static void answer_request(skein_sync *sync, sk_entry *entry, uint32_t asker) {
+    sk_entry_refresh(sync, entry); // so that the asker gets the latest values
+    if (!sk_entry_is_own(sync, entry) || entry->dead) return;
+    if (sync->desc.grant && sync->desc.grant(entry->entity, asker, sync->desc.data)) {
+        entry->owner = asker;
+        entry->epoch++;
+        sk_entry_send_whole(sync, entry);
+        return;
+    }
+    const sk_delta_item refusal = {
+        .id = entry->id, .owner = asker, .epoch = entry->epoch, .flags = SK_REFUSAL};
+    SK_ASSERT(sync->notices.count < sync->notices.capacity);
+    sync->notices.items[sync->notices.count++] = (sk_notice){refusal, sync->tick};
+}
+
+static void take_refusal(const skein_sync *sync, const reader *reader, sk_entry *entry) {
+    bool is_for_us = reader->item.owner == sync->desc.peer;
+    if (is_for_us && entry->owner == reader->sender.peer) entry->requested = false;
+}
+
+static void take_values(const skein_sync *sync, const reader *reader, sk_entry *entry) {
+    const sk_delta_item *item = &reader->item;
+    uint32_t added_or_removed = item->has ^ entry->has;
+    entry->pending |= item->flags & SK_WHOLE ? UINT32_MAX : item->sent | added_or_removed;
+    entry->has = item->has;
+    const char *value = reader->values;
+    for (size_t i = 0; i < sync->component_count; i++) {
+        if (!sk_has_bit(item->sent, i)) continue;
+        memcpy(sk_entry_value(sync, entry, i), value, sk_synced_size(sync, i));
+        value += sk_synced_size(sync, i);
+    }
+    SK_ASSERT(value == reader->next);
+}
+
+static void take_state(skein_sync *sync, const reader *reader, sk_entry *entry) {
+    const sk_delta_item *item = &reader->item;
+    if (item->epoch != entry->epoch) entry->requested = false; // whoever got it, that is the answer
+    entry->owner = item->owner;
+    entry->epoch = item->epoch;
+    entry->dead = item->flags & SK_DEAD;
+    take_values(sync, reader, entry);
+    if (item->flags & SK_PARENT) {
+        entry->parent = reader->parent;
+        entry->parent_pending = true;
+    }
+    if (sk_entry_is_own(sync, entry)) sk_entry_send_whole(sync, entry); // it was handed to us
+    sk_entry_queue(sync, entry);
+}
+
+static void take_items(skein_sync *sync, reader reader) {
+    while (reader.next < reader.end) {
+        bool well_formed = read_item(sync, &reader);
+        SK_ASSERT(well_formed);
+        if (classify_item(sync, &reader) != CURRENT) continue;
+        sk_entry *entry = sk_entry_by_id(sync, reader.item.id);
+        if (reader.item.flags & SK_REFUSAL)
+            take_refusal(sync, &reader, entry);
+        else if (reader.item.flags & SK_REQUEST)
+            answer_request(sync, entry, reader.sender.peer);
+        else
+            take_state(sync, &reader, entry ? entry : sk_entry_add(sync, reader.item.id));
+    }
+}
+
+// Its index, or the count of senders for a new one.
+static size_t find_sender(const skein_sync *sync, uint32_t peer) {
+    size_t index = 0;
+    while (index < sync->senders.count && sync->senders.items[index].peer != peer) index++;
+    return index;
 }
 
 skein_status skein_sync_apply(skein_sync *sync, uint32_t peer, const void *bytes, size_t size) {
     SKEIN_TRY(sk_check_unlocked(sync->world));
-    size_t known = 0;
-    while (known < sync->heard.count && sync->heard.items[known].peer != peer) known++;
-    sk_heard last = known < sync->heard.count ? sync->heard.items[known] : (sk_heard){0};
-    reader reader = {.next = bytes, .peer = peer, .heard = last.tick, .session = last.session};
-    uint64_t tick;
-    SKEIN_TRY(check_head(sync, &reader, size, &tick));
+    size_t index = find_sender(sync, peer);
+    bool is_new = index == sync->senders.count;
+    reader reader = {.sender = is_new ? (sk_sender){.peer = peer} : sync->senders.items[index]};
+    sk_delta_head head;
+    SKEIN_TRY(open_delta(sync->world, bytes, size, &head, &reader));
+    SKEIN_TRY(check_head(sync, &head, reader.sender));
     SKEIN_TRY(check_items(sync, reader));
-    while (reader.next < reader.end && read_item(sync, &reader)) {
-        if (judge(sync, &reader) != TAKEN) continue;
-        sk_shared *entry = sk_shared_in(sync, &sync->by_id, reader.item.id);
-        (is_notice(&reader.item) ? take_notice : take_state)(
-            sync, &reader, entry ? entry : sk_shared_add(sync, reader.item.id));
-    }
-    sync->heard.items[known] = (sk_heard){peer, reader.session, tick};
-    sync->heard.count += known == sync->heard.count;
+    take_items(sync, reader);
+    if (is_new) sync->senders.count++;
+    sync->senders.items[index] = (sk_sender){peer, head.session, head.tick};
     return sk_sync_mirror(sync);
 }

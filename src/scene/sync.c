@@ -1,33 +1,40 @@
-// The entries of synchronised entities.
+// A peer's entries: making, finding and forgetting them.
 #include "scene/sync.h"
 #include "base/clock.h"
 
-static skein_status describe_values(skein_sync *sync) {
+// ---- Making and ending a peer ----
+
+static skein_status add_component(skein_sync *sync, skein_component component) {
     skein_world *world = sync->world;
-    size_t largest = 0, count = 0;
-    for (; count < SKEIN_MAX_SYNCED && sync->desc.components[count].id; count++) {
-        SKEIN_TRY(sk_check_component(world, sync->desc.components[count]));
-        const skein_component_desc *desc =
-            skein_component_describe(world, sync->desc.components[count]);
-        if (desc->destroy || desc->host_owned)
-            return sk_world_fail(world, SKEIN_INVALID, "'%s' points to memory, so it cannot travel",
-                                 desc->name);
-        sync->schema = sk_hash(desc->name, strlen(desc->name), sync->schema);
-        sync->offsets[count + 1] = sync->offsets[count];
-        for (const skein_field *field = desc->fields;
-             desc->field_count && field < desc->fields + desc->field_count; field++) {
-            sync->schema = sk_hash(field->name, strlen(field->name),
-                                   sync->schema + (field->size << 8 | field->type));
-            sync->offsets[count + 1] += field->size;
-        }
-        largest = SK_MAX(largest, desc->value_size);
+    SKEIN_TRY(sk_check_component(world, component));
+    const skein_component_desc *desc = skein_component_describe(world, component);
+    if (desc->destroy || desc->host_owned)
+        return sk_world_fail(world, SKEIN_INVALID, "'%s' points to memory, so it cannot travel",
+                             desc->name);
+    sync->schema = sk_hash(desc->name, strlen(desc->name), sync->schema);
+    size_t packed_size = 0;
+    for (size_t i = 0; i < desc->field_count; i++) {
+        const skein_field *field = &desc->fields[i];
+        uint64_t seed = sync->schema + (field->size << 8 | field->type);
+        sync->schema = sk_hash(field->name, strlen(field->name), seed);
+        packed_size += field->size;
     }
-    sync->component_count = count;
-    sync->entry_size = sk_round_up(
-        sizeof(sk_shared) + count * sizeof(uint64_t) + sync->offsets[count], sizeof(uint64_t));
-    return sk_resize(&world->allocator, sync->scratch, largest + 1)
-               ? SKEIN_OK
-               : sk_world_no_memory(world, "replication");
+    size_t index = sync->component_count;
+    sync->offsets[index + 1] = sync->offsets[index] + packed_size;
+    sync->component_count++;
+    if (desc->value_size < sync->scratch.count) return SKEIN_OK;
+    // One byte more, so that a tag too has a place to be read into.
+    if (sk_resize(&world->allocator, sync->scratch, desc->value_size + 1)) return SKEIN_OK;
+    return sk_world_no_memory(world, "replication");
+}
+
+static skein_status lay_out_entries(skein_sync *sync) {
+    for (size_t i = 0; i < SKEIN_MAX_SYNCED && sync->desc.components[i].id; i++)
+        SKEIN_TRY(add_component(sync, sync->desc.components[i]));
+    size_t ticks_size = sync->component_count * sizeof(uint64_t);
+    size_t values_size = sync->offsets[sync->component_count];
+    sync->entry_size = sk_round_up(sizeof(sk_entry) + ticks_size + values_size, _Alignof(sk_entry));
+    return SKEIN_OK;
 }
 
 skein_status skein_sync_create(skein_world *world, const skein_sync_desc *given,
@@ -40,7 +47,7 @@ skein_status skein_sync_create(skein_world *world, const skein_sync_desc *given,
     if (!sync) return sk_world_no_memory(world, "replication");
     *sync = (skein_sync){.world = world, .desc = desc, .tick = 1, .session = sk_now_ns()};
     world->sync_count++;
-    skein_status status = describe_values(sync);
+    skein_status status = lay_out_entries(sync);
     if (status == SKEIN_OK)
         *made = sync;
     else
@@ -51,71 +58,127 @@ skein_status skein_sync_create(skein_world *world, const skein_sync_desc *given,
 void skein_sync_destroy(skein_sync *sync) {
     if (!sync) return;
     const skein_allocator *allocator = &sync->world->allocator;
+    SK_ASSERT(sync->world->sync_count > 0);
     sync->world->sync_count--;
     sk_release(allocator, sync->entries);
     sk_release(allocator, sync->delta);
     sk_release(allocator, sync->scratch);
-    sk_release(allocator, sync->unsettled);
+    sk_release(allocator, sync->to_mirror);
     sk_release(allocator, sync->notices);
-    sk_release(allocator, sync->heard);
+    sk_release(allocator, sync->senders);
     sk_map_release(allocator, &sync->by_id);
     sk_map_release(allocator, &sync->by_entity);
     sk_delete(allocator, sync, sizeof *sync);
 }
 
-bool sk_shared_reserve(skein_sync *sync, size_t more) {
+// ---- Entries ----
+
+// The value under which the maps hold an entry.
+static uint64_t number_of(const skein_sync *sync, const sk_entry *entry) {
+    return (size_t)((const char *)entry - sync->entries.items) / sync->entry_size + 1;
+}
+
+static void add_to_maps(skein_sync *sync, const sk_entry *entry) {
+    uint64_t number = number_of(sync, entry);
+    sk_map_put(&sync->by_id, sk_mix(entry->id), number);
+    if (entry->entity.bits) sk_map_put(&sync->by_entity, sk_mix(entry->entity.bits), number);
+}
+
+static void remove_from_maps(skein_sync *sync, const sk_entry *entry) {
+    uint64_t number = number_of(sync, entry);
+    sk_map_remove(&sync->by_id, sk_mix(entry->id), number);
+    if (entry->entity.bits) sk_map_remove(&sync->by_entity, sk_mix(entry->entity.bits), number);
+}
+
+bool sk_entries_reserve(skein_sync *sync, size_t more) {
     const skein_allocator *allocator = &sync->world->allocator;
     return sk_reserve(allocator, sync->entries, sync->entries.count + more * sync->entry_size) &&
            sk_map_reserve(allocator, &sync->by_id, more) &&
            sk_map_reserve(allocator, &sync->by_entity, more);
 }
 
-sk_shared *sk_shared_add(skein_sync *sync, uint64_t id) {
-    sk_shared *entry = memset(sk_shared_at(sync, sk_shared_count(sync)), 0, sync->entry_size);
-    entry->id = id;
+sk_entry *sk_entry_add(skein_sync *sync, uint64_t id) {
+    SK_ASSERT(id != 0 && !sk_entry_by_id(sync, id));
+    SK_ASSERT(sync->entries.count + sync->entry_size <= sync->entries.capacity);
     sync->entries.count += sync->entry_size;
-    sk_map_put(&sync->by_id, sk_mix(id), sk_shared_count(sync));
+    sk_entry *entry = sk_entry_at(sync, sk_entry_count(sync) - 1);
+    memset(entry, 0, sync->entry_size);
+    entry->id = id;
+    add_to_maps(sync, entry);
     return entry;
 }
 
-void sk_shared_bind(skein_sync *sync, sk_shared *entry, skein_entity entity) {
-    size_t place = (size_t)((char *)entry - sync->entries.items) / sync->entry_size + 1;
-    if (entry->entity.bits) sk_map_remove(&sync->by_entity, sk_mix(entry->entity.bits), place);
-    if (entity.bits) sk_map_put(&sync->by_entity, sk_mix(entity.bits), place);
+void sk_entry_bind(skein_sync *sync, sk_entry *entry, skein_entity entity) {
+    SK_ASSERT(entity.bits != 0);
+    uint64_t number = number_of(sync, entry);
+    if (entry->entity.bits) sk_map_remove(&sync->by_entity, sk_mix(entry->entity.bits), number);
+    sk_map_put(&sync->by_entity, sk_mix(entity.bits), number);
     entry->entity = entity;
+}
+
+void sk_entry_send_whole(const skein_sync *sync, sk_entry *entry) {
+    entry->tick = sync->tick;
+    entry->whole_tick = sync->tick;
+}
+
+// The last entry takes its place.
+static void remove_entry(skein_sync *sync, sk_entry *entry) {
+    SK_ASSERT(!entry->queued);
+    const sk_entry *last = sk_entry_at(sync, sk_entry_count(sync) - 1);
+    remove_from_maps(sync, entry);
+    if (entry != last) {
+        remove_from_maps(sync, last);
+        memcpy(entry, last, sync->entry_size);
+        add_to_maps(sync, entry);
+    }
+    sync->entries.count -= sync->entry_size;
+    SK_ASSERT(sync->by_id.count == sk_entry_count(sync));
+}
+
+// ---- Public calls on entities ----
+
+static sk_entry *entry_of(const skein_sync *sync, skein_entity entity) {
+    return sk_entry_in(sync, &sync->by_entity, entity.bits);
+}
+
+// The numbers wrap after 2^32, so one may still be in use.
+static uint64_t make_id(skein_sync *sync) {
+    for (;;) {
+        sync->last_number++;
+        uint64_t id = (uint64_t)sync->desc.peer << 32 | sync->last_number;
+        if (!sk_entry_by_id(sync, id)) return id;
+    }
 }
 
 skein_status skein_sync_share(skein_sync *sync, skein_entity entity) {
     SKEIN_TRY(sk_check_alive(sync->world, entity));
-    if (sk_shared_in(sync, &sync->by_entity, entity.bits)) return SKEIN_OK;
-    uint64_t id;
-    do id = (uint64_t)sync->desc.peer << 32 | (uint32_t)++sync->made; // after 2^32 they come round
-    while (sk_shared_in(sync, &sync->by_id, id));
-    if (!sk_shared_reserve(sync, 1)) return sk_world_no_memory(sync->world, "replication");
-    sk_shared *entry = sk_shared_add(sync, id);
-    sk_shared_bind(sync, entry, entity);
+    if (entry_of(sync, entity)) return SKEIN_OK;
+    if (!sk_entries_reserve(sync, 1)) return sk_world_no_memory(sync->world, "replication");
+    sk_entry *entry = sk_entry_add(sync, make_id(sync));
+    sk_entry_bind(sync, entry, entity);
     entry->owner = sync->desc.peer;
-    entry->tick = entry->whole_tick = sync->tick;
+    sk_entry_send_whole(sync, entry);
     return SKEIN_OK;
 }
 
 skein_status skein_sync_request(skein_sync *sync, skein_entity entity) {
     SKEIN_TRY(sk_check_alive(sync->world, entity));
-    sk_shared *entry = sk_shared_in(sync, &sync->by_entity, entity.bits);
+    sk_entry *entry = entry_of(sync, entity);
     if (!entry)
         return sk_world_fail(sync->world, SKEIN_NOT_FOUND, "entity %#llx is not synchronised",
                              (unsigned long long)entity.bits);
-    if (entry->owner == sync->desc.peer || entry->requested) return SKEIN_OK;
-    entry->requested = sk_push(
-        &sync->world->allocator, sync->notices,
-        (sk_notice){{entry->id, sync->desc.peer, entry->epoch, .flags = SK_REQUEST}, sync->tick});
-    return entry->requested ? SKEIN_OK : sk_world_no_memory(sync->world, "replication");
+    if (sk_entry_is_own(sync, entry) || entry->requested) return SKEIN_OK;
+    const sk_delta_item request = {
+        .id = entry->id, .owner = sync->desc.peer, .epoch = entry->epoch, .flags = SK_REQUEST};
+    if (!sk_push(&sync->world->allocator, sync->notices, (sk_notice){request, sync->tick}))
+        return sk_world_no_memory(sync->world, "replication");
+    entry->requested = true;
+    return SKEIN_OK;
 }
 
 void skein_sync_describe_sized(const skein_sync *sync, skein_entity entity, skein_sync_info *info,
                                size_t size) {
-    const sk_shared *entry =
-        skein_alive(sync->world, entity) ? sk_shared_in(sync, &sync->by_entity, entity.bits) : NULL;
+    const sk_entry *entry = skein_alive(sync->world, entity) ? entry_of(sync, entity) : NULL;
     skein_sync_info result = {0};
     if (entry)
         result = (skein_sync_info){
@@ -123,31 +186,17 @@ void skein_sync_describe_sized(const skein_sync *sync, skein_entity entity, skei
     sk_result_write(info, size, &result, sizeof result);
 }
 
-// The last entry takes its place.
-static void remove_entry(skein_sync *sync, size_t index) {
-    size_t last = sk_shared_count(sync) - 1;
-    sk_shared *entry = sk_shared_at(sync, index), *moved = sk_shared_at(sync, last);
-    skein_entity entity = moved->entity;
-    sk_shared_bind(sync, entry, (skein_entity){0});
-    sk_map_remove(&sync->by_id, sk_mix(entry->id), index + 1);
-    sync->entries.count -= sync->entry_size;
-    if (index == last) return;
-    sk_shared_bind(sync, moved, (skein_entity){0});
-    sk_map_remove(&sync->by_id, sk_mix(moved->id), last + 1);
-    memcpy(entry, moved, sync->entry_size);
-    sk_map_put(&sync->by_id, sk_mix(entry->id), index + 1);
-    sk_shared_bind(sync, entry, entity);
-}
-
 void skein_sync_forget(skein_sync *sync, uint64_t tick) {
-    sync->forgotten = SK_MAX(sync->forgotten, SK_MIN(tick, sync->tick - 1));
-    for (size_t i = sk_shared_count(sync); i-- > 0;) {
-        sk_shared *entry = sk_shared_at(sync, i);
-        if (entry->tick > sync->forgotten || entry->listed) continue;
+    uint64_t last_sent = sync->tick - 1;
+    sync->forgotten = SK_MAX(sync->forgotten, SK_MIN(tick, last_sent));
+    // Backwards, as removing an entry moves the last one.
+    for (size_t count = sk_entry_count(sync); count > 0; count--) {
+        sk_entry *entry = sk_entry_at(sync, count - 1);
+        if (entry->tick > sync->forgotten || entry->queued) continue;
         if (entry->dead)
-            remove_entry(sync, i);
-        else if (entry->owner != sync->desc.peer)
-            entry->tick = 0; // all know that it was handed over
+            remove_entry(sync, entry);
+        else if (!sk_entry_is_own(sync, entry))
+            entry->tick = 0; // all peers know that it was handed over, so it is not sent again
     }
     size_t kept = 0;
     SK_EACH (const sk_notice, notice, sync->notices)

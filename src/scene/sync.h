@@ -1,6 +1,10 @@
-// The inside of replication. Each synchronised entity has an entry with a copy of its values as
-// they travel. The owner finds changes by comparing with that, so it sees writes to columns too,
-// and stamps them with its tick. docs/formats.md describes a delta.
+// The inside of replication. docs/formats.md describes a delta.
+//
+// Each synchronised entity has an entry, with a copy of its values in the form in which they
+// travel: fields packed, and ids in place of handles. The owner finds changes by comparing the
+// world with the entries, so it also sees writes to columns, and stamps them with its tick
+// (delta_write.c). A receiver takes a delta into its entries (delta_read.c), and then changes its
+// world to match them (mirror.c).
 #ifndef SK_SYNC_H
 #define SK_SYNC_H
 
@@ -9,97 +13,166 @@
 
 #include <skein/sync.h>
 
-typedef struct sk_shared {
-    uint64_t id, parent; // an id is the peer that made it, above a count
-    skein_entity entity;
-    uint32_t owner, epoch;                // the epoch counts the changes of owner
-    uint32_t has;                         // a bit for each component
-    uint32_t pending;                     // of those, the ones that the world has yet to get
-    bool dead, requested, relink, listed; // `listed`: it is among the unsettled
-    // The last change that this peer has to tell; the last that calls for all values; the parent's.
-    uint64_t tick, whole_tick, parent_tick;
-    uint64_t ticks[]; // for each component; and then their values, field after field
-} sk_shared;
+// ---- Deltas: a head, items, and a checksum ----
 
 enum { SK_DELTA_VERSION = 1 };
 #define SK_DELTA_MAGIC "SKEINDLT"
 
 typedef struct sk_delta_head {
     char magic[8];
-    uint32_t version, peer;
-    uint64_t schema, session, since, tick, forgotten;
+    uint32_t version;
+    uint32_t peer;      // the sender
+    uint64_t schema;    // as in the sender's skein_sync
+    uint64_t session;   // likewise
+    uint64_t since;     // the delta has the changes after this tick,
+    uint64_t tick;      // up to this one
+    uint64_t forgotten; // as in the sender's skein_sync
 } sk_delta_head;
 
-enum { SK_WHOLE = 1, SK_PARENT = 2, SK_DEAD = 4, SK_REQUEST = 8, SK_REFUSAL = 16 };
+// An item's flags.
+enum {
+    SK_WHOLE = 1,   // it has all the entity's values
+    SK_PARENT = 2,  // it has the parent's id
+    SK_DEAD = 4,    // the entity has been destroyed
+    SK_REQUEST = 8, // `owner` asks for the entity
+    SK_REFUSAL = 16 // `owner` asked, and does not get it
+};
 
-// Then come the parent's id, if it is flagged, and the values in `sent`. A request or a refusal has
-// the peer that asks as its `owner`, and then its tick.
+// It is followed by the parent's id or by a notice's tick, and then by the values in `sent`.
 typedef struct __attribute__((packed)) sk_delta_item {
     uint64_t id;
-    uint32_t owner, epoch, has, sent;
+    uint32_t owner;
+    uint32_t epoch;
+    uint32_t has;  // a bit for each component that the entity has
+    uint32_t sent; // of those, the ones whose values follow
     uint8_t flags;
 } sk_delta_item;
 
+// A request or a refusal. Like a change, it is in every delta that spans its tick.
 typedef struct sk_notice {
     sk_delta_item item;
     uint64_t tick;
 } sk_notice;
 
-typedef struct sk_heard {
+// ---- A peer's state ----
+
+typedef struct sk_entry {
+    uint64_t id;         // the peer that first shared the entity, above a count
+    uint64_t parent;     // an id, or 0
+    skein_entity entity; // in this world; null until it is created here
+    uint32_t owner;
+    uint32_t epoch;   // how often the owner has changed
+    uint32_t has;     // a bit for each component that the entity has
+    uint32_t pending; // a bit for each that has yet to be set or removed in the world
+    bool dead;
+    bool requested;      // by this peer, which has had no answer
+    bool parent_pending; // the world has yet to get `parent`
+    bool queued;         // its id is in sync->to_mirror
+
+    // The ticks of the last changes that this peer has to send.
+    uint64_t tick;        // of any kind
+    uint64_t whole_tick;  // one that calls for all values: the first sharing, or a new owner
+    uint64_t parent_tick; // of the parent
+    uint64_t ticks[];     // of each component. The values come after these
+} sk_entry;
+
+// The last delta that was applied from a peer.
+typedef struct sk_sender {
     uint32_t peer;
-    uint64_t session, tick;
-} sk_heard;
+    uint64_t session;
+    uint64_t tick;
+} sk_sender;
 
 struct skein_sync {
     skein_world *world;
     skein_sync_desc desc;
-    size_t component_count, offsets[SKEIN_MAX_SYNCED + 1], entry_size; // offsets among the values
-    uint64_t schema, tick, forgotten, made; // `tick` is that of the next delta
-    uint64_t session; // tells a peer that has started anew from the one before
-    bool has_lost;    // another's entity has been destroyed here
-    sk_bytes entries, delta, scratch;
-    sk_map by_id, by_entity;      // to entries, counted from 1
-    SK_ARRAY(uint64_t) unsettled; // ids of the entries that the world does not mirror yet
+    size_t component_count;
+    size_t offsets[SKEIN_MAX_SYNCED + 1]; // of each component among an entry's values; and the end
+    size_t entry_size;                    // with its ticks and values
+    uint64_t schema;                      // a hash of the components' names and fields
+    uint64_t session;                     // tells a peer that has restarted from the one before
+    uint64_t tick;                        // of the next delta
+    uint64_t forgotten;                   // deaths and notices up to this tick are no longer kept
+    uint32_t last_number;                 // the lower half of the last id made here; it wraps
+    bool has_lost;                        // some entry is lost; see sk_entry_is_lost
+
+    sk_bytes entries;
+    sk_map by_id;                 // to 1 + the index of an entry
+    sk_map by_entity;             // likewise
+    SK_ARRAY(uint64_t) to_mirror; // the ids of the entries that the world does not match yet
     SK_ARRAY(sk_notice) notices;
-    SK_ARRAY(sk_heard) heard;
+    SK_ARRAY(sk_sender) senders;
+    sk_bytes delta;   // the last that was encoded
+    sk_bytes scratch; // room for any one component's struct
 };
 
-static inline size_t sk_shared_count(const skein_sync *sync) {
-    return sync->entries.count / sync->entry_size;
+static inline bool sk_has_bit(uint32_t bits, size_t component) {
+    return bits >> component & 1;
 }
 
-static inline sk_shared *sk_shared_at(const skein_sync *sync, size_t index) {
-    return (sk_shared *)(sync->entries.items + index * sync->entry_size);
-}
-
-// NULL if there is none. sk_mix is a bijection, so the first that is found is the one.
-static inline sk_shared *sk_shared_in(const skein_sync *sync, const sk_map *map, uint64_t key) {
-    uint64_t place = sk_map_next(map, sk_mix(key), &(size_t){0});
-    return place ? sk_shared_at(sync, place - 1) : NULL;
-}
-
-static inline char *sk_shared_value(const skein_sync *sync, sk_shared *entry, size_t component) {
-    return (char *)(entry->ticks + sync->component_count) + sync->offsets[component];
+static inline const skein_component_desc *sk_synced_desc(const skein_sync *sync, size_t component) {
+    return skein_component_describe(sync->world, sync->desc.components[component]);
 }
 
 static inline size_t sk_synced_size(const skein_sync *sync, size_t component) {
     return sync->offsets[component + 1] - sync->offsets[component];
 }
 
-// It went with a parent here, though its owner keeps it.
-static inline bool sk_shared_is_lost(const skein_sync *sync, const sk_shared *entry) {
+static inline size_t sk_entry_count(const skein_sync *sync) {
+    return sync->entries.count / sync->entry_size;
+}
+
+static inline sk_entry *sk_entry_at(const skein_sync *sync, size_t index) {
+    SK_ASSERT(index * sync->entry_size < sync->entries.count);
+    return (sk_entry *)(sync->entries.items + index * sync->entry_size);
+}
+
+// NULL if there is none. sk_mix is a bijection, so the first value under the hash is the right one.
+static inline sk_entry *sk_entry_in(const skein_sync *sync, const sk_map *map, uint64_t key) {
+    size_t probe = 0;
+    uint64_t number = sk_map_next(map, sk_mix(key), &probe);
+    return number ? sk_entry_at(sync, number - 1) : NULL;
+}
+
+static inline sk_entry *sk_entry_by_id(const skein_sync *sync, uint64_t id) {
+    return sk_entry_in(sync, &sync->by_id, id);
+}
+
+static inline char *sk_entry_value(const skein_sync *sync, sk_entry *entry, size_t component) {
+    SK_ASSERT(component < sync->component_count);
+    return (char *)(entry->ticks + sync->component_count) + sync->offsets[component];
+}
+
+static inline bool sk_entry_is_own(const skein_sync *sync, const sk_entry *entry) {
+    return entry->owner == sync->desc.peer;
+}
+
+// Whether the entity was destroyed in this world, as along with a parent, while its owner keeps it.
+static inline bool sk_entry_is_lost(const skein_sync *sync, const sk_entry *entry) {
     return !entry->dead && entry->entity.bits && !skein_alive(sync->world, entry->entity);
 }
 
-// sync.c. Reserve before adding.
-bool sk_shared_reserve(skein_sync *sync, size_t more);
-sk_shared *sk_shared_add(skein_sync *sync, uint64_t id);
-void sk_shared_bind(skein_sync *sync, sk_shared *entry, skein_entity entity);
+// ---- sync.c ----
 
-// delta_write.c: if the entity is this peer's, brings its entry up to date.
-void sk_shared_look(const skein_sync *sync, sk_shared *entry);
+// Makes room for `more` entries. sk_entry_add and sk_entry_bind need it, and cannot fail.
+bool sk_entries_reserve(skein_sync *sync, size_t more);
+sk_entry *sk_entry_add(skein_sync *sync, uint64_t id);
+void sk_entry_bind(skein_sync *sync, sk_entry *entry, skein_entity entity);
 
-// mirror.c
+// Has the next delta carry all of the entity.
+void sk_entry_send_whole(const skein_sync *sync, sk_entry *entry);
+
+// ---- delta_write.c ----
+
+// If the entity is this peer's, brings its entry up to date with the world.
+void sk_entry_refresh(const skein_sync *sync, sk_entry *entry);
+
+// ---- mirror.c ----
+
+// Adds an entry to sync->to_mirror, which must have room for it, unless it is there already.
+void sk_entry_queue(skein_sync *sync, sk_entry *entry);
+
+// Changes the world to match the queued entries.
 skein_status sk_sync_mirror(skein_sync *sync);
 
 #endif

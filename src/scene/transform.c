@@ -1,4 +1,5 @@
-// Carrying transforms down the hierarchy, one level at a time, each level in parallel.
+// The system that computes placements from transforms. It first places every entity as if it were a
+// root, and then multiplies by the ancestors' placements one depth at a time, each in parallel.
 #include "ecs/value.h"
 #include "sched/schedule.h"
 
@@ -6,25 +7,30 @@
 
 enum { GRAIN = 512 };
 
-typedef struct link {
+typedef struct descendant {
     uint32_t index;    // of an entity
-    uint32_t ancestor; // the nearest with a placement, counted from 1; or 0
-} link;
+    uint32_t ancestor; // 1 + the index of its nearest ancestor with a placement; or 0
+} descendant;
 
 typedef struct transforms {
     skein_world *world;
     skein_transforms components;
-    skein_query *query;
-    SK_ARRAY(link) links; // of all children, level by level
-    SK_ARRAY(size_t) level_ends;
-    uint64_t hierarchy_version, version; // the world's, when they were listed
-    const link *level;
+    skein_query *query;               // of all entities with both components
+    SK_ARRAY(descendant) descendants; // all entities with a parent, by depth
+    SK_ARRAY(size_t) level_ends;      // where each depth ends among them
+    uint64_t hierarchy_version;       // the world's, when they were listed
+    uint64_t version;                 // likewise
+    const descendant *level;          // the first at the depth that is being placed
 } transforms;
 
 static const skein_placement identity = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
 
+// Scales, then rotates by the quaternion, then moves.
 static skein_placement matrix_of(skein_transform t) {
-    float x = t.qx, y = t.qy, z = t.qz, w = t.qw;
+    float x = t.qx;
+    float y = t.qy;
+    float z = t.qz;
+    float w = t.qw;
     return (skein_placement){{
         {(1 - 2 * (y * y + z * z)) * t.sx, 2 * (x * y - z * w) * t.sy, 2 * (x * z + y * w) * t.sz,
          t.x},
@@ -47,8 +53,7 @@ static skein_placement product(const skein_placement *parent, skein_placement ow
     return result;
 }
 
-// As if every entity were a root.
-static void place_alone(const skein_view *view) {
+static void place_as_roots(const skein_view *view) {
     skein_placement *placements = skein_column(view, 1, 0);
     for (size_t row = 0; row < view->count; row++) {
         float fields[sizeof(skein_transform) / sizeof(float)];
@@ -65,37 +70,52 @@ static skein_placement *placement_of(const transforms *state, uint32_t index) {
     return place.table ? sk_field_at(place, 0) : NULL;
 }
 
+static bool has_transform(const transforms *state, uint32_t index) {
+    return sk_place_of(state->world, index, state->components.transform.id).table != NULL;
+}
+
 static void place_level(const skein_job *job) {
     const transforms *state = job->data;
-    for (const link *link = state->level + job->begin; link < state->level + job->end; link++) {
-        skein_placement *own = link->ancestor ? placement_of(state, link->index) : NULL;
-        if (own && sk_place_of(state->world, link->index, state->components.transform.id).table)
-            *own = product(placement_of(state, link->ancestor - 1), *own);
+    for (size_t i = job->begin; i < job->end; i++) {
+        descendant entity = state->level[i];
+        if (!entity.ancestor) continue;
+        skein_placement *own = placement_of(state, entity.index);
+        if (!own || !has_transform(state, entity.index)) continue;
+        const skein_placement *above = placement_of(state, entity.ancestor - 1);
+        SK_ASSERT(above);
+        *own = product(above, *own);
     }
 }
 
-static bool list_children(transforms *state, link parent) {
+// These two give false when memory runs out.
+static bool list_children(transforms *state, descendant parent) {
     const sk_node *nodes = state->world->store.nodes.items;
-    uint32_t child = nodes[parent.index].first_child;
-    uint32_t ancestor =
-        child && placement_of(state, parent.index) ? parent.index + 1 : parent.ancestor;
-    for (; child; child = nodes[child - 1].next)
-        if (!sk_push(&state->world->allocator, state->links, (link){child - 1, ancestor}))
+    uint32_t first = nodes[parent.index].first_child; // nodes link by 1 + an index
+    if (!first) return true;
+    uint32_t ancestor = placement_of(state, parent.index) ? parent.index + 1 : parent.ancestor;
+    for (uint32_t child = first; child; child = nodes[child - 1].next)
+        if (!sk_push(&state->world->allocator, state->descendants,
+                     (descendant){child - 1, ancestor}))
             return false;
     return true;
 }
 
+// A breadth-first walk from the roots.
 static bool list_levels(transforms *state) {
     const skein_world *world = state->world;
-    state->links.count = state->level_ends.count = 0;
-    for (uint32_t index = 0; index < world->store.nodes.count; index++)
-        if (!world->store.nodes.items[index].parent && !list_children(state, (link){index, 0}))
-            return false;
-    for (size_t i = 0; i < state->links.count;) {
-        size_t end = state->links.count;
+    state->descendants.count = 0;
+    state->level_ends.count = 0;
+    for (uint32_t index = 0; index < world->store.nodes.count; index++) {
+        bool is_root = !world->store.nodes.items[index].parent;
+        if (is_root && !list_children(state, (descendant){index, 0})) return false;
+    }
+    size_t begin = 0;
+    while (begin < state->descendants.count) {
+        size_t end = state->descendants.count;
         if (!sk_push(&world->allocator, state->level_ends, end)) return false;
-        for (; i < end; i++)
-            if (!list_children(state, state->links.items[i])) return false;
+        for (size_t i = begin; i < end; i++)
+            if (!list_children(state, state->descendants.items[i])) return false;
+        begin = end;
     }
     state->hierarchy_version = world->hierarchy_version;
     state->version = world->version;
@@ -105,16 +125,16 @@ static bool list_levels(transforms *state) {
 static void update(const skein_view *view) {
     transforms *state = view->data;
     sk_workers workers = sk_workers_of(view);
-    if ((state->hierarchy_version != view->world->hierarchy_version ||
-         state->version != view->world->version) &&
-        !list_levels(state)) {
+    bool outdated = state->hierarchy_version != view->world->hierarchy_version ||
+                    state->version != view->world->version;
+    if (outdated && !list_levels(state)) {
         sk_view_fail(view, SKEIN_NO_MEMORY, "out of memory for the hierarchy's levels");
         return;
     }
-    skein_query_spread(state->query, workers.pool, place_alone, NULL);
+    skein_query_spread(state->query, workers.pool, place_as_roots, NULL);
     size_t begin = 0;
     SK_EACH (const size_t, end, state->level_ends) {
-        state->level = state->links.items + begin;
+        state->level = state->descendants.items + begin;
         sk_loop(workers, "level", *end - begin, GRAIN, place_level, state);
         begin = *end;
     }
@@ -123,10 +143,11 @@ static void update(const skein_view *view) {
 static void finalize(const skein_view *view) {
     transforms *state = view->data;
     skein_query_destroy(state->query);
-    sk_release(&view->world->allocator, state->links);
+    sk_release(&view->world->allocator, state->descendants);
     sk_release(&view->world->allocator, state->level_ends);
 }
 
+// Another schedule on this world may have registered the component already.
 static skein_status find_or_register(skein_world *world, skein_component_desc *desc,
                                      const char *name, skein_component *component) {
     desc->name = name;

@@ -161,16 +161,12 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
     return write_all_snapshots(sim, stream, header_hash, error);
 }
 
-static skein_status send_snapshot(skein_sim *sim, skein_error *error) {
-    return write_checkpoint(NULL, sim, error);
-}
-
 skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error *error) {
     SKEIN_TRY(sk_check_usable(sim, error));
     skein_ranks *ranks = sim->desc.ranks;
     sk_output output = {path, .state = SK_STATE_CHECKPOINT};
     skein_status status = sk_is_root(ranks)
                               ? sk_file_replace(output, &sim->inputs, write_checkpoint, sim, error)
-                              : send_snapshot(sim, error);
+                              : write_checkpoint(NULL, sim, error);
     return skein_ranks_agree(ranks, status, error);
 }

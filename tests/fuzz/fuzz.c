@@ -144,7 +144,8 @@ static void snapshot(const char *bytes, size_t size) {
     skein_world_destroy(world);
 }
 
-// The input is the header's line and then the snapshot's content.
+// The input is the header's line and then the snapshot's content. Its size picks the version, and
+// whether that snapshot is there once or twice.
 static void checkpoint(const char *bytes, size_t size) {
     static char packed[sizeof made.bytes * 2];
     skein_sim *sim;
@@ -160,13 +161,20 @@ static void checkpoint(const char *bytes, size_t size) {
     }
     const char *end = size ? memchr(bytes, '\n', size) : NULL;
     if (!end) return;
-    uint32_t lengths[] = {1, (uint32_t)(end - bytes)};
+    uint32_t version = 1 + size / 2 % 2;
+    uint32_t lengths[] = {version, (uint32_t)(end - bytes)};
     frame(end + 1, size - lengths[1] - 1);
     size_t length = ZSTD_compress(packed, sizeof packed, made.bytes, made.size, 1);
-    uint64_t hash = sk_hash(bytes, lengths[1], 1);
+    uint64_t hash = sk_hash(bytes, lengths[1], version);
     made.size = 0;
     append("SKEINCKP", 8, &made), append(lengths, 8, &made), append(&hash, 8, &made),
         append((void *)bytes, lengths[1], &made);
+    if (version == 2) {
+        uint64_t index[] = {length + 8, length + 8};
+        size_t index_size = 8 * (1 + size % 2);
+        append(index, index_size, &made);
+        append(&(uint64_t){sk_hash(index, index_size, hash)}, 8, &made);
+    }
     for (size_t copy = 0; copy <= size % 2; copy++)
         append(packed, length, &made), append(&(uint64_t){sk_hash(packed, length, hash)}, 8, &made);
     try_model(SKEIN_DESC(sim, .model = "sir", .checkpoint = save("input", made.bytes, made.size)));
