@@ -122,7 +122,7 @@ SKEIN_INLINE sk_scope scope_of(const skein_view *view, size_t row, sk_verb verb,
                                skein_entity subject) {
     const sk_commands *commands = view->context->commands;
     if (view->context->in_sequence || verb == SK_SET_PARENT) return SK_FOREIGN;
-    if (verb == SK_CREATE || subject.bits == view->entities[row].bits) return SK_OWN;
+    if (verb == SK_CREATE || subject.bits == view->entities[row].bits) return SK_SELF;
     bool is_young =
         subject.bits && subject.bits == commands->young.bits && row == commands->last_row;
     return is_young && verb != SK_CLONE ? SK_YOUNG : SK_FOREIGN;

@@ -14,7 +14,7 @@ typedef enum sk_verb { SK_CREATE, SK_CLONE, SK_DESTROY, SK_SET, SK_REMOVE, SK_SE
 // Whom a command concerns. The first two make it local: no local command of another row of the same
 // system can concern the same entity, so such commands may be applied in parallel.
 typedef enum sk_scope {
-    SK_OWN,    // the entity in the row that gave it; or a new entity, and no existing one
+    SK_SELF,   // the entity in the row that gave it; or a new entity, and no existing one
     SK_YOUNG,  // the entity that this row created or cloned last
     SK_FOREIGN // any other
 } sk_scope;

@@ -1,4 +1,5 @@
 // Births in a model. The schedule gives the newborn their ids.
+#include "ecs/view.h"
 #include "sim/sim.h"
 
 #define WITHOUT_PARENT ((uint64_t)1 << 63) // in a key for skein_defer_id
@@ -57,7 +58,11 @@ skein_entity skein_birth_new(const skein_view *view, size_t row, const skein_par
     add_default(&list, sim->velocity);
     add_default(&list, tag);
     for (size_t i = 0; i < SKEIN_MAX_LINKS; i++) add_default(&list, species->desc.components[i]);
+    // Ranks refuse other commands from a system without rows, as each rank would give them.
+    bool own_rows_only = view->context->own_rows_only;
+    view->context->own_rows_only = false;
     skein_entity young = skein_defer_create(view, row, list.items, list.count);
+    view->context->own_rows_only = own_rows_only;
     if (young.bits) skein_defer_id(view, young, WITHOUT_PARENT | number);
     return young;
 }

@@ -16,9 +16,33 @@ static bool add_settings(cJSON *header, const skein_sim *sim) {
     if (!settings) return false;
     for (size_t i = 0; i < sim->setting_count; i++) {
         skein_setting setting = skein_sim_setting(sim, i);
+        if (setting.format) continue;
         char text[256];
         snprintf(text, sizeof text, "%s=%s", setting.name, setting.text);
         if (!cJSON_AddItemToArray(settings, cJSON_CreateString(text))) return false;
+    }
+    return true;
+}
+
+static bool has_files(const skein_sim *sim) {
+    for (size_t i = 0; i < sim->setting_count; i++)
+        if (sim->settings[i].file_name) return true;
+    return false;
+}
+
+static bool add_files(cJSON *header, const skein_sim *sim) {
+    cJSON *files = cJSON_AddArrayToObject(header, "files");
+    if (!files) return false;
+    for (size_t i = 0; i < sim->setting_count; i++) {
+        skein_file file = sk_file_of(&sim->settings[i]);
+        if (!file.name) continue;
+        cJSON *item = cJSON_CreateObject();
+        bool added =
+            cJSON_AddItemToArray(files, item) &&
+            cJSON_AddStringToObject(item, "parameter", sim->settings[i].parameter.field.name) &&
+            cJSON_AddStringToObject(item, "name", file.name) &&
+            cJSON_AddNumberToObject(item, "size", (double)file.size);
+        if (!added) return false;
     }
     return true;
 }
@@ -27,7 +51,7 @@ static bool add_settings(cJSON *header, const skein_sim *sim) {
 static char *print_header(const skein_sim *sim, uint64_t entities) {
     unsigned snapshots = sim->desc.ranks ? sim->desc.ranks->count : 1;
     cJSON *header = cJSON_CreateObject();
-    bool complete = add_settings(header, sim) &&
+    bool complete = add_settings(header, sim) && add_files(header, sim) &&
                     cJSON_AddStringToObject(header, "model", sim->family.path) &&
                     cJSON_AddStringToObject(header, "skein", skein_version()) &&
                     cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table) &&
@@ -42,10 +66,17 @@ static skein_status write_header(const skein_sim *sim, uint64_t entities, FILE *
                                  uint64_t *hash, skein_error *error) {
     char *header = print_header(sim, entities);
     if (!header) return sk_no_memory(error, "a checkpoint");
+    size_t size = strlen(header);
+    if (size > SK_CHECKPOINT_MAX_HEADER) {
+        cJSON_free(header);
+        return sk_fail(error, SKEIN_LIMIT,
+                       "the parameters and the names of their files are too long for a checkpoint");
+    }
+    bool is_plain = !sim->desc.ranks && !has_files(sim);
     sk_checkpoint_preamble preamble = {
         .magic = SK_CHECKPOINT_MAGIC,
-        .version = sim->desc.ranks ? SK_CHECKPOINT_INDEXED : SK_CHECKPOINT_PLAIN,
-        .header_size = (uint32_t)strlen(header),
+        .version = is_plain ? SK_CHECKPOINT_PLAIN : SK_CHECKPOINT_LATEST,
+        .header_size = (uint32_t)size,
     };
     preamble.header_hash = sk_hash(header, preamble.header_size, preamble.version);
     fwrite(&preamble, sizeof preamble, 1, stream);
@@ -53,6 +84,16 @@ static skein_status write_header(const skein_sim *sim, uint64_t entities, FILE *
     cJSON_free(header);
     *hash = preamble.header_hash;
     return SKEIN_OK;
+}
+
+static void write_files(const skein_sim *sim, uint64_t header_hash, FILE *stream) {
+    for (size_t i = 0; i < sim->setting_count; i++) {
+        skein_file file = sk_file_of(&sim->settings[i]);
+        if (!file.name) continue;
+        uint64_t checksum = sk_hash(file.bytes, file.size, header_hash);
+        fwrite(file.bytes, 1, file.size, stream);
+        fwrite(&checksum, sizeof checksum, 1, stream);
+    }
 }
 
 // ---- One snapshot ----
@@ -155,7 +196,10 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
     SK_ASSERT(sk_is_root(ranks) == (stream != NULL));
     uint64_t entities = sk_allreduce_sum(ranks, skein_world_describe(sim->parts.world).entities);
     uint64_t header_hash = 0;
-    if (stream) SKEIN_TRY(write_header(sim, entities, stream, &header_hash, error));
+    if (stream) {
+        SKEIN_TRY(write_header(sim, entities, stream, &header_hash, error));
+        write_files(sim, header_hash, stream);
+    }
     if (!ranks) return write_snapshot(sim, stream, header_hash, error);
     sk_broadcast(ranks, &header_hash, sizeof header_hash);
     return write_all_snapshots(sim, stream, header_hash, error);

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-enum { MAX_HEADER_SIZE = 1 << 16, MAX_WINDOW_BITS = 24, BUFFER_SIZE = 1 << 15 };
+enum { MAX_WINDOW_BITS = 24, BUFFER_SIZE = 1 << 15 };
 
 static skein_status damaged(const sk_checkpoint *checkpoint, const char *how, skein_error *error) {
     return sk_fail(error, SKEIN_DAMAGED, "the checkpoint %s is damaged: %s", checkpoint->path, how);
@@ -22,7 +22,7 @@ static skein_status damaged(const sk_checkpoint *checkpoint, const char *how, sk
 // NULL if it is damaged.
 static cJSON *parse_header(FILE *stream, const sk_checkpoint_preamble *preamble) {
     size_t size = preamble->header_size;
-    char *text = size <= MAX_HEADER_SIZE ? malloc(size + 1) : NULL;
+    char *text = size <= SK_CHECKPOINT_MAX_HEADER ? malloc(size + 1) : NULL;
     if (!text) return NULL;
     bool intact = fread(text, 1, size, stream) == size &&
                   sk_hash(text, size, preamble->version) == preamble->header_hash;
@@ -36,12 +36,12 @@ static skein_status read_header(sk_checkpoint *checkpoint, const sk_checkpoint_p
     cJSON *header = parse_header(checkpoint->stream, preamble);
     checkpoint->header = header;
     checkpoint->header_hash = preamble->header_hash;
-    checkpoint->version = preamble->version;
     checkpoint->model = cJSON_GetStringValue(cJSON_GetObjectItem(header, "model"));
     if (!checkpoint->model) return damaged(checkpoint, "its header is cut short or altered", error);
     checkpoint->from_table = cJSON_IsTrue(cJSON_GetObjectItem(header, "from_table"));
     double snapshots = cJSON_GetNumberValue(cJSON_GetObjectItem(header, "snapshots"));
     checkpoint->snapshots = snapshots > 1 && snapshots < INT32_MAX ? (unsigned)snapshots : 1;
+    checkpoint->has_index = preamble->version > SK_CHECKPOINT_PLAIN && checkpoint->snapshots > 1;
     double entities = cJSON_GetNumberValue(cJSON_GetObjectItem(header, "entities"));
     checkpoint->entities = entities > 0 ? entities : 0;
     const cJSON *settings = cJSON_GetObjectItem(header, "settings");
@@ -62,16 +62,69 @@ skein_status sk_checkpoint_open(sk_checkpoint *checkpoint, const char *path, ske
     if (fread(&preamble, sizeof preamble, 1, checkpoint->stream) != 1 ||
         memcmp(preamble.magic, SK_CHECKPOINT_MAGIC, sizeof preamble.magic) != 0)
         return sk_fail(error, SKEIN_DAMAGED, "%s is not a Skein checkpoint, or is cut short", path);
-    if (preamble.version > SK_CHECKPOINT_INDEXED)
+    if (preamble.version > SK_CHECKPOINT_LATEST)
         return sk_fail(error, SKEIN_DAMAGED,
                        "the checkpoint %s has format %u, and this Skein reads up to %d", path,
-                       preamble.version, SK_CHECKPOINT_INDEXED);
+                       preamble.version, SK_CHECKPOINT_LATEST);
     return read_header(checkpoint, &preamble, error);
 }
 
 void sk_checkpoint_close(sk_checkpoint *checkpoint) {
     if (checkpoint->stream) fclose(checkpoint->stream);
     cJSON_Delete(checkpoint->header);
+}
+
+// ---- The parameters' files. Every rank reads all of them. ----
+
+// The memory grows with what has been read, as a damaged header may claim any size.
+static skein_status read_contents(const sk_checkpoint *checkpoint, const skein_sim *sim,
+                                  sk_setting *setting, size_t size, skein_error *error) {
+    const char *fault = "a parameter's file in it is cut short or altered";
+    sk_bytes *contents = &setting->contents;
+    while (contents->count < size) {
+        size_t slice = SK_MIN(size - contents->count, BUFFER_SIZE);
+        if (!sk_reserve(sk_allocator_of(sim), *contents, contents->count + slice))
+            return sk_no_memory(error, setting->file_name);
+        if (fread(contents->items + contents->count, 1, slice, checkpoint->stream) != slice)
+            return damaged(checkpoint, fault, error);
+        contents->count += slice;
+    }
+    if (!sk_push(sk_allocator_of(sim), *contents, 0))
+        return sk_no_memory(error, setting->file_name);
+    uint64_t checksum;
+    bool intact = fread(&checksum, sizeof checksum, 1, checkpoint->stream) == 1 &&
+                  checksum == sk_hash(contents->items, size, checkpoint->header_hash);
+    return intact ? SKEIN_OK : damaged(checkpoint, fault, error);
+}
+
+static skein_status read_file(const sk_checkpoint *checkpoint, const cJSON *file, skein_sim *sim,
+                              skein_error *error) {
+    const char *parameter = cJSON_GetStringValue(cJSON_GetObjectItem(file, "parameter"));
+    const char *name = cJSON_GetStringValue(cJSON_GetObjectItem(file, "name"));
+    double size = cJSON_GetNumberValue(cJSON_GetObjectItem(file, "size"));
+    if (!parameter || !name || !(size >= 0 && size <= SKEIN_MAX_FILE_SIZE))
+        return damaged(checkpoint, "its list of files is wrong", error);
+    sk_setting *setting;
+    SKEIN_TRY(sk_setting_find(sim, parameter, &setting, error));
+    if (!setting->parameter.format || setting->contents.count)
+        return sk_fail(error, SKEIN_INVALID,
+                       "the checkpoint %s has a file for %s, which takes none", checkpoint->path,
+                       setting->parameter.field.name);
+    setting->given = true;
+    setting->file_name = name;
+    return read_contents(checkpoint, sim, setting, (size_t)size, error);
+}
+
+skein_status sk_checkpoint_read_files(const sk_checkpoint *checkpoint, skein_sim *sim,
+                                      skein_error *error) {
+    const cJSON *files = cJSON_GetObjectItem(checkpoint->header, "files");
+    for (const cJSON *file = files ? files->child : NULL; file; file = file->next)
+        SKEIN_TRY(read_file(checkpoint, file, sim, error));
+    // Otherwise a checkpoint could have any of the user's files read.
+    for (size_t i = 0; i < sim->setting_count; i++)
+        if (sim->settings[i].file_name && !sim->settings[i].contents.count)
+            return damaged(checkpoint, "it names a file that it does not hold", error);
+    return SKEIN_OK;
 }
 
 // ---- Which part a rank reads ----
@@ -88,8 +141,7 @@ static part part_of(const sk_checkpoint *checkpoint, const skein_ranks *ranks) {
     unsigned snapshots = checkpoint->snapshots;
     if (!ranks) return (part){0, snapshots, 0, 1};
     // Without an index, the only way to the next snapshot is through the one before.
-    if (checkpoint->version < SK_CHECKPOINT_INDEXED)
-        return (part){0, snapshots, ranks->rank, ranks->count};
+    if (!checkpoint->has_index) return (part){0, snapshots, ranks->rank, ranks->count};
     if (snapshots >= ranks->count)
         return (part){(unsigned)sk_share_start(snapshots, ranks->rank, ranks->count),
                       (unsigned)sk_share_start(snapshots, ranks->rank + 1, ranks->count), 0, 1};
@@ -203,8 +255,7 @@ static skein_status read_part(const sk_checkpoint *checkpoint, part part, skein_
                               skein_error *error) {
     SK_ASSERT(part.first < part.end && part.end <= checkpoint->snapshots);
     SK_ASSERT(part.share < part.shares);
-    if (checkpoint->version == SK_CHECKPOINT_INDEXED)
-        SKEIN_TRY(seek_snapshot(checkpoint, part.first, error));
+    if (checkpoint->has_index) SKEIN_TRY(seek_snapshot(checkpoint, part.first, error));
     skein_world *spare = NULL;
     if (part.end - part.first > 1)
         SKEIN_TRY(sk_from_world(sim, skein_world_clone(sim->parts.world, &spare), error));

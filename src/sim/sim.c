@@ -63,6 +63,7 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
     SKEIN_TRY(
         sk_family_open(&sim->family, desc->model ? desc->model : checkpoint->model, desc, error));
     SKEIN_TRY(sk_settings_read(sim, checkpoint->settings, checkpoint->setting_count, error));
+    SKEIN_TRY(sk_checkpoint_read_files(checkpoint, sim, error));
     SKEIN_TRY(sk_files_load(sim, error));
     sim->parts.from_table = checkpoint->from_table;
     SKEIN_TRY(sk_set_up(sim, desc->ranks, error));

@@ -194,12 +194,13 @@ static inline size_t sk_component_term(const skein_sim *sim) {
 void sk_measure(skein_sim *sim);
 void sk_average(skein_sim *sim);
 
-// checkpoint_read.c: opening reads the header, and fills in the model and the settings.
+// checkpoint_read.c: opening reads the header, and fills in the model and the settings. Once a
+// simulation has those, it reads the parameters' files; and once it is set up, it loads the agents.
 typedef struct sk_checkpoint {
     const char *path, *model, *settings[SK_MAX_SETTINGS];
     size_t setting_count;
-    uint32_t version;
     unsigned snapshots;
+    bool has_index;
     double entities; // in all snapshots; 0 if the header does not say
     bool from_table;
     FILE *stream;
@@ -208,6 +209,8 @@ typedef struct sk_checkpoint {
 } sk_checkpoint;
 
 skein_status sk_checkpoint_open(sk_checkpoint *checkpoint, const char *path, skein_error *error);
+skein_status sk_checkpoint_read_files(const sk_checkpoint *checkpoint, skein_sim *sim,
+                                      skein_error *error);
 skein_status sk_checkpoint_load(const sk_checkpoint *checkpoint, skein_sim *sim,
                                 skein_error *error);
 void sk_checkpoint_close(sk_checkpoint *checkpoint);

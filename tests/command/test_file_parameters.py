@@ -81,6 +81,34 @@ class FileParameters(Case):
         found = self.agents("run", GUESTS, *sets(list="list.txt", arrivals=2), "--steps", 2)
         self.assertEqual(found, {5: 16, 12: 16, 70: 16, 71: 9, 72: 10, 73: 1, 74: 2})
 
+    def test_a_checkpoint_resumes_without_the_file(self):
+        name = write('é "x"=1' + "y" * 240, LIST)
+        run = ["run", GUESTS, *sets(list=name, arrivals=1)]
+        whole = self.summary(*run, "--steps", 9)
+        counts = [(None, None, None)] + [(2, 3, None), (None, 2, 2)] * os.path.exists(SKEIN + "-mpi")
+        for first, second, third in counts:
+            write(name, LIST)
+            self.skein(*run, "--steps", 3, "--checkpoint", "c", ranks=first)
+            write(name, "1\n")
+            self.skein("resume", "c", "--steps", 6, "--checkpoint", "c", ranks=second)
+            os.remove(name)
+            last = self.summary("resume", "c", "--steps", 9, ranks=third)
+            self.assertEqual((last["hash"], last["parameters"]), (whole["hash"], whole["parameters"]))
+
+    def test_a_checkpoint_keeps_no_file_an_empty_one_and_standard_input(self):
+        for settings in [{}, {"list": write("empty.txt", "")}, {"list": "-"}]:
+            run = ["run", GUESTS, *sets(arrivals=1, **settings)]
+            whole = self.summary(*run, "--steps", 4, input=LIST)
+            self.skein(*run, "--steps", 2, "--checkpoint", "c", input=LIST)
+            last = self.summary("resume", "c", "--steps", 4, input="")
+            self.assertEqual((last["hash"], last["parameters"]), (whole["hash"], whole["parameters"]))
+
+    def test_damage_to_the_file_in_a_checkpoint_is_found(self):
+        self.skein("run", GUESTS, *sets(list="list.txt"), "--checkpoint", "c")
+        good = read("c")
+        for bad in [good.replace(b"70\n5", b"71\n5"), good[:good.index(b"70\n5") + 2]]:
+            self.refused(["resume", write("bad", bad)], "damaged", "a parameter's file")
+
     def test_a_remark_is_made_once(self):
         write("agents.csv", "x,y\n1,1\n")
         done = self.skein("run", GUESTS, *sets(list="list.txt"), "--init", "agents.csv")

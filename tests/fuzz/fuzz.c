@@ -169,11 +169,10 @@ static void checkpoint(const char *bytes, size_t size) {
     made.size = 0;
     append("SKEINCKP", 8, &made), append(lengths, 8, &made), append(&hash, 8, &made),
         append((void *)bytes, lengths[1], &made);
-    if (version == 2) {
+    if (version == 2 && size % 2) {
         uint64_t index[] = {length + 8, length + 8};
-        size_t index_size = 8 * (1 + size % 2);
-        append(index, index_size, &made);
-        append(&(uint64_t){sk_hash(index, index_size, hash)}, 8, &made);
+        append(index, sizeof index, &made);
+        append(&(uint64_t){sk_hash(index, sizeof index, hash)}, 8, &made);
     }
     for (size_t copy = 0; copy <= size % 2; copy++)
         append(packed, length, &made), append(&(uint64_t){sk_hash(packed, length, hash)}, 8, &made);
