@@ -14,7 +14,7 @@ foreach name, present : {'FLECS': flecs.found(), 'ENKITS': enkits.found(), 'TBB'
   found += present ? ['-DHAVE_' + name] : []
 endforeach
 
-peer_sources = ['chain_peers.c']
+peer_sources = ['chain_peers.c', 'diffusion_plain.c']
 peer_sources += flecs.found() ? ['storage_flecs.c'] : []
 peer_sources += has_entt ? ['storage_entt.cpp'] : []
 peer_options = {
@@ -24,7 +24,7 @@ peer_options = {
 peers = static_library('peers', peer_sources, include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs],
                        kwargs: peer_options)
 
-foreach name : ['chain', 'storage']
+foreach name : ['chain', 'diffusion', 'storage']
   benchmark(name, executable(name, name + '.c', '../tools/bench/chain.c', c_args: found, link_with: peers,
                              include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs]),
             timeout: 0, verbose: true)

@@ -1,4 +1,4 @@
-// Grids: scalar fields over a box, such as a scent or the distance to an exit. See docs/grids.md.
+// Grids: scalar fields over a box, such as a scent or the distance to an exit. See docs/fields.md.
 //
 // A grid has one float for each cell, which is the value at the cell's centre. It is a resource, so
 // snapshots and hashes hold it, and a system lists `grid.resource` among its `resources`.

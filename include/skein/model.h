@@ -4,6 +4,7 @@
 #ifndef SKEIN_MODEL_H
 #define SKEIN_MODEL_H
 
+#include "grid.h"
 #include "rule.h"
 #include "sim.h"
 
@@ -78,6 +79,8 @@ struct skein_model {
     // Frees what `setup` and `start` made. It is called once for each call of `setup`, also one
     // that failed, while the world still exists. sim->data starts as zero but for the parameters.
     void (*release)(const skein_parts *sim);
+
+    const char *color; // what pictures are coloured by, unless a skein_style_desc says otherwise
 };
 
 // Defines the file's model: SKEIN_MODEL(.name = "mine", .setup = setup, ...). A library may hold it
@@ -145,6 +148,17 @@ SKEIN_API skein_status skein_rule_add(const skein_parts *sim, const skein_search
 // Adds a resource that is an array of one number for each cell of the lattice, all 0.
 SKEIN_API skein_status skein_cells_add(const skein_parts *sim, const char *name, skein_type type,
                                        skein_component *field);
+
+// skein_grid_create, by default over the simulation's box. Pictures and files can show the grid
+// unless its name starts with '_'. See docs/fields.md.
+SKEIN_API skein_status skein_grid_add(const skein_parts *sim, const skein_grid_desc *desc,
+                                      skein_grid *grid);
+
+// Sets the grid's values from a file of its shape: .npy, or in 2D an Esri ASCII raster or rows of
+// numbers. Cells that the file leaves empty stay as they are, as all do on failure or if the file
+// was not given. It is also for `start`, and for a host between steps.
+SKEIN_API skein_status skein_grid_read(const skein_parts *sim, const skein_grid *grid,
+                                       const skein_file *file);
 
 // Refuses the parameters, for this reason: return skein_refuse(sim, "...").
 SKEIN_API SKEIN_PRINTF(2, 3) skein_status

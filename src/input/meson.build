@@ -5,6 +5,8 @@ sim_sources += files(
   'agent_rows.c',
   'cell_values.c',
   'columns.c',
+  'grid_npy.c',
+  'grid_text.c',
   'id_names.c',
   'other_formats.c',
   'scenario.c',

@@ -99,11 +99,11 @@ static skein_status take_lines(const skein_parts *parts, sk_text *text, skein_li
 skein_status skein_file_lines(const skein_parts *parts, const skein_file *file, skein_line_fn *take,
                               void *data) {
     if (!file->size) return SKEIN_OK;
-    FILE *stream = fmemopen((void *)file->bytes, file->size, "r");
-    if (!stream) return sk_sim_no_memory(parts->sim, file->name);
-    sk_text text = {.allocator = sk_allocator_of(parts->sim), .name = file->name, .stream = stream};
+    sk_text text;
     skein_error error;
-    skein_status status = take_lines(parts, &text, take, data, &error);
+    skein_status status = sk_text_open_memory(&text, sk_allocator_of(parts->sim), file->name,
+                                              file->bytes, file->size, &error);
+    if (status == SKEIN_OK) status = take_lines(parts, &text, take, data, &error);
     sk_text_close(&text);
     if (status == SKEIN_OK) return SKEIN_OK;
     return skein_world_fail(parts->world, status, "%s", error.message);

@@ -6,6 +6,7 @@ sim_sources += files(
   'checkpoint_read.c',
   'compiler.c',
   'file_parameters.c',
+  'grids.c',
   'import.c',
   'inputs.c',
   'memory_check.c',

@@ -6,11 +6,11 @@
 
 enum { SAMPLE_LINES = 1000, SAMPLE_BYTES = 4 << 20 };
 
-skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *allocator,
-                               const char *path, skein_error *error) {
-    *file = (sk_delimited){
-        .scratch.allocator = allocator, .header.allocator = allocator, .row.allocator = allocator};
-    SKEIN_TRY(sk_text_open(&file->text, allocator, path, error));
+static skein_status read_sample(sk_delimited *file, skein_error *error) {
+    const skein_allocator *allocator = file->text.allocator;
+    file->scratch.allocator = allocator;
+    file->header.allocator = allocator;
+    file->row.allocator = allocator;
     for (size_t i = 0; i < SAMPLE_LINES && file->sample.count < SAMPLE_BYTES; i++) {
         char *line;
         SKEIN_TRY(sk_text_read(&file->text, &line, error));
@@ -21,6 +21,21 @@ skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *alloca
     if (!file->sample.count)
         return sk_fail(error, SKEIN_INVALID, "%s has nothing in it", file->text.name);
     return SKEIN_OK;
+}
+
+skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *allocator,
+                               const char *path, skein_error *error) {
+    *file = (sk_delimited){0};
+    SKEIN_TRY(sk_text_open(&file->text, allocator, path, error));
+    return read_sample(file, error);
+}
+
+skein_status sk_delimited_open_memory(sk_delimited *file, const skein_allocator *allocator,
+                                      const char *name, const char *bytes, size_t size,
+                                      skein_error *error) {
+    *file = (sk_delimited){0};
+    SKEIN_TRY(sk_text_open_memory(&file->text, allocator, name, bytes, size, error));
+    return read_sample(file, error);
 }
 
 void sk_delimited_close(sk_delimited *file) {

@@ -53,6 +53,9 @@ typedef struct sk_delimited {
 // Reads the sample, and refuses an empty file. Close it even if this fails.
 skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *allocator,
                                const char *path, skein_error *error);
+skein_status sk_delimited_open_memory(sk_delimited *file, const skein_allocator *allocator,
+                                      const char *name, const char *bytes, size_t size,
+                                      skein_error *error);
 void sk_delimited_close(sk_delimited *file);
 
 // To find no header is no error.

@@ -81,11 +81,8 @@ static const char *detect_utf16(const sk_text_buffer *raw) {
     return NULL;
 }
 
-skein_status sk_text_open(sk_text *text, const skein_allocator *allocator, const char *path,
-                          skein_error *error) {
-    bool is_stdin = strcmp(path, "-") == 0;
-    *text = (sk_text){.allocator = allocator, .name = is_stdin ? "standard input" : path};
-    text->stream = is_stdin ? stdin : fopen(path, "re");
+// Reads the first bytes, which tell the encoding.
+static skein_status start_reading(sk_text *text, skein_error *error) {
     if (!text->stream || !read_raw(text)) return cannot_read(text, SKEIN_NOT_FOUND, error);
     SKEIN_TRY(refuse_binary_format(text, error));
     const char *encoding = detect_utf16(&text->raw);
@@ -96,6 +93,21 @@ skein_status sk_text_open(sk_text *text, const skein_allocator *allocator, const
                        text->name, encoding, strerror(errno));
     text->is_utf16 = true;
     return SKEIN_OK;
+}
+
+skein_status sk_text_open(sk_text *text, const skein_allocator *allocator, const char *path,
+                          skein_error *error) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    *text = (sk_text){.allocator = allocator, .name = is_stdin ? "standard input" : path};
+    text->stream = is_stdin ? stdin : fopen(path, "re");
+    return start_reading(text, error);
+}
+
+skein_status sk_text_open_memory(sk_text *text, const skein_allocator *allocator, const char *name,
+                                 const char *bytes, size_t size, skein_error *error) {
+    *text = (sk_text){.allocator = allocator, .name = name};
+    text->stream = fmemopen((void *)bytes, size, "r");
+    return start_reading(text, error);
 }
 
 void sk_text_close(sk_text *text) {

@@ -34,6 +34,9 @@ typedef struct sk_text {
 // "-" is standard input. Close it even if this fails.
 skein_status sk_text_open(sk_text *text, const skein_allocator *allocator, const char *path,
                           skein_error *error);
+// The same for a file that is in memory. The bytes and the name must outlive it.
+skein_status sk_text_open_memory(sk_text *text, const skein_allocator *allocator, const char *name,
+                                 const char *bytes, size_t size, skein_error *error);
 void sk_text_close(sk_text *text);
 
 // Sets *line to the next line, which lasts until the next call, or to NULL at the end.

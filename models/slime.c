@@ -1,0 +1,112 @@
+// Jones's model of the slime mould Physarum (2010), without exclusion: agents lay a trail and
+// follow it, and a network of veins grows.
+#include <skein/model.h>
+
+typedef struct {
+    skein_real sensor_distance, sensor_angle, turn, speed;
+    double deposit, diffusivity, decay, spacing;
+    int32_t substeps;
+    skein_file trail;
+    skein_grid grid;
+    skein_box box;
+} mould;
+
+enum { ID, POSITION, HEADING };
+
+SKEIN_INLINE skein_real smell(const mould *mould, skein_vec position, skein_vec direction) {
+    return skein_grid_value(&mould->grid,
+                            skein_add_scaled(position, direction, mould->sensor_distance));
+}
+
+// The sensors lie in a plane through the heading, which in 3D is drawn anew at each step. Which of
+// them is the first is random too, and settles a tie.
+SKEIN_VECTORIZED(follow, view) {
+    const mould m = *(const mould *)view->data;
+    const double sensor_angle = (double)m.sensor_angle * SKEIN_PI / 180;
+    const double turn = (double)m.turn * SKEIN_PI / 180;
+    const skein_view rows = *view;
+    SKEIN_INDEPENDENT
+    for (size_t row = 0; row < rows.count; row++) {
+        skein_vec position = skein_vec_get(&rows, POSITION, row);
+        skein_vec heading = skein_vec_get(&rows, HEADING, row);
+        skein_vec side = skein_sideways(heading, skein_dice_of(&rows, ID, row), 0);
+        skein_real ahead = smell(&m, position, heading);
+        skein_real first = smell(&m, position, skein_turned(heading, side, sensor_angle));
+        skein_real second = smell(&m, position, skein_turned(heading, side, -sensor_angle));
+        side = skein_choose(first >= second, side, skein_scale(side, -1));
+        skein_vec turned = skein_unit(skein_turned(heading, side, turn), heading);
+        heading = skein_choose((ahead >= first) & (ahead >= second), heading, turned);
+        skein_move(m.box, &position, &heading, m.speed);
+        skein_vec_put(&rows, POSITION, row, position);
+        skein_vec_put(&rows, HEADING, row, heading);
+    }
+}
+
+static void lay(const skein_view *view) {
+    const mould *mould = view->data;
+    for (size_t row = 0; row < view->count; row++)
+        skein_grid_deposit(&mould->grid, skein_vec_get(view, 0, row), mould->deposit);
+}
+
+static skein_status setup(const skein_parts *sim) {
+    mould *m = sim->data;
+    m->box = sim->box;
+    SKEIN_TRY(skein_grid_add(
+        sim, SKEIN_DESC(grid, .name = "trail", .spacing = m->spacing, .deposits = true), &m->grid));
+    skein_component trail = m->grid.resource;
+    SKEIN_TRY(skein_system_add(
+        sim->schedule,
+        SKEIN_DESC(system, .name = "follow", .update = follow, .data = m, .resources = {{trail}},
+                   .terms = {{sim->id}, {sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}})));
+    SKEIN_TRY(skein_system_add(sim->schedule,
+                               SKEIN_DESC(system, .name = "lay", .update = lay, .data = m,
+                                          .terms = {{sim->position}},
+                                          .resources = {{trail, SKEIN_SHARED}})));
+    return skein_diffusion_add(sim->schedule,
+                               SKEIN_DESC(diffusion, .grid = trail, .diffusivity = m->diffusivity,
+                                          .decay = m->decay, .substeps = (unsigned)m->substeps));
+}
+
+static skein_status start(const skein_parts *sim) {
+    const mould *mould = sim->data;
+    return skein_grid_read(sim, &mould->grid, &mould->trail);
+}
+
+static double total(const skein_parts *sim) {
+    const skein_grid *grid = &((const mould *)sim->data)->grid;
+    double sum = 0;
+    for (size_t i = 0; i < skein_grid_count(grid); i++) sum += (double)grid->values[i];
+    return sum;
+}
+
+static double contrast(const skein_parts *sim) {
+    const skein_grid *grid = &((const mould *)sim->data)->grid;
+    double count = (double)skein_grid_count(grid);
+    double mean = total(sim) / count;
+    double squares = 0;
+    for (size_t i = 0; i < skein_grid_count(grid); i++) {
+        double deviation = (double)grid->values[i] - mean;
+        squares += deviation * deviation;
+    }
+    return sqrt(squares / count) / mean;
+}
+
+// clang-format off
+SKEIN_MODEL(
+    .name = "slime", .summary = "a slime mould that lays a trail and follows it",
+    .agents = 50000, .density = SKEIN_DIM == 2 ? 0.3125 : 0.1, .unit_velocity = true,
+    .color = "trail", .setup = setup, .start = start,
+    SKEIN_PARAMETERS(mould,
+        SKEIN_PARAMETER(mould, sensor_distance, 9, 0, 1e9, "how far ahead an agent smells the trail"),
+        SKEIN_PARAMETER(mould, sensor_angle, 22.5, 0, 180, "between its middle and outer sensors, in degrees"),
+        SKEIN_PARAMETER(mould, turn, 45, 0, 180, "toward the strongest smell in a step, in degrees"),
+        SKEIN_PARAMETER(mould, speed, 1, 0, 1e9, "how far it moves in a step"),
+        SKEIN_PARAMETER(mould, deposit, 1, 0, 1e6, "what it adds to its cell in a step"),
+        SKEIN_PARAMETER(mould, diffusivity, 0.15, 0, 1e9, "D: a point of trail spreads with the variance 2 D t"),
+        SKEIN_PARAMETER(mould, decay, 0.1, 0, 1e9, "k: the trail fades as exp(-k t)"),
+        SKEIN_PARAMETER(mould, spacing, 1, 1e-9, 1e9, "the side of the trail's cells"),
+        SKEIN_PARAMETER(mould, substeps, 1, 1, 10000, "of the diffusion; more allow a higher diffusivity"),
+        SKEIN_FILE(mould, trail, "raster", "the trail at first, as .npy, .asc or rows of numbers")),
+    SKEIN_METRICS(
+        {"total", total, "the sum of the trail over all cells"},
+        {"contrast", contrast, "the trail's standard deviation over its mean; veins raise it"}));

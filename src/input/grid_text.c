@@ -1,0 +1,167 @@
+// Reading a 2D grid from rows of numbers: an Esri ASCII raster, or a matrix from a spreadsheet.
+#include "input/grid_file.h"
+#include "text/delimited.h"
+
+#include <strings.h>
+
+enum { COLUMNS, ROWS, X_CORNER, Y_CORNER, X_CENTER, Y_CENTER, CELL_SIZE, NO_DATA, KEYS };
+static const char *const keys[KEYS] = {"ncols",     "nrows",     "xllcorner", "yllcorner",
+                                       "xllcenter", "yllcenter", "cellsize",  "nodata_value"};
+
+// What the file shows of one of the two marks, the point and the comma.
+typedef struct mark_use {
+    bool is_decimal;      // in some number it can be nothing else
+    size_t doubtful_line; // the first on which it could also stand between thousands
+} mark_use;
+
+typedef struct reader {
+    const sk_grid_file *source;
+    sk_delimited table;
+    double header[KEYS]; // NaN where the file has none
+    size_t header_lines;
+    mark_use point, comma;
+} reader;
+
+// ---- Esri's header ----
+
+// Cuts the line after its value, if it is one of the header's.
+static void read_header_line(reader *reader, char *line) {
+    static const char separators[] = " \t;,|\"";
+    line += strspn(line, separators);
+    size_t length = strcspn(line, separators);
+    for (size_t i = 0; i < KEYS; i++) {
+        if (length != strlen(keys[i]) || strncasecmp(line, keys[i], length) != 0) continue;
+        char *value = line + length + strspn(line + length, separators);
+        size_t end = strlen(value);
+        while (end && strchr(separators, value[end - 1])) end--;
+        value[end] = 0;
+        reader->header[i] = sk_read_numeral(value, 0).value;
+        reader->header_lines++;
+    }
+}
+
+static void read_header(reader *reader) {
+    for (size_t i = 0; i < KEYS; i++) reader->header[i] = NAN;
+    const sk_bytes *sample = &reader->table.sample;
+    size_t number = 1;
+    for (size_t at = 0; at < sample->count; at += strlen(sample->items + at) + 1) {
+        char line[100];
+        size_t before = reader->header_lines;
+        snprintf(line, sizeof line, "%s", sample->items + at);
+        read_header_line(reader, line);
+        number++;
+        if (reader->header_lines > before) reader->table.body_line = number;
+    }
+}
+
+// The raster is always laid on the grid cell for cell.
+static void warn_if_moved(const reader *reader) {
+    const skein_grid *grid = reader->source->grid;
+    const double *header = reader->header;
+    double size = header[CELL_SIZE];
+    double x = isnan(header[X_CORNER]) ? header[X_CENTER] - size / 2 : header[X_CORNER];
+    double y = isnan(header[Y_CORNER]) ? header[Y_CENTER] - size / 2 : header[Y_CORNER];
+    double slack = grid->spacing[0] / 100;
+    if (fabs(x - grid->origin[0]) > slack || fabs(y - grid->origin[1]) > slack ||
+        fabs(size - grid->spacing[0]) * grid->cells[0] > slack)
+        sk_remark(&reader->source->notifier,
+                  "warning: %s has cells of %g from (%g, %g), and was laid on the field's cells of "
+                  "%g from (%g, %g)",
+                  reader->source->file->name, size, x, y, grid->spacing[0], grid->origin[0],
+                  grid->origin[1]);
+}
+
+// ---- The rows ----
+
+static skein_status read_cell(reader *reader, size_t column, double *value, skein_error *error) {
+    const sk_delimited *table = &reader->table;
+    const char *text = sk_cell_text(&table->row, column);
+    sk_numeral numeral = sk_read_numeral(text, 0);
+    if (numeral.kind == SK_WORDS)
+        return sk_fail(error, SKEIN_INVALID, "%s, line %zu: cell %zu is '%.40s', which is no number",
+                       table->text.name, table->row_line, column + 1, text);
+    mark_use *use = numeral.mark == ',' ? &reader->comma : &reader->point;
+    if (numeral.mark && !numeral.doubtful) use->is_decimal = true;
+    if (numeral.doubtful && !use->doubtful_line) use->doubtful_line = table->row_line;
+    *value = numeral.value == reader->header[NO_DATA] ? NAN : numeral.value;
+    return SKEIN_OK;
+}
+
+// A doubtful mark was read as a decimal one. That stands for a point unless the file has decimal
+// commas, and for a comma only if it has.
+static skein_status check_marks(const reader *reader, skein_error *error) {
+    size_t line = (reader->comma.is_decimal ? reader->point : reader->comma).doubtful_line;
+    if (!line) return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s, line %zu: a mark could be decimal or between thousands: save the numbers "
+                   "with a decimal point, and without marks between thousands",
+                   reader->table.text.name, line);
+}
+
+static skein_status read_row(reader *reader, size_t y, skein_error *error) {
+    const sk_delimited *table = &reader->table;
+    size_t width = (size_t)reader->source->grid->cells[0];
+    size_t filled = sk_cells_filled(&table->row);
+    if (filled > width || sk_cell_count(&table->row) < width)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s, line %zu: the row has %zu cells, but the field has %zu along x: leave "
+                       "out any labels of rows, or change the box or the spacing",
+                       table->text.name, table->row_line, filled, width);
+    for (size_t x = 0; x < width; x++)
+        SKEIN_TRY(read_cell(reader, x, &reader->source->values[y * width + x], error));
+    return SKEIN_OK;
+}
+
+static skein_status read_rows(reader *reader, skein_error *error) {
+    size_t height = (size_t)reader->source->grid->cells[1];
+    size_t rows = 0;
+    bool found;
+    SKEIN_TRY(sk_delimited_next(&reader->table, &found, error));
+    for (; found && rows < height; rows++) {
+        SKEIN_TRY(read_row(reader, height - 1 - rows, error));
+        SKEIN_TRY(sk_delimited_next(&reader->table, &found, error));
+    }
+    if (!found && rows == height) return check_marks(reader, error);
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s has %s%zu row(s) of numbers, but the field has %zu along y: leave out any "
+                   "labels of columns, or change the box or the spacing",
+                   reader->table.text.name, found ? "more than " : "", rows, height);
+}
+
+static size_t rate_as_no_header(const sk_cells *cells, void *data) {
+    (void)cells;
+    (void)data;
+    return 0;
+}
+
+static skein_status read_table(reader *reader, skein_error *error) {
+    const sk_grid_file *source = reader->source;
+    sk_delimited *table = &reader->table;
+    size_t least_numbers = SK_MIN((size_t)source->grid->cells[0], 2);
+    SKEIN_TRY(sk_delimited_find_header(
+        table, (sk_header_rules){.least_numbers = least_numbers, .rate = rate_as_no_header}, error));
+    table->first_column = SK_FIRST_READ;
+    read_header(reader);
+    SKEIN_TRY(read_rows(reader, error));
+    table->title_lines -= SK_MIN(reader->header_lines, table->title_lines);
+    sk_delimited_report(table, &source->notifier);
+    if (reader->header_lines)
+        warn_if_moved(reader);
+    else
+        sk_remark(&source->notifier, "%s: the first row is the one with the highest y, as on a map",
+                  source->file->name);
+    return SKEIN_OK;
+}
+
+skein_status sk_grid_read_text(const sk_grid_file *source, skein_error *error) {
+    const skein_file *file = source->file;
+    if (source->grid->dim != 2)
+        return sk_fail(error, SKEIN_INVALID, "%s is no .npy file, which a field in 3D needs",
+                       file->name);
+    reader reader = {.source = source};
+    skein_status status = sk_delimited_open_memory(&reader.table, source->allocator, file->name,
+                                                   file->bytes, file->size, error);
+    if (status == SKEIN_OK) status = read_table(&reader, error);
+    sk_delimited_close(&reader.table);
+    return status;
+}

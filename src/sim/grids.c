@@ -1,0 +1,80 @@
+// A model's fields: grids over the simulation's box, and their values from files.
+#include "input/grid_file.h"
+#include "sim/memory_check.h"
+#include "sim/sim.h"
+
+#include <float.h>
+
+// A grid with a bad spacing or too many cells passes, as skein_grid_create says more about it.
+static skein_status check_room(const skein_grid_desc *desc, skein_error *error) {
+    double cells = 1;
+    for (size_t axis = 0; axis < desc->dim; axis++)
+        cells *= desc->box.size[axis] / (desc->spacing > 0 ? desc->spacing : 1);
+    if (!(cells <= SKEIN_MAX_GRID_CELLS)) return SKEIN_OK;
+    size_t cell_size = sizeof(float) + sizeof(uint8_t) + (desc->deposits ? sizeof(int64_t) : 0);
+    return sk_check_cell_memory(cells, cell_size, error);
+}
+
+static skein_status complete(const skein_parts *parts, skein_grid_desc *desc, skein_error *error) {
+    desc->dim = parts->sim->model->dim;
+    if (desc->box.size[0] != 0) return SKEIN_OK;
+    desc->box = parts->box;
+    if (desc->box.boundary != SKEIN_OPEN) return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID,
+                   "the field '%s' needs a box: set boundary to periodic or walls",
+                   desc->name ? desc->name : "");
+}
+
+skein_status skein_grid_add(const skein_parts *parts, const skein_grid_desc *given,
+                            skein_grid *grid) {
+    skein_grid_desc desc;
+    skein_error error;
+    skein_status status = SK_DESC_READ(desc, given, &error);
+    if (status == SKEIN_OK) status = complete(parts, &desc, &error);
+    if (status == SKEIN_OK) status = check_room(&desc, &error);
+    if (status != SKEIN_OK) return skein_world_fail(parts->world, status, "%s", error.message);
+    return skein_grid_create(parts->world, &desc, grid);
+}
+
+static skein_status read_values(const sk_grid_file *source, skein_error *error) {
+    const skein_grid *grid = source->grid;
+    SKEIN_TRY(sk_is_npy(source->file) ? sk_grid_read_npy(source, error)
+                                      : sk_grid_read_text(source, error));
+    for (size_t index = 0; index < skein_grid_count(grid); index++) {
+        double value = source->values[index];
+        if (isfinite(value) && fabs(value) > FLT_MAX)
+            return sk_fail(error, SKEIN_INVALID, "%s holds %g, which is too large for a float",
+                           source->file->name, value);
+    }
+    size_t gaps = 0;
+    for (size_t index = 0; index < skein_grid_count(grid); index++) {
+        if (isfinite(source->values[index]))
+            grid->values[index] = (float)source->values[index];
+        else
+            gaps++;
+    }
+    if (gaps)
+        sk_remark(&source->notifier, "warning: %s: %zu cell(s) have no value, and stay as they were",
+                  source->file->name, gaps);
+    return SKEIN_OK;
+}
+
+skein_status skein_grid_read(const skein_parts *parts, const skein_grid *grid,
+                             const skein_file *file) {
+    if (!file->name) return SKEIN_OK;
+    const skein_sim *sim = parts->sim;
+    size_t size = skein_grid_count(grid) * sizeof(double);
+    sk_grid_file source = {.allocator = sk_allocator_of(sim),
+                           .file = file,
+                           .grid = grid,
+                           .values = sk_new(sk_allocator_of(sim), size)};
+    if (!source.values) return sk_sim_no_memory(sim, file->name);
+    if (!sim->is_trial) source.notifier = sk_notifier_of(&sim->desc);
+    skein_error error;
+    locale_t locale = sk_locale_enter();
+    skein_status status = read_values(&source, &error);
+    sk_locale_leave(locale);
+    sk_delete(source.allocator, source.values, size);
+    if (status == SKEIN_OK) return SKEIN_OK;
+    return skein_world_fail(parts->world, status, "%s", error.message);
+}
