@@ -25,7 +25,7 @@ typedef struct skein_observer {
     uint64_t id;
 } skein_observer;
 
-#define SKEIN_MAX_COMPONENTS 2047 // and interfaces, together
+#define SKEIN_MAX_COMPONENTS 2047 // with interfaces and kinds of link
 #define SKEIN_MAX_FIELDS 32       // of a component
 #define SKEIN_MAX_TERMS 16        // of a query
 #define SKEIN_MAX_COLUMNS 64      // the fields of all of a query's terms
@@ -379,9 +379,12 @@ typedef struct skein_query_desc {
     size_t size;
     skein_term terms[SKEIN_MAX_TERMS]; // up to the first null component
     // Further conditions, on components' names: "Sheep and not (Asleep or changed(Position))".
-    // changed(C) holds for chunks in which C was written since the query last ran. After a snapshot
-    // is loaded it holds for all, if the host runs the query between steps and no term is written.
-    // Other queries, and systems, go on from where the snapshot left them.
+    // changed(C) holds for chunks in which C was written since the query last ran. added(C) holds
+    // for entities that have gained C since then and have it, and removed(C) for living ones that
+    // have lost it and lack it. At first, changed() and added() hold for all that have C; so they
+    // do after a snapshot is loaded, if the host runs the query between steps and no term is
+    // written. Other queries, and systems, go on from where the snapshot left them. See links.h
+    // too.
     const char *filter;
 } skein_query_desc;
 

@@ -7,6 +7,7 @@
 #include "grid.h"
 #include "jobs.h"
 #include "lattice.h"
+#include "links.h"
 #include "math.h"
 #include "random.h"
 #include "ranks.h"

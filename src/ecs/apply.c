@@ -120,7 +120,9 @@ static void start_segments(void *data, size_t begin, size_t end) {
 static skein_status start(application *application) {
     skein_world *world = application->world;
     sk_store *store = &world->store;
-    if (!order_segments(world, application->desc)) return sk_world_no_memory(world, "commands");
+    if (!order_segments(world, application->desc) ||
+        !sk_link_commands_sort(world, application->desc))
+        return sk_world_no_memory(world, "commands");
     size_t births = 0;
     bool has_id_keys = false;
     SK_EACH (sk_segment_work, work, world->applier.segments) {
@@ -290,17 +292,20 @@ skein_status sk_commands_apply(skein_world *world, const sk_apply_desc *desc) {
         return status;
     }
     world->applier.is_applying = true;
+    sk_link_commands_spare_sources(world);
     apply_segments(&application);
+    status = sk_link_commands_apply(world, desc, application.status);
     world->applier.is_applying = false;
     sk_holes_fill(world, desc->parallel);
     for (size_t id = desc->first_buffer; id < desc->end_buffer; id++)
         sk_commands_clear(world->buffers.items[id]);
-    return application.status;
+    return status;
 }
 
 void sk_applier_release(skein_world *world) {
     sk_release(&world->allocator, world->applier.order);
     sk_release(&world->allocator, world->applier.segments);
+    sk_release(&world->allocator, world->applier.links);
     sk_commands_release(world, &world->applier.round);
 }
 
@@ -318,7 +323,8 @@ static skein_status apply_own_commands(skein_world *world) {
 }
 
 static skein_status apply_rounds(skein_world *world) {
-    for (int round = 0; world->commands.list.count && !world->observer_error.status; round++) {
+    for (int round = 0; !sk_commands_are_empty(&world->commands); round++) {
+        if (world->observer_error.status) break;
         if (round == SKEIN_MAX_OBSERVER_DEPTH)
             return sk_world_fail(world, SKEIN_LIMIT,
                                  "observers still cause one another after %d rounds", round);

@@ -7,13 +7,14 @@
 // 1. Each birth gets its handle, from its place in that order.
 // 2. The segments of one system are planned, in parallel (apply_plan.c). A plan covers a segment's
 //    commands up to the first that must run alone: one that is not local (commands.h), or that
-//    involves an observer, a hook, a sparse value or the hierarchy. It counts the rows that each
-//    table gains and loses.
+//    involves an observer, a hook, a sparse value, a link or the hierarchy. It counts the rows that
+//    each table gains and loses.
 // 3. From those counts each plan gets its own rows and its own part of the free list, and the plans
 //    are executed, in parallel and column by column (apply_execute.c).
 // 4. A command that must run alone does so between the plans before it and those after it, through
 //    the same functions as the direct calls (entity.h). The rest of its segment is then planned.
-// 5. The holes are filled, in parallel.
+// 5. The commands on links are carried out (link_commands.c).
+// 6. The holes are filled, in parallel.
 //
 // A command has the same effect, down to its row, whether it was planned or ran alone. So neither
 // threads nor an idle observer can change a result.
@@ -76,6 +77,7 @@ typedef struct sk_segment_work {
 typedef struct sk_applier {
     SK_ARRAY(sk_keyed) order;           // the segments, and room to sort them
     SK_ARRAY(sk_segment_work) segments; // in that order
+    SK_ARRAY(sk_keyed) links;           // the commands on links in order, and room to sort them
     sk_commands round; // takes the world's own commands while observers record the next ones
     bool is_applying;
 } sk_applier;

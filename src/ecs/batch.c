@@ -170,6 +170,10 @@ static skein_status populate(skein_world *world, batch *batch) {
     return status == SKEIN_OK ? enter_objects(world, batch) : status;
 }
 
+static bool is_anyone_told(const skein_world *world) {
+    return world->observers.count || world->store.presence.count;
+}
+
 skein_status skein_create_batch(skein_world *world, const skein_batch_desc *given) {
     SKEIN_TRY(sk_check_unlocked(world));
     batch batch = {0};
@@ -182,7 +186,7 @@ skein_status skein_create_batch(skein_world *world, const skein_batch_desc *give
         sk_commands_discard(world, &world->commands);
         for (size_t row = batch.end; row > batch.first; row--)
             sk_entity_erase(world, *sk_entity_at(batch.table, row - 1), false);
-    } else if (world->observers.count) {
+    } else if (is_anyone_told(world)) {
         for (size_t row = batch.first; row < batch.end; row++)
             sk_notify_all(world, *sk_entity_at(batch.table, row), SKEIN_ON_ADD);
     }

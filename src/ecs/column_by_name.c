@@ -71,7 +71,7 @@ __attribute__((noinline, cold)) static void *refuse(const skein_view *view, requ
                      wanted.component, name, desc->name);
     } else if (place.component->link && !view->columns[place.first_column + index]) {
         sk_view_fail(view, SKEIN_INVALID,
-                     "'%s' is a kind of link, so it has no columns: use skein_link_values",
+                     "'%s' is a kind of link, so it has no columns: use skein_links_next",
                      desc->name);
     } else {
         const skein_field *field = &desc->fields[index];

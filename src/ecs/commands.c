@@ -28,6 +28,7 @@ void sk_commands_detach(skein_world *world, sk_commands *commands) {
 
 void sk_commands_clear(sk_commands *commands) {
     commands->list.count = 0;
+    commands->links.count = 0;
     commands->segments.count = 0;
     commands->births.count = 0;
     commands->open = NULL;
@@ -53,7 +54,8 @@ void sk_commands_discard(skein_world *world, sk_commands *commands) {
 }
 
 void sk_commands_release(skein_world *world, sk_commands *commands) {
-    SK_ASSERT(!commands->list.count);
+    SK_ASSERT(sk_commands_are_empty(commands));
+    sk_release(&world->allocator, commands->links);
     sk_release(&world->allocator, commands->list);
     sk_release(&world->allocator, commands->segments);
     sk_release(&world->allocator, commands->births);
@@ -65,13 +67,6 @@ void sk_commands_release(skein_world *world, sk_commands *commands) {
 
 static bool fail_for_memory(const skein_view *view) {
     sk_view_fail(view, SKEIN_NO_MEMORY, "out of memory for commands");
-    return false;
-}
-
-static bool takes_commands(const skein_view *view) {
-    if (view->context->commands) return true;
-    sk_view_fail(view, SKEIN_INVALID,
-                 "this view takes no commands: give them through the system's own view");
     return false;
 }
 
@@ -92,12 +87,7 @@ static bool open_segment(const skein_view *view) {
 }
 
 __attribute__((noinline)) static bool prepare_slowly(const skein_view *view, size_t row) {
-    if (!takes_commands(view)) return false;
-    if (!view->context->in_sequence && row >= view->count) {
-        sk_view_fail(view, SKEIN_INVALID, "a command names row %zu of a view of %zu", row,
-                     view->count);
-        return false;
-    }
+    if (!sk_view_takes_commands(view) || !sk_view_has_row(view, row)) return false;
     const skein_allocator *allocator = &view->world->allocator;
     sk_commands *commands = view->context->commands;
     if (commands->list.count >= INT32_MAX ||
@@ -177,7 +167,7 @@ SKEIN_INLINE skein_entity take_stand_in(sk_commands *commands) {
 
 static const skein_component_desc *find_component(const skein_view *view, skein_component handle) {
     const sk_component *component = sk_component_of(view->world, handle);
-    if (component && !component->is_interface) return &component->desc;
+    if (component && sk_is_stored(component)) return &component->desc;
     sk_view_fail(view, SKEIN_INVALID, "a command names %u, which is no component", handle.id);
     return NULL;
 }
@@ -207,7 +197,7 @@ static skein_value *keep_values(const skein_view *view, const skein_value *value
         sk_view_fail(view, SKEIN_INVALID, "a command lists %zu values", count);
         return NULL;
     }
-    if (!takes_commands(view)) return NULL;
+    if (!sk_view_takes_commands(view)) return NULL;
     skein_value *kept = allocate_in_buffer(view, count * sizeof *kept, _Alignof(skein_value));
     if (!kept) return NULL;
     for (size_t i = 0; i < count; i++) {
@@ -258,7 +248,7 @@ void skein_defer_destroy(const skein_view *view, size_t row, skein_entity entity
 void skein_defer_set(const skein_view *view, size_t row, skein_entity entity,
                      skein_component component, const void *value) {
     skein_value kept = {component, value};
-    bool is_kept = takes_commands(view) && keep_value(view, &kept);
+    bool is_kept = sk_view_takes_commands(view) && keep_value(view, &kept);
     sk_command *command = is_kept ? record(view, row, SK_SET, entity) : NULL;
     if (!command) {
         sk_values_destroy(view->world, (sk_values){&kept, 1});

@@ -36,6 +36,17 @@ typedef struct sk_command {
     uint32_t to_next;    // how far on the plan's next command of this kind is; 0 for the last
 } sk_command;
 
+// See link_commands.c.
+typedef struct sk_link_command {
+    skein_entity source, target;
+    void *value;    // NULL for none
+    uint64_t actor; // see sk_actor_key
+    uint32_t system;
+    uint16_t kind;
+    bool unlinks;
+    bool ran_early; // see sk_link_commands_spare_sources
+} sk_link_command;
+
 // What is kept for each stand-in.
 #define SK_NO_ID_KEY UINT64_MAX
 
@@ -54,6 +65,7 @@ typedef struct sk_segment {
 
 typedef struct sk_commands {
     SK_ARRAY(sk_command) list;
+    SK_ARRAY(sk_link_command) links;
     SK_ARRAY(sk_segment) segments;
     SK_ARRAY(sk_birth) births; // a stand-in is this buffer's id above an index into these
     sk_arena values;           // copies of the values that the commands carry
@@ -63,6 +75,10 @@ typedef struct sk_commands {
     uint16_t id;               // its place among the world's buffers
     bool has_id_keys;
 } sk_commands;
+
+static inline bool sk_commands_are_empty(const sk_commands *commands) {
+    return !commands->list.count && !commands->links.count;
+}
 
 // The first of `count` unused ids in a row.
 size_t sk_commands_free_ids(const skein_world *world, size_t count);

@@ -30,22 +30,35 @@ typedef struct sk_component {
     bool is_pinned;
     bool has_entity_fields;             // some field is a SKEIN_ENTITY
     bool watched;                       // by a changed() filter, so writes are stamped
+    bool tracked;                       // by added() or removed(); see presence.h
     unsigned observed;                  // a bit for each skein_event that has an observer
     const struct skein_link_desc *link; // NULL unless it is a kind of link
+    uint32_t link_index;                // its place among the world's kinds of link
+    _Atomic uint64_t link_version;      // see sk_links_version
     uint32_t parts[SKEIN_MAX_TERMS];    // a combined interface's plain ones; else only its own id
     size_t part_count;
     SK_ARRAY(sk_supplier) suppliers; // of a plain interface, by ascending id
     sk_arena memory;                 // holds all that `desc` and `link` point to
 } sk_component;
 
-// Whether a value cannot simply be copied or forgotten.
+// Whether more must be done than to copy or forget a value, when it comes or goes.
 static inline bool sk_has_hooks(const sk_component *component) {
-    return component->desc.destroy || component->desc.host_owned || component->observed;
+    return component->desc.destroy || component->desc.host_owned || component->observed ||
+           component->tracked;
+}
+
+static inline bool sk_is_observed(const sk_component *component, skein_event event) {
+    return component->observed >> event & 1;
 }
 
 // Whether entities can have it, which they cannot an interface or a kind of link.
 static inline bool sk_is_stored(const sk_component *component) {
     return !component->is_interface && !component->link;
+}
+
+// Whether the archetype tells who has it. Not for an interface.
+static inline bool sk_is_in_archetypes(const sk_component *component) {
+    return !component->desc.sparse && !component->link;
 }
 
 static inline bool sk_is_combined(const sk_component *component) {

@@ -40,6 +40,7 @@ void sk_entity_erase(skein_world *world, skein_entity entity, bool notify) {
     uint32_t index = sk_index_of(entity);
     const sk_record *record = &world->store.records.items[index];
     sk_table *table = sk_table_at(world, record->table);
+    if (sk_has_links(world, index)) sk_links_drop_entity(world, entity);
     if (table->has_hooks || sk_has_sparse_values(world, index))
         release_values(world, entity, notify);
     if (index < world->store.nodes.count) sk_node_clear(world, index);
@@ -59,10 +60,20 @@ static void destroy_descendants(skein_world *world, uint32_t root) {
     }
 }
 
-void sk_entity_destroy(skein_world *world, skein_entity entity) {
+static void destroy_with_descendants(skein_world *world, skein_entity entity) {
     if (sk_index_of(entity) < world->store.nodes.count)
         destroy_descendants(world, sk_index_of(entity));
     sk_entity_erase(world, entity, true);
+}
+
+void sk_entity_destroy(skein_world *world, skein_entity entity) {
+    destroy_with_descendants(world, entity);
+    if (!world->link_ids.count) return;
+    for (;;) {
+        skein_entity doomed = sk_links_next_doomed(world);
+        if (!doomed.bits) return;
+        if (sk_record_of(world, doomed)) destroy_with_descendants(world, doomed);
+    }
 }
 
 skein_status skein_destroy(skein_world *world, skein_entity entity) {

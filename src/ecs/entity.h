@@ -3,6 +3,7 @@
 #ifndef SK_ENTITY_H
 #define SK_ENTITY_H
 
+#include "ecs/links.h"
 #include "ecs/value.h"
 
 // With `*entity` null this takes a handle, else it brings that reserved handle to life.
@@ -12,7 +13,7 @@ skein_status sk_entity_create(skein_world *world, const skein_value *values, siz
 // Brings a reserved handle to life, as a copy of the prototype.
 skein_status sk_entity_clone(skein_world *world, skein_entity prototype, skein_entity entity);
 
-// With its descendants.
+// With its descendants, and the sources that die with any of them.
 void sk_entity_destroy(skein_world *world, skein_entity entity);
 
 // Destroys one childless entity. Observers hear of it only if `notify`.
@@ -45,19 +46,20 @@ static inline bool sk_has_attachments(const skein_world *world, uint32_t index) 
         const sk_node *node = &world->store.nodes.items[index];
         if (node->parent || node->first_child || node->name) return true;
     }
-    return sk_has_sparse_values(world, index);
+    return sk_has_sparse_values(world, index) || sk_has_links(world, index);
 }
 
 // Whether destroying some other entity can destroy the one with this index.
 static inline bool sk_dies_with_another(const skein_world *world, uint32_t index) {
-    return index < world->store.nodes.count && world->store.nodes.items[index].parent;
+    if (index < world->store.nodes.count && world->store.nodes.items[index].parent) return true;
+    return sk_dies_with_a_target(world, index);
 }
 
 skein_status sk_settle_slowly(skein_world *world, skein_status status);
 
 // Applies the commands of observers and of the host's iterations, and passes `status` on.
 static inline skein_status sk_settle(skein_world *world, skein_status status) {
-    if (!world->commands.list.count && !world->observer_error.status) return status;
+    if (sk_commands_are_empty(&world->commands) && !world->observer_error.status) return status;
     return sk_settle_slowly(world, status);
 }
 

@@ -2,11 +2,18 @@
 //
 //     any     = all {"or" all}
 //     all     = factor {"and" factor}
-//     factor  = "not" factor | "(" any ")" | "changed" "(" NAME ")" | "has" "(" NAME ")" | NAME
+//     factor  = "not" factor | "(" any ")" | test "(" NAME ")" | NAME
+//     test    = "has" | "target" | "changed" | "added" | "removed"
 #include "base/spelling.h"
 #include "ecs/filter.h"
 
 enum { MAX_DEPTH = 64, MAX_WORD = 256 };
+
+static const char *const test_words[] = {[SK_HAS] = "has",
+                                         [SK_IS_TARGET] = "target",
+                                         [SK_CHANGED] = "changed",
+                                         [SK_ADDED] = "added",
+                                         [SK_REMOVED] = "removed"};
 
 typedef struct parser {
     skein_world *world;
@@ -24,7 +31,7 @@ static skein_status emit(parser *parser, sk_operator kind, uint32_t id) {
     return sk_world_no_memory(parser->world, "a filter");
 }
 
-// A combined interface is there if all its parts are, and has changed if any has.
+// A combined interface is there if all its parts are, and passes any other test if one does.
 static skein_status emit_test(parser *parser, sk_operator kind, const sk_component *component) {
     for (size_t i = 0; i < component->part_count; i++) {
         SKEIN_TRY(emit(parser, kind, component->parts[i]));
@@ -53,6 +60,15 @@ static skein_status expected(const parser *parser, const char *what) {
                          parser->text, parser->at - parser->text + 1, what);
 }
 
+// Why the test cannot be applied to the component, or NULL.
+static const char *misuse_of(sk_operator test, const sk_component *component) {
+    if (test == SK_HAS) return NULL;
+    if (test == SK_IS_TARGET) return component->link ? NULL : "that is no kind of link";
+    if (component->link) return "that is a kind of link, so use an observer";
+    bool is_tag = !component->is_interface && !component->desc.field_count;
+    return test == SK_CHANGED && is_tag ? "a tag has no value to change" : NULL;
+}
+
 static skein_status parse_name(parser *parser, sk_operator kind) {
     skein_world *world = parser->world;
     size_t length = token_length(parser);
@@ -62,9 +78,9 @@ static skein_status parse_name(parser *parser, sk_operator kind) {
     memcpy(name, parser->at, length);
     parser->at += length;
     const sk_component *component = sk_component_of(world, skein_component_find(world, name));
-    if (component && kind == SK_CHANGED && !component->is_interface && !component->desc.field_count)
-        return sk_world_fail(world, SKEIN_INVALID, "changed(%s): a tag has no value to change",
-                             name);
+    const char *misuse = component ? misuse_of(kind, component) : NULL;
+    if (misuse)
+        return sk_world_fail(world, SKEIN_INVALID, "%s(%s): %s", test_words[kind], name, misuse);
     if (component) return emit_test(parser, kind, component);
     sk_guess guess = {.typed = name};
     for (uint32_t id = 1; id < world->components.count; id++)
@@ -75,18 +91,27 @@ static skein_status parse_name(parser *parser, sk_operator kind) {
 
 static skein_status parse_list(parser *parser, sk_operator joint);
 
-static skein_status parse_factor(parser *parser) {
-    while (accept(parser, "not"))
-        if (!accept(parser, "not")) {
-            SKEIN_TRY(parse_factor(parser));
-            return emit(parser, SK_NOT, 0);
-        }
-    bool changed = accept(parser, "changed");
-    if (changed || accept(parser, "has")) {
-        if (!accept(parser, "(")) return expected(parser, "'('");
-        SKEIN_TRY(parse_name(parser, changed ? SK_CHANGED : SK_HAS));
+// A test's word and its bracket. A component may be called `added`, `removed` or `target`, so
+// without a bracket those are names.
+static bool accept_test(parser *parser, sk_operator *test) {
+    const char *start = parser->at;
+    for (size_t i = 0; i < SK_COUNT(test_words); i++) {
+        *test = (sk_operator)i;
+        if (accept(parser, test_words[i]) && accept(parser, "(")) return true;
+        parser->at = start;
+    }
+    return false;
+}
+
+static skein_status parse_operand(parser *parser) {
+    sk_operator test;
+    if (accept_test(parser, &test)) {
+        SKEIN_TRY(parse_name(parser, test));
+    } else if (accept(parser, "has") || accept(parser, "changed")) {
+        return expected(parser, "'('");
     } else if (accept(parser, "(")) {
-        if (++parser->depth > MAX_DEPTH) return expected(parser, "at most 64 levels of brackets");
+        if (parser->depth == MAX_DEPTH) return expected(parser, "at most 64 levels of brackets");
+        parser->depth++;
         SKEIN_TRY(parse_list(parser, SK_OR));
         parser->depth--;
     } else {
@@ -95,17 +120,30 @@ static skein_status parse_factor(parser *parser) {
     return accept(parser, ")") ? SKEIN_OK : expected(parser, "')'");
 }
 
+static skein_status parse_factor(parser *parser) {
+    bool is_negated = false;
+    while (accept(parser, "not")) is_negated = !is_negated;
+    SKEIN_TRY(parse_operand(parser));
+    return is_negated ? emit(parser, SK_NOT, 0) : SKEIN_OK;
+}
+
+static skein_status parse_item(parser *parser, sk_operator joint) {
+    return joint == SK_OR ? parse_list(parser, SK_AND) : parse_factor(parser);
+}
+
+// Items joined by "or", or by "and".
 static skein_status parse_list(parser *parser, sk_operator joint) {
-    for (bool first = true; first || accept(parser, joint == SK_OR ? "or" : "and"); first = false) {
-        SKEIN_TRY(joint == SK_OR ? parse_list(parser, SK_AND) : parse_factor(parser));
-        if (!first) SKEIN_TRY(emit(parser, joint, 0));
+    SKEIN_TRY(parse_item(parser, joint));
+    while (accept(parser, joint == SK_OR ? "or" : "and")) {
+        SKEIN_TRY(parse_item(parser, joint));
+        SKEIN_TRY(emit(parser, joint, 0));
     }
     return SKEIN_OK;
 }
 
 skein_status sk_filter_compile(skein_world *world, const skein_query_desc *desc,
                                sk_filter *filter) {
-    parser parser = {world, filter, desc->filter, desc->filter, 0};
+    parser parser = {.world = world, .filter = filter, .text = desc->filter, .at = desc->filter};
     if (desc->filter && token_length(&parser)) {
         SKEIN_TRY(parse_list(&parser, SK_OR));
         if (token_length(&parser)) return expected(&parser, "'and', 'or' or the end");

@@ -1,6 +1,7 @@
 // Making queries, and keeping their matches current.
 #include "ecs/query.h"
 #include "ecs/entity.h"
+#include "ecs/presence.h"
 
 static skein_status add_term(skein_query *query, size_t index, skein_term term) {
     skein_world *world = query->world;
@@ -22,34 +23,53 @@ static skein_status add_term(skein_query *query, size_t index, skein_term term) 
             return sk_world_fail(world, SKEIN_LIMIT,
                                  "with '%s', a query has more than %d terms or %d columns",
                                  component->desc.name, SKEIN_MAX_TERMS, SKEIN_MAX_COLUMNS);
-        query->parts[query->part_count++] =
-            (sk_part){part, (uint8_t)query->column_count, term.access & SKEIN_WRITE};
+        query->parts[query->part_count++] = (sk_part){.component = part,
+                                                      .first_column = (uint16_t)query->column_count,
+                                                      .written = term.access & SKEIN_WRITE};
         query->column_count += part->desc.field_count;
     }
     return SKEIN_OK;
 }
 
-static sk_mask watched_by(const skein_query *query) {
-    sk_mask watched = {0};
+// The components to which the filter applies a test.
+static sk_mask tested_by(const skein_query *query, sk_operator test) {
+    sk_mask tested = {0};
     SK_EACH (const sk_operation, operation, query->filter)
-        if (operation->kind == SK_CHANGED)
-            sk_mask_add_suppliers(query->world, &watched, operation->id);
-    return watched;
+        if (operation->kind == test) sk_mask_add_suppliers(query->world, &tested, operation->id);
+    return tested;
 }
 
-// Has writes stamped for all that the filter's changed() terms name.
+static bool watch_writes(skein_world *world, sk_component *component) {
+    if (component->watched) return true;
+    component->watched = true;
+    if (component->desc.sparse && !sk_sparse_grow(world, component, 0, 0)) {
+        component->watched = false;
+        return false;
+    }
+    sk_store_review(world);
+    return true;
+}
+
+// Has the changes stamped that the filter asks about. False without memory.
 static bool watch(const skein_query *query) {
     skein_world *world = query->world;
-    sk_mask watched = watched_by(query);
-    SK_EACH_ID (id, &watched) {
-        sk_component *component = sk_component_at(world, id);
-        if (component->watched) continue;
-        component->watched = true;
-        if (component->desc.sparse && !sk_sparse_grow(world, component, 0, 0))
-            return component->watched = false;
-        sk_store_review(world);
-    }
+    sk_mask written = tested_by(query, SK_CHANGED);
+    SK_EACH_ID (id, &written)
+        if (!watch_writes(world, sk_component_at(world, id))) return false;
+    sk_mask tracked = tested_by(query, SK_ADDED);
+    sk_mask removed = tested_by(query, SK_REMOVED);
+    sk_mask_merge(&tracked, &removed);
+    SK_EACH_ID (id, &tracked)
+        if (!sk_presence_track(world, sk_component_at(world, id))) return false;
     return true;
+}
+
+// Whether the filter asks what has happened since the query last ran.
+static bool asks_for_changes(const skein_query *query) {
+    SK_EACH (const sk_operation, test, query->filter)
+        if (test->kind == SK_CHANGED || test->kind == SK_ADDED || test->kind == SK_REMOVED)
+            return true;
+    return false;
 }
 
 static skein_status build(skein_query *query, const skein_query_desc *desc) {
@@ -61,8 +81,7 @@ static skein_status build(skein_query *query, const skein_query_desc *desc) {
         if (desc->terms[i].component.id || desc->terms[i].access)
             return sk_world_fail(world, SKEIN_INVALID, "term %zu has a null component", terms);
     SKEIN_TRY(sk_filter_compile(world, desc, &query->filter));
-    SK_EACH (const sk_operation, operation, query->filter)
-        if (operation->kind == SK_CHANGED) query->watcher = world->watchers + 1;
+    if (asks_for_changes(query)) query->watcher = world->watchers + 1;
     if (!watch(query) ||
         !sk_resize(&world->allocator, world->store.seen,
                    SK_MAX(query->watcher, world->store.seen.count)) ||
@@ -105,7 +124,7 @@ void skein_query_destroy(skein_query *query) {
 }
 
 void sk_query_access(const skein_query *query, sk_mask *reads, sk_mask *writes) {
-    sk_mask watched = watched_by(query);
+    sk_mask watched = tested_by(query, SK_CHANGED);
     sk_mask_merge(reads, &watched);
     for (const sk_part *part = query->parts; part < query->parts + query->part_count; part++) {
         sk_mask_add_suppliers(query->world, reads, part->component->id);
@@ -113,10 +132,9 @@ void sk_query_access(const skein_query *query, sk_mask *reads, sk_mask *writes) 
     }
 }
 
-static sk_truth ask_table(const sk_component *component, bool changed, const void *table) {
-    if (component->desc.sparse) return SK_MAYBE;
-    if (!sk_first_column(table, component->id)) return SK_NO;
-    return changed ? SK_MAYBE : SK_YES;
+static sk_truth ask_table(const sk_component *component, sk_operator test, const void *table) {
+    if (!sk_is_in_archetypes(component)) return SK_MAYBE;
+    return sk_truth_of_archetype(test, sk_first_column(table, component->id) != 0);
 }
 
 // Finds a part's columns in the table. False if they have to be found row by row.
@@ -231,6 +249,7 @@ skein_status skein_query_each(skein_query *query, skein_view_fn *visit, void *da
     } else if (query->host) {
         context.commands = query->host->commands;
         context.system = query->host->system;
+        context.agent_id = query->host->agent_id;
     }
     skein_view view = sk_view_start(world, &context, data);
     sk_visit_all(query, &view, visit);

@@ -28,7 +28,7 @@ struct skein_query {
     uint16_t first_column[SKEIN_MAX_TERMS]; // by term
     size_t part_count, column_count;
     bool writes;
-    size_t watcher; // its entry in store.seen, counted from 1; 0 if it has no changed()
+    size_t watcher; // its entry in store.seen, counted from 1; 0 if no test needs one
 
     SK_ARRAY(sk_match) matches;
     SK_ARRAY(uint16_t) bindings; // for each match and column, the table's column; 0 if absent

@@ -57,6 +57,7 @@ skein_status skein_snapshot_load(skein_world *world, const void *bytes, size_t s
 }
 
 static skein_status copy_component(skein_world *clone, const sk_component *component) {
+    if (component->link) return skein_link_register(clone, component->link, NULL);
     if (!component->is_interface) {
         skein_component_desc desc = component->desc;
         if (component->is_internal) desc.data = clone;
@@ -78,6 +79,7 @@ static skein_status fill_clone(skein_world *clone, const skein_world *world, spa
     for (uint32_t id = 1; id < world->components.count; id++) {
         SKEIN_TRY(copy_component(clone, sk_component_at(world, id)));
         sk_component_at(clone, id)->watched = sk_component_at(world, id)->watched;
+        sk_component_at(clone, id)->tracked = sk_component_at(world, id)->tracked;
     }
     snapshot->used = 0;
     return sk_snapshot_read(clone, (skein_stream){read_span, snapshot}, true, 0, 1);

@@ -1,24 +1,99 @@
-// What the writer and the reader of snapshots share. docs/formats.md describes the format.
+// What the files that write and read snapshots share. docs/formats.md describes the format.
 #ifndef SK_SNAPSHOT_H
 #define SK_SNAPSHOT_H
 
 #include "ecs/entity.h"
-#include "ecs/frames.h"
+#include "ecs/packets.h"
 
 #define SK_SNAPSHOT_MAGIC "SKEINSNP"
-enum { SK_SNAPSHOT_VERSION = 1, SK_MAGIC_SIZE = 8 };
+enum { SK_SNAPSHOT_VERSION = 2, SK_MAGIC_SIZE = 8 };
 
 // How a component is stored.
-enum { SK_STORED_SPARSE = 1, SK_STORED_HOST_OWNED = 2, SK_STORED_BY_HOOK = 4 };
+enum { SK_STORED_SPARSE = 1, SK_STORED_HOST_OWNED = 2, SK_STORED_BY_HOOK = 4, SK_STORED_LINK = 8 };
 
-static inline uint32_t sk_storage_flags(const skein_component_desc *desc) {
+static inline uint32_t sk_storage_flags(const sk_component *component) {
+    const skein_component_desc *desc = &component->desc;
     return (desc->sparse ? SK_STORED_SPARSE : 0) | (desc->host_owned ? SK_STORED_HOST_OWNED : 0) |
-           (desc->destroy ? SK_STORED_BY_HOOK : 0);
+           (desc->destroy ? SK_STORED_BY_HOOK : 0) | (component->link ? SK_STORED_LINK : 0);
 }
 
 // For a clone, values with hooks travel as their addresses, and the reader calls `copy` on those.
 skein_status sk_snapshot_write(skein_world *world, skein_stream out, bool cloning);
 skein_status sk_snapshot_read(skein_world *world, skein_stream in, bool cloning, unsigned share,
                               unsigned shares);
+
+// ---- Writing. A failure is kept, and reported at the end ----
+
+typedef struct sk_snapshot_writer {
+    skein_world *world;
+    bool cloning;
+    const char *unsaved; // a component whose value could not be saved
+    sk_packets packets;
+} sk_snapshot_writer;
+
+#define SK_PUT(writer, value) sk_packets_put(&(writer)->packets, &(value), sizeof(value))
+
+static inline void sk_put_number(sk_snapshot_writer *writer, size_t number) {
+    uint32_t narrow = (uint32_t)number;
+    SK_PUT(writer, narrow);
+}
+
+// The fields of a whole struct.
+void sk_put_struct(sk_snapshot_writer *writer, const skein_component_desc *desc, const char *value);
+
+void sk_put_links(sk_snapshot_writer *writer);
+
+// ---- Reading ----
+
+// One of the snapshot's components, and how it maps onto the world's.
+typedef struct sk_schema {
+    const sk_component *component; // NULL if it cannot be loaded, which matters only if it is used
+    char fault[320];               // why not
+    size_t field_count;
+    uint8_t fields[SKEIN_MAX_FIELDS]; // for each of the snapshot's fields, the component's
+} sk_schema;
+
+typedef struct sk_snapshot_reader {
+    skein_world *world;
+    bool cloning;
+    uint32_t version;
+    SK_ARRAY(sk_schema) schemas;
+    SK_ARRAY(const sk_schema *) members; // of the table that is being read
+
+    // For reading a share: blocks of rows are dealt in turn, and those of others erased once read.
+    size_t share, shares, blocks;
+    sk_map renumbered;                // the kept entities, by their index in the snapshot
+    SK_ARRAY(skein_entity) discarded; // the others of the block that is being read
+
+    char text[UINT16_MAX + 1]; // the one that was read last
+    sk_packets packets;
+} sk_snapshot_reader;
+
+#define SK_GET(reader, value) sk_packets_get(&(reader)->packets, &(value), sizeof(value))
+
+// Gives 0 after a failure, which ends every list.
+static inline uint32_t sk_get_number(sk_snapshot_reader *reader) {
+    uint32_t number;
+    SK_GET(reader, number);
+    return number;
+}
+
+// Refuses the snapshot as damaged unless `holds`. A failure of the packets is reported instead, as
+// it explains whatever nonsense follows from it.
+static inline skein_status sk_require(sk_snapshot_reader *reader, bool holds, const char *fault) {
+    skein_world *world = reader->world;
+    if (reader->packets.status)
+        return sk_world_fail(world, SKEIN_DAMAGED, "the snapshot %s", reader->packets.fault);
+    if (!holds) return sk_world_fail(world, SKEIN_DAMAGED, "the snapshot is damaged: %s", fault);
+    return SKEIN_OK;
+}
+
+// The component that the snapshot calls `number`, which is not 0. Fails if it cannot be loaded.
+skein_status sk_find_schema(sk_snapshot_reader *reader, uint32_t number, const sk_schema **found);
+
+// Reads the fields of a whole struct, which holds the default.
+skein_status sk_get_struct(sk_snapshot_reader *reader, const sk_schema *schema, char *value);
+
+skein_status sk_get_links(sk_snapshot_reader *reader);
 
 #endif

@@ -1,54 +1,20 @@
 // Reading snapshots. Checksums stop accidents, but anyone can compute one, so all is checked again.
 // Memory is taken as the data arrives, never for a count that the snapshot merely claims.
 #include "base/hash.h"
+#include "ecs/presence.h"
 #include "ecs/snapshot.h"
 
-// One of the snapshot's components, and how it maps onto the world's.
-typedef struct schema {
-    const sk_component *component; // NULL if it cannot be loaded, which matters only if it is used
-    char fault[320];
-    size_t field_count;
-    uint8_t fields[SKEIN_MAX_FIELDS];
-} schema;
-
-typedef struct reader {
-    skein_world *world;
-    bool cloning;
-    SK_ARRAY(schema) schemas;
-    SK_ARRAY(const schema *) members; // of the table that is being read
-    // For reading a share: blocks of rows are dealt in turn, and those of others erased once read.
-    size_t share, shares, blocks;
-    sk_map renumbered; // the kept entities, by their index in the snapshot
-    SK_ARRAY(skein_entity) strangers;
-    char text[UINT16_MAX + 1];
-    sk_frames frames;
-} reader;
-
-#define GET(reader, value) sk_frames_get(&(reader)->frames, &(value), sizeof(value))
-
-static uint32_t get_number(reader *reader) {
-    uint32_t number;
-    GET(reader, number);
-    return number;
-}
-
-// A failure of the frames explains whatever nonsense follows from it.
-static skein_status require(reader *reader, bool holds, const char *what) {
-    if (reader->frames.status)
-        return sk_world_fail(reader->world, SKEIN_DAMAGED, "the snapshot %s", reader->frames.fault);
-    return holds ? SKEIN_OK
-                 : sk_world_fail(reader->world, SKEIN_DAMAGED, "the snapshot is damaged: %s", what);
-}
+typedef sk_snapshot_reader reader;
 
 static skein_status get_text(reader *reader) {
-    uint32_t length = get_number(reader);
-    SKEIN_TRY(require(reader, length < sizeof reader->text, "a name is too long"));
-    sk_frames_get(&reader->frames, reader->text, length);
+    uint32_t length = sk_get_number(reader);
+    SKEIN_TRY(sk_require(reader, length < sizeof reader->text, "a name is too long"));
+    sk_packets_get(&reader->packets, reader->text, length);
     reader->text[length] = 0;
-    return require(reader, strlen(reader->text) == length, "a name holds a zero byte");
+    return sk_require(reader, strlen(reader->text) == length, "a name holds a zero byte");
 }
 
-SKEIN_PRINTF(2, 3) static void rule_out(schema *schema, const char *format, ...) {
+SKEIN_PRINTF(2, 3) static void rule_out(sk_schema *schema, const char *format, ...) {
     skein_error fault;
     va_list arguments;
     va_start(arguments, format);
@@ -58,30 +24,31 @@ SKEIN_PRINTF(2, 3) static void rule_out(schema *schema, const char *format, ...)
     schema->component = NULL;
 }
 
-static skein_status get_schema(reader *reader, schema *schema) {
+static skein_status get_schema(reader *reader, sk_schema *schema) {
     SKEIN_TRY(get_text(reader));
     const sk_component *component =
         sk_component_of(reader->world, skein_component_find(reader->world, reader->text));
-    uint32_t flags = get_number(reader), fields_seen = 0;
+    uint32_t flags = sk_get_number(reader), fields_seen = 0;
     schema->component = component;
-    schema->field_count = get_number(reader);
-    SKEIN_TRY(require(reader, schema->field_count <= SKEIN_MAX_FIELDS,
-                      "a component has too many fields"));
+    schema->field_count = sk_get_number(reader);
+    SKEIN_TRY(sk_require(reader, schema->field_count <= SKEIN_MAX_FIELDS,
+                         "a component has too many fields"));
     if (component && component->is_internal && flags == SK_STORED_HOST_OWNED) {
         for (; schema->field_count; schema->field_count--) {
             SKEIN_TRY(get_text(reader));
-            get_number(reader);
-            get_number(reader);
+            sk_get_number(reader);
+            sk_get_number(reader);
         }
     } else if (!component || component->is_interface)
         rule_out(schema, "component '%s', which is not registered", reader->text);
-    else if (flags != sk_storage_flags(&component->desc))
-        rule_out(schema, "'%s' in another kind of storage (sparse, host-owned or with hooks)",
+    else if (flags != sk_storage_flags(component))
+        rule_out(schema,
+                 "'%s' in another kind of storage (sparse, host-owned, with hooks or as links)",
                  reader->text);
     for (size_t i = 0; i < schema->field_count; i++) {
         SKEIN_TRY(get_text(reader));
-        skein_type type = (skein_type)get_number(reader);
-        size_t size = get_number(reader);
+        skein_type type = (skein_type)sk_get_number(reader);
+        size_t size = sk_get_number(reader);
         if (!schema->component) continue;
         const skein_component_desc *desc = &schema->component->desc;
         size_t found = sk_field_find(desc, reader->text, strlen(reader->text));
@@ -103,22 +70,23 @@ static skein_status get_schema(reader *reader, schema *schema) {
 static skein_status get_header(reader *reader) {
     skein_world *world = reader->world;
     sk_store *store = &world->store;
-    uint32_t version = get_number(reader);
-    SKEIN_TRY(require(reader, version > 0, "its version is 0"));
+    uint32_t version = sk_get_number(reader);
+    SKEIN_TRY(sk_require(reader, version > 0, "its version is 0"));
     if (version > SK_SNAPSHOT_VERSION)
         return sk_world_fail(world, SKEIN_DAMAGED,
                              "the snapshot has format %u, and this Skein reads up to %d", version,
                              SK_SNAPSHOT_VERSION);
-    GET(reader, store->seed);
-    GET(reader, store->clock);
-    GET(reader, store->tick);
-    for (size_t i = 0, count = get_number(reader); i < count && !reader->frames.status; i++) {
+    reader->version = version;
+    SK_GET(reader, store->seed);
+    SK_GET(reader, store->clock);
+    SK_GET(reader, store->tick);
+    for (size_t i = 0, count = sk_get_number(reader); i < count && !reader->packets.status; i++) {
         if (i == store->seen.count && !sk_resize(&world->allocator, store->seen, i + 1))
             return sk_world_no_memory(world, "a snapshot");
-        GET(reader, store->seen.items[i]);
+        SK_GET(reader, store->seen.items[i]);
     }
-    size_t count = get_number(reader);
-    SKEIN_TRY(require(reader, count <= SKEIN_MAX_COMPONENTS, "it has too many components"));
+    size_t count = sk_get_number(reader);
+    SKEIN_TRY(sk_require(reader, count <= SKEIN_MAX_COMPONENTS, "it has too many components"));
     for (size_t i = 0; i < count; i++) {
         if (!sk_resize(&world->allocator, reader->schemas, i + 1))
             return sk_world_no_memory(world, "a snapshot");
@@ -132,40 +100,41 @@ static skein_status get_handles(reader *reader) {
     skein_world *world = reader->world;
     sk_store *store = &world->store;
     for (int list = 0; reader->shares > 1 && list < 2; list++)
-        for (size_t count = get_number(reader); count && !reader->frames.status; count--)
-            get_number(reader);
+        for (size_t count = sk_get_number(reader); count && !reader->packets.status; count--)
+            sk_get_number(reader);
     if (reader->shares > 1) return SKEIN_OK;
-    for (size_t count = get_number(reader); store->records.count < count;) {
-        uint32_t generation = get_number(reader);
-        SKEIN_TRY(require(reader, generation && generation <= SK_STAND_IN,
-                          "a generation is out of range"));
+    for (size_t count = sk_get_number(reader); store->records.count < count;) {
+        uint32_t generation = sk_get_number(reader);
+        SKEIN_TRY(sk_require(reader, generation && generation <= SK_STAND_IN,
+                             "a generation is out of range"));
         if (!sk_push(&world->allocator, store->records, (sk_record){generation, SK_NO_TABLE, 0}))
             return sk_world_no_memory(world, "entities");
     }
-    if (!sk_reserve(&world->allocator, store->vacant, store->records.count))
+    if (!sk_reserve(&world->allocator, store->vacant, store->records.count) ||
+        !sk_presence_reserve(world, store->records.count))
         return sk_world_no_memory(world, "entities");
-    for (size_t count = get_number(reader); store->vacant.count < count;) {
-        uint32_t index = get_number(reader);
+    for (size_t count = sk_get_number(reader); store->vacant.count < count;) {
+        uint32_t index = sk_get_number(reader);
         sk_record *record = index < store->records.count ? &store->records.items[index] : NULL;
-        SKEIN_TRY(require(reader, record && !record->row && record->generation < SK_STAND_IN,
-                          "a vacant handle is wrong"));
+        SKEIN_TRY(sk_require(reader, record && !record->row && record->generation < SK_STAND_IN,
+                             "a vacant handle is wrong"));
         store->records.items[index].row = 1;
         store->vacant.items[store->vacant.count++] = index;
     }
     return SKEIN_OK;
 }
 
-static skein_status find_schema(reader *reader, uint32_t number, const schema **found) {
-    SKEIN_TRY(require(reader, number <= reader->schemas.count,
-                      "it uses a component that it does not describe"));
+skein_status sk_find_schema(reader *reader, uint32_t number, const sk_schema **found) {
+    SKEIN_TRY(sk_require(reader, number <= reader->schemas.count,
+                         "it uses a component that it does not describe"));
     *found = &reader->schemas.items[number - 1];
     return (*found)->component ? SKEIN_OK
                                : sk_world_fail(reader->world, SKEIN_INVALID, "the snapshot has %s",
                                                (*found)->fault);
 }
 
-static bool get_for_hook(void *bytes, size_t size, void *frames) {
-    return sk_frames_get(frames, bytes, size);
+static bool get_for_hook(void *bytes, size_t size, void *packets) {
+    return sk_packets_get(packets, bytes, size);
 }
 
 // `value` holds the default, and does so again if this fails.
@@ -174,12 +143,12 @@ static skein_status get_owning_value(reader *reader, const skein_component_desc 
     const void *original;
     bool loaded =
         reader->cloning
-            ? GET(reader, original) && desc->copy && desc->copy(value, original, desc->data)
+            ? SK_GET(reader, original) && desc->copy && desc->copy(value, original, desc->data)
             : desc->load &&
-                  desc->load(value, (skein_stream){get_for_hook, &reader->frames}, desc->data);
+                  desc->load(value, (skein_stream){get_for_hook, &reader->packets}, desc->data);
     if (loaded) return SKEIN_OK;
     memcpy(value, desc->defaults, desc->value_size);
-    SKEIN_TRY(require(reader, true, ""));
+    SKEIN_TRY(sk_require(reader, true, ""));
     return sk_world_fail(reader->world, SKEIN_FAILED,
                          "'%s' owns memory, and its %s hook is missing or failed", desc->name,
                          reader->cloning ? "copy" : "load");
@@ -187,10 +156,19 @@ static skein_status get_owning_value(reader *reader, const skein_component_desc 
 
 static skein_status get_values(reader *reader, const skein_component_desc *desc, char *values,
                                size_t size, size_t count) {
-    if (!desc->destroy && !desc->host_owned) sk_frames_get(&reader->frames, values, size * count);
+    if (!desc->destroy && !desc->host_owned) sk_packets_get(&reader->packets, values, size * count);
     for (size_t i = 0; desc->destroy && i < count; i++)
         SKEIN_TRY(get_owning_value(reader, desc, values + i * size));
-    return require(reader, true, "");
+    return sk_require(reader, true, "");
+}
+
+skein_status sk_get_struct(reader *reader, const sk_schema *schema, char *value) {
+    const skein_component_desc *desc = &schema->component->desc;
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const skein_field *field = &desc->fields[schema->fields[i]];
+        SKEIN_TRY(get_values(reader, desc, value + field->offset, field->size, 1));
+    }
+    return SKEIN_OK;
 }
 
 // Replaces an index in the snapshot with one in the world, as if the snapshot had listed that.
@@ -210,7 +188,7 @@ static skein_status renumber(reader *reader, bool sparse, uint32_t *index) {
     *index = sk_index_of(entity);
     bool kept = !sparse && reader->blocks % reader->shares == reader->share;
     if (kept ? !sk_map_reserve(&world->allocator, &reader->renumbered, 1)
-             : !sk_push(&world->allocator, reader->strangers, entity))
+             : !sk_push(&world->allocator, reader->discarded, entity))
         return sk_world_no_memory(world, "entities");
     if (kept && world->sparse_ids.count) sk_map_put(&reader->renumbered, key, (uint64_t)*index + 1);
     return SKEIN_OK;
@@ -218,14 +196,14 @@ static skein_status renumber(reader *reader, bool sparse, uint32_t *index) {
 
 static skein_status get_entity(reader *reader, sk_table *table, const sk_component *sparse) {
     skein_world *world = reader->world;
-    uint32_t index = get_number(reader);
+    uint32_t index = sk_get_number(reader);
     if (reader->shares > 1) SKEIN_TRY(renumber(reader, sparse, &index));
-    SKEIN_TRY(require(reader, index < world->store.records.count, "a row has no handle"));
+    SKEIN_TRY(sk_require(reader, index < world->store.records.count, "a row has no handle"));
     sk_record *record = &world->store.records.items[index];
     bool placed = record->table != SK_NO_TABLE;
     bool free = sparse ? placed && !sk_sparse_place(world, index, sparse->id).table
                        : !placed && !record->row && record->generation < SK_STAND_IN;
-    SKEIN_TRY(require(reader, free, "a handle is used twice, or is dead"));
+    SKEIN_TRY(sk_require(reader, free, "a handle is used twice, or is dead"));
     if (sparse ? !sk_sparse_grow(world, sparse, index + 1, 1)
                : !sk_table_reserve(&world->allocator, table, table->count + 1))
         return sk_world_no_memory(world, "entities");
@@ -245,13 +223,13 @@ static skein_status get_entity(reader *reader, sk_table *table, const sk_compone
 
 // One component's ticks and values, for the table's rows from `first` on.
 static skein_status get_block_of(reader *reader, const sk_table *table, size_t first,
-                                 const schema *schema) {
+                                 const sk_schema *schema) {
     const sk_component *component = schema->component;
     const skein_component_desc *desc = &component->desc;
     size_t column = table->first_column[component->id];
     uint64_t tick = 0;
     for (size_t row = first; schema->field_count && row < table->count; row++) {
-        if (row == first || desc->sparse) GET(reader, tick);
+        if (row == first || desc->sparse) SK_GET(reader, tick);
         if (desc->sparse)
             sk_value_stamp(reader->world, sk_index_of(*sk_entity_at(table, row)), component, tick);
         else
@@ -267,14 +245,14 @@ static skein_status get_block_of(reader *reader, const sk_table *table, size_t f
 }
 
 static skein_status get_rows(reader *reader, sk_table *table, const sk_component *sparse) {
-    for (size_t count; (count = get_number(reader));) {
-        SKEIN_TRY(require(reader, count <= SK_CHUNK_ROWS, "a block of rows is too long"));
+    for (size_t count; (count = sk_get_number(reader));) {
+        SKEIN_TRY(sk_require(reader, count <= SK_CHUNK_ROWS, "a block of rows is too long"));
         size_t first = table->count;
         while (table->count < first + count) SKEIN_TRY(get_entity(reader, table, sparse));
-        SK_EACH (const schema *, member, reader->members)
+        SK_EACH (const sk_schema *, member, reader->members)
             SKEIN_TRY(get_block_of(reader, table, first, *member));
-        while (reader->strangers.count)
-            sk_entity_erase(reader->world, reader->strangers.items[--reader->strangers.count],
+        while (reader->discarded.count)
+            sk_entity_erase(reader->world, reader->discarded.items[--reader->discarded.count],
                             false);
         reader->blocks++;
     }
@@ -282,11 +260,12 @@ static skein_status get_rows(reader *reader, sk_table *table, const sk_component
 }
 
 // Reads the components of an archetype, or the one of a sparse set, into reader->members.
-static skein_status add_member(reader *reader, const schema *schema, bool sparse, sk_mask *mask) {
-    SKEIN_TRY(require(reader,
-                      schema->component->desc.sparse == sparse &&
-                          !sk_mask_has(mask, schema->component->id),
-                      "a table has a component that does not belong in it"));
+static skein_status add_member(reader *reader, const sk_schema *schema, bool sparse,
+                               sk_mask *mask) {
+    SKEIN_TRY(sk_require(reader,
+                         schema->component->desc.sparse == sparse && !schema->component->link &&
+                             !sk_mask_has(mask, schema->component->id),
+                         "a table has a component that does not belong in it"));
     sk_mask_add(mask, schema->component->id);
     return sk_push(&reader->world->allocator, reader->members, schema)
                ? SKEIN_OK
@@ -297,17 +276,17 @@ static skein_status get_archetype(reader *reader) {
     sk_mask mask = {0};
     skein_status known = SKEIN_OK;
     reader->members.count = 0;
-    for (uint32_t number; (number = get_number(reader));) {
-        const schema *schema;
-        skein_status status = find_schema(reader, number, &schema);
+    for (uint32_t number; (number = sk_get_number(reader));) {
+        const sk_schema *schema;
+        skein_status status = sk_find_schema(reader, number, &schema);
         if (status == SKEIN_INVALID)
             known = status;
         else
             SKEIN_TRY(status == SKEIN_OK ? add_member(reader, schema, false, &mask) : status);
     }
-    SKEIN_TRY(require(reader, true, ""));
+    SKEIN_TRY(sk_require(reader, true, ""));
     if (known != SKEIN_OK)
-        return get_number(reader) ? known : SKEIN_OK; // with no rows, nothing is lost
+        return sk_get_number(reader) ? known : SKEIN_OK; // with no rows, nothing is lost
     sk_table *table = sk_table_for(reader->world, &mask);
     return table ? get_rows(reader, table, NULL)
                  : sk_world_no_memory(reader->world, "an archetype");
@@ -315,16 +294,16 @@ static skein_status get_archetype(reader *reader) {
 
 static skein_status get_tables(reader *reader) {
     skein_world *world = reader->world;
-    for (size_t count = get_number(reader); count; count--) SKEIN_TRY(get_archetype(reader));
+    for (size_t count = sk_get_number(reader); count; count--) SKEIN_TRY(get_archetype(reader));
     if (world->store.alive > world->max_entities)
         return sk_world_fail(world, SKEIN_LIMIT,
                              "the snapshot has %zu entities, and the limit is %zu",
                              world->store.alive, world->max_entities);
     sk_mask sets = {0};
-    for (uint32_t number; (number = get_number(reader));) {
-        const schema *schema;
+    for (uint32_t number; (number = sk_get_number(reader));) {
+        const sk_schema *schema;
         reader->members.count = 0;
-        SKEIN_TRY(find_schema(reader, number, &schema));
+        SKEIN_TRY(sk_find_schema(reader, number, &schema));
         SKEIN_TRY(add_member(reader, schema, true, &sets));
         if (!sk_sparse_grow(world, schema->component, 0, 0))
             return sk_world_no_memory(world, "a sparse component");
@@ -335,36 +314,31 @@ static skein_status get_tables(reader *reader) {
 }
 
 static skein_status get_resources(reader *reader) {
-    for (uint32_t number; (number = get_number(reader));) {
-        const schema *schema;
-        SKEIN_TRY(find_schema(reader, number, &schema));
+    for (uint32_t number; (number = sk_get_number(reader));) {
+        const sk_schema *schema;
+        SKEIN_TRY(sk_find_schema(reader, number, &schema));
         skein_component handle = {schema->component->id};
-        const skein_component_desc *desc = &schema->component->desc;
-        SKEIN_TRY(
-            require(reader, !skein_resource(reader->world, handle), "a resource is there twice"));
+        SKEIN_TRY(sk_require(reader, !skein_resource(reader->world, handle),
+                             "a resource is there twice"));
         SKEIN_TRY(skein_resource_set(reader->world, handle, NULL));
-        char *value = skein_resource(reader->world, handle);
-        for (size_t i = 0; i < schema->field_count; i++) {
-            const skein_field *field = &desc->fields[schema->fields[i]];
-            SKEIN_TRY(get_values(reader, desc, value + field->offset, field->size, 1));
-        }
+        SKEIN_TRY(sk_get_struct(reader, schema, skein_resource(reader->world, handle)));
     }
     return SKEIN_OK;
 }
 
 static skein_status get_hierarchy(reader *reader) {
     skein_world *world = reader->world;
-    for (uint32_t link; (link = get_number(reader));) {
+    for (uint32_t link; (link = sk_get_number(reader));) {
         if (reader->shares > 1)
             return sk_world_fail(world, SKEIN_INVALID,
                                  "a snapshot with parents or names cannot be shared out");
-        uint32_t parent = get_number(reader);
+        uint32_t parent = sk_get_number(reader);
         SKEIN_TRY(get_text(reader));
-        SKEIN_TRY(require(reader, SK_MAX(link, parent) <= world->store.records.count,
-                          "a link has no handle"));
+        SKEIN_TRY(sk_require(reader, SK_MAX(link, parent) <= world->store.records.count,
+                             "a link has no handle"));
         skein_entity entity = sk_entity_by_index(world, link - 1);
-        SKEIN_TRY(require(reader, !skein_first_child(world, entity).bits,
-                          "a child comes before its parent"));
+        SKEIN_TRY(sk_require(reader, !skein_first_child(world, entity).bits,
+                             "a child comes before its parent"));
         skein_status status =
             parent ? skein_set_parent(world, entity, sk_entity_by_index(world, parent - 1))
                    : SKEIN_OK;
@@ -372,14 +346,38 @@ static skein_status get_hierarchy(reader *reader) {
             status = skein_set_name(world, entity, reader->text);
         SKEIN_TRY(status == SKEIN_NO_MEMORY
                       ? status
-                      : require(reader, status == SKEIN_OK, "its hierarchy is impossible"));
+                      : sk_require(reader, status == SKEIN_OK, "its hierarchy is impossible"));
     }
     return SKEIN_OK;
 }
 
+// Ticks are passed over where no filter asks for them. A share has other handles, so it has none.
+static skein_status get_presence_of(reader *reader, const sk_component *component) {
+    skein_world *world = reader->world;
+    bool is_wanted = component && component->tracked && reader->shares == 1;
+    for (;;) {
+        uint32_t number = sk_get_number(reader);
+        if (!number) return SKEIN_OK;
+        uint64_t tick;
+        SK_GET(reader, tick);
+        if (!is_wanted) continue;
+        SKEIN_TRY(sk_require(reader, number <= world->store.records.count, "a tick has no handle"));
+        sk_presence_stamp(world, sk_entity_by_index(world, number - 1), component->id, tick);
+    }
+}
+
+static skein_status get_presence(reader *reader) {
+    for (;;) {
+        uint32_t number = sk_get_number(reader);
+        if (!number) return SKEIN_OK;
+        SKEIN_TRY(sk_require(reader, number <= reader->schemas.count, "a tick has no component"));
+        SKEIN_TRY(get_presence_of(reader, reader->schemas.items[number - 1].component));
+    }
+}
+
 static skein_status get_world(skein_world *world, void *data) {
     reader *reader = data;
-    skein_stream in = reader->frames.stream;
+    skein_stream in = reader->packets.stream;
     char magic[SK_MAGIC_SIZE];
     if (!in.transfer(magic, sizeof magic, in.data) ||
         memcmp(magic, SK_SNAPSHOT_MAGIC, sizeof magic) != 0)
@@ -389,7 +387,11 @@ static skein_status get_world(skein_world *world, void *data) {
     SKEIN_TRY(get_tables(reader));
     SKEIN_TRY(get_resources(reader));
     SKEIN_TRY(get_hierarchy(reader));
-    return require(reader, sk_frames_get_end(&reader->frames), "");
+    if (reader->version >= 2) {
+        SKEIN_TRY(sk_get_links(reader));
+        SKEIN_TRY(get_presence(reader));
+    }
+    return sk_require(reader, sk_packets_get_end(&reader->packets), "");
 }
 
 skein_status sk_snapshot_read(skein_world *world, skein_stream in, bool cloning, unsigned share,
@@ -400,11 +402,11 @@ skein_status sk_snapshot_read(skein_world *world, skein_stream in, bool cloning,
     reader->cloning = cloning;
     reader->share = share;
     reader->shares = shares;
-    reader->frames.stream = in;
+    reader->packets.stream = in;
     skein_status status = sk_world_replace(world, get_world, reader);
     sk_release(&world->allocator, reader->schemas);
     sk_release(&world->allocator, reader->members);
-    sk_release(&world->allocator, reader->strangers);
+    sk_release(&world->allocator, reader->discarded);
     sk_map_release(&world->allocator, &reader->renumbered);
     sk_delete(&world->allocator, reader, sizeof *reader);
     return status;

@@ -1,158 +1,191 @@
 // Writing snapshots.
+#include "ecs/presence.h"
 #include "ecs/snapshot.h"
 
-typedef struct writer {
-    skein_world *world;
-    bool cloning;
-    const char *unsaved; // a component whose value could not be saved
-    sk_frames frames;
-} writer;
-
-#define PUT(writer, value) sk_frames_put(&(writer)->frames, &(value), sizeof(value))
-
-static void put_number(writer *writer, size_t number) {
-    uint32_t narrow = (uint32_t)number;
-    PUT(writer, narrow);
-}
+typedef sk_snapshot_writer writer;
 
 static void put_text(writer *writer, const char *text) {
-    put_number(writer, text ? strlen(text) : 0);
-    if (text) sk_frames_put(&writer->frames, text, strlen(text));
+    sk_put_number(writer, text ? strlen(text) : 0);
+    if (text) sk_packets_put(&writer->packets, text, strlen(text));
 }
 
-static bool put_for_hook(void *bytes, size_t size, void *frames) {
-    sk_frames_put(frames, bytes, size);
-    return ((sk_frames *)frames)->status == SKEIN_OK;
+static bool put_for_hook(void *bytes, size_t size, void *packets) {
+    sk_packets_put(packets, bytes, size);
+    return ((sk_packets *)packets)->status == SKEIN_OK;
 }
 
+static void put_owning_value(writer *writer, const skein_component_desc *desc, const void *value) {
+    skein_stream out = {put_for_hook, &writer->packets};
+    if (writer->cloning)
+        SK_PUT(writer, value);
+    else if (!desc->save || !desc->save(value, out, desc->data))
+        writer->unsaved = desc->name;
+}
+
+// `count` values of one field, of `size` bytes each.
 static void put_values(writer *writer, const skein_component_desc *desc, const char *values,
                        size_t size, size_t count) {
-    if (desc->host_owned) return;
-    if (!desc->destroy) sk_frames_put(&writer->frames, values, size * count);
-    for (size_t i = 0; desc->destroy && i < count; i++) {
-        const void *value = values + i * size;
-        if (writer->cloning)
-            PUT(writer, value);
-        else if (!desc->save ||
-                 !desc->save(value, (skein_stream){put_for_hook, &writer->frames}, desc->data))
-            writer->unsaved = desc->name;
-    }
+    if (desc->destroy)
+        for (size_t i = 0; i < count; i++) put_owning_value(writer, desc, values + i * size);
+    else if (!desc->host_owned)
+        sk_packets_put(&writer->packets, values, size * count);
+}
+
+void sk_put_struct(writer *writer, const skein_component_desc *desc, const char *value) {
+    for (size_t i = 0; i < desc->field_count; i++)
+        put_values(writer, desc, value + desc->fields[i].offset, desc->fields[i].size, 1);
 }
 
 static void put_schemas(writer *writer) {
     const skein_world *world = writer->world;
-    put_number(writer, world->components.count - 1);
+    sk_put_number(writer, world->components.count - 1);
     for (uint32_t id = 1; id < world->components.count; id++) {
         const skein_component_desc *desc = &sk_component_at(world, id)->desc;
         put_text(writer, desc->name);
-        put_number(writer, sk_storage_flags(desc));
-        put_number(writer, desc->field_count);
+        sk_put_number(writer, sk_storage_flags(sk_component_at(world, id)));
+        sk_put_number(writer, desc->field_count);
         for (size_t i = 0; i < desc->field_count; i++) {
             put_text(writer, desc->fields[i].name);
-            put_number(writer, desc->fields[i].type);
-            put_number(writer, desc->fields[i].size);
+            sk_put_number(writer, desc->fields[i].type);
+            sk_put_number(writer, desc->fields[i].size);
         }
     }
 }
 
 static void put_handles(writer *writer) {
     const sk_store *store = &writer->world->store;
-    put_number(writer, store->records.count);
-    SK_EACH (const sk_record, record, store->records) PUT(writer, record->generation);
-    put_number(writer, store->vacant.count);
-    sk_frames_put(&writer->frames, store->vacant.items, store->vacant.count * sizeof(uint32_t));
+    sk_put_number(writer, store->records.count);
+    SK_EACH (const sk_record, record, store->records) SK_PUT(writer, record->generation);
+    sk_put_number(writer, store->vacant.count);
+    sk_packets_put(&writer->packets, store->vacant.items, store->vacant.count * sizeof(uint32_t));
+}
+
+// When a component last changed in rows [begin, end): one tick, or one for each row of a sparse
+// set.
+static void put_ticks(writer *writer, const sk_table *table, const sk_sparse *set, size_t column,
+                      size_t begin, size_t end) {
+    if (!set) {
+        uint64_t tick = sk_tick_of(table, begin, column);
+        SK_PUT(writer, tick);
+        return;
+    }
+    for (size_t row = begin; row < end; row++) {
+        uint32_t index = sk_index_of(*sk_entity_at(table, row));
+        uint64_t tick = set->ticks.count ? set->ticks.items[index] : 0;
+        SK_PUT(writer, tick);
+    }
+}
+
+static void put_block(writer *writer, const sk_table *table, const sk_sparse *set, size_t begin,
+                      size_t end) {
+    sk_put_number(writer, end - begin);
+    for (size_t row = begin; row < end; row++)
+        sk_put_number(writer, sk_index_of(*sk_entity_at(table, row)));
+    SK_EACH_ID (id, &table->components) {
+        const skein_component_desc *desc = &sk_component_at(writer->world, id)->desc;
+        size_t first = table->first_column[id];
+        if (desc->field_count) put_ticks(writer, table, set, first, begin, end);
+        for (size_t i = 0; i < desc->field_count; i++)
+            put_values(writer, desc, sk_value_at(table, begin, first + i), desc->fields[i].size,
+                       end - begin);
+    }
 }
 
 // Blocks of rows, and an empty block. A block is a chunk, but a reader must not count on that.
+// `set` is NULL for an archetype.
 static void put_rows(writer *writer, const sk_table *table, const sk_sparse *set) {
-    const skein_world *world = writer->world;
-    for (size_t row = 0; row < table->count; row += table->row_mask + 1) {
-        size_t count = sk_chunk_end(table, row, table->count) - row;
-        const skein_entity *entities = sk_entity_at(table, row);
-        put_number(writer, count);
-        for (size_t i = 0; i < count; i++) put_number(writer, sk_index_of(entities[i]));
-        SK_EACH_ID (id, &table->components) {
-            const skein_component_desc *desc = &sk_component_at(world, id)->desc;
-            size_t first = table->first_column[id];
-            for (size_t i = 0; desc->field_count && i < (set ? count : 1); i++) {
-                uint64_t tick = set ? 0 : sk_tick_of(table, row, first);
-                if (set && set->ticks.count) tick = set->ticks.items[sk_index_of(entities[i])];
-                PUT(writer, tick);
-            }
-            for (size_t i = 0; i < desc->field_count; i++)
-                put_values(writer, desc, sk_value_at(table, row, first + i), desc->fields[i].size,
-                           count);
-        }
-    }
-    put_number(writer, 0);
+    for (size_t row = 0; row < table->count; row += sk_chunk_rows(table))
+        put_block(writer, table, set, row, sk_chunk_end(table, row, table->count));
+    sk_put_number(writer, 0);
 }
 
 // Empty archetypes are kept too: their order is the order in which later rows will be visited.
 static void put_tables(writer *writer) {
     const sk_store *store = &writer->world->store;
-    put_number(writer, store->tables.count);
+    sk_put_number(writer, store->tables.count);
     SK_EACH (sk_table *, table, store->tables) {
-        SK_EACH_ID (id, &(*table)->components) put_number(writer, id);
-        put_number(writer, 0);
+        SK_EACH_ID (id, &(*table)->components) sk_put_number(writer, id);
+        sk_put_number(writer, 0);
         put_rows(writer, *table, NULL);
     }
     for (uint32_t id = 1; id < store->sparse.count; id++) {
         const sk_sparse *set = &store->sparse.items[id];
         if (!set->table || !set->table->count) continue;
-        put_number(writer, id);
+        sk_put_number(writer, id);
         put_rows(writer, set->table, set);
     }
-    put_number(writer, 0);
+    sk_put_number(writer, 0);
 }
 
 static void put_resources(writer *writer) {
     const skein_world *world = writer->world;
     for (uint32_t id = 1; id < world->store.resources.count; id++) {
         const char *value = world->store.resources.items[id];
-        const skein_component_desc *desc = &sk_component_at(world, id)->desc;
-        if (value) put_number(writer, id);
-        for (size_t i = 0; value && i < desc->field_count; i++)
-            put_values(writer, desc, value + desc->fields[i].offset, desc->fields[i].size, 1);
+        if (!value) continue;
+        sk_put_number(writer, id);
+        sk_put_struct(writer, &sk_component_at(world, id)->desc, value);
     }
-    put_number(writer, 0);
+    sk_put_number(writer, 0);
 }
 
 // Parents come before their children, and siblings in their order.
 static void put_hierarchy(writer *writer) {
     const skein_world *world = writer->world;
     const sk_node *nodes = world->store.nodes.items;
-    for (uint32_t root = 1; root <= world->store.nodes.count; root++)
-        for (uint32_t link = nodes[root - 1].parent ? 0 : root; link;
-             link = sk_node_after(world, link, root)) {
-            if (!nodes[link - 1].parent && !nodes[link - 1].name) continue;
-            put_number(writer, link);
-            put_number(writer, nodes[link - 1].parent);
-            put_text(writer, nodes[link - 1].name);
+    for (uint32_t root = 1; root <= world->store.nodes.count; root++) {
+        if (nodes[root - 1].parent) continue;
+        for (uint32_t number = root; number; number = sk_node_after(world, number, root)) {
+            const sk_node *node = &nodes[number - 1];
+            if (!node->parent && !node->name) continue;
+            sk_put_number(writer, number);
+            sk_put_number(writer, node->parent);
+            put_text(writer, node->name);
         }
-    put_number(writer, 0);
+    }
+    sk_put_number(writer, 0);
+}
+
+// The ticks behind added() and removed().
+static void put_presence(writer *writer) {
+    const skein_world *world = writer->world;
+    for (uint32_t id = 1; id < world->components.count; id++) {
+        if (!sk_component_at(world, id)->tracked) continue;
+        sk_put_number(writer, id);
+        for (uint32_t index = 0; index < world->store.records.count; index++) {
+            uint64_t tick = sk_presence_tick(world, sk_entity_by_index(world, index), id);
+            if (!tick) continue;
+            sk_put_number(writer, index + 1);
+            SK_PUT(writer, tick);
+        }
+        sk_put_number(writer, 0);
+    }
+    sk_put_number(writer, 0);
 }
 
 static skein_status put_world(writer *writer) {
     skein_world *world = writer->world;
     const sk_store *store = &world->store;
-    skein_stream out = writer->frames.stream;
+    skein_stream out = writer->packets.stream;
     char magic[] = SK_SNAPSHOT_MAGIC;
     if (!out.transfer(magic, SK_MAGIC_SIZE, out.data))
         return sk_world_fail(world, SKEIN_IO, "the snapshot could not be written");
-    put_number(writer, SK_SNAPSHOT_VERSION);
-    PUT(writer, store->seed);
-    PUT(writer, store->clock);
-    PUT(writer, store->tick);
-    put_number(writer, store->seen.count);
-    sk_frames_put(&writer->frames, store->seen.items, store->seen.count * sizeof(uint64_t));
+    sk_put_number(writer, SK_SNAPSHOT_VERSION);
+    SK_PUT(writer, store->seed);
+    SK_PUT(writer, store->clock);
+    SK_PUT(writer, store->tick);
+    sk_put_number(writer, store->seen.count);
+    sk_packets_put(&writer->packets, store->seen.items, store->seen.count * sizeof(uint64_t));
     put_schemas(writer);
     put_handles(writer);
     put_tables(writer);
     put_resources(writer);
     put_hierarchy(writer);
-    if (!writer->unsaved) sk_frames_put_end(&writer->frames);
-    if (writer->frames.status)
-        return sk_world_fail(world, writer->frames.status, "the snapshot %s", writer->frames.fault);
+    sk_put_links(writer);
+    put_presence(writer);
+    if (!writer->unsaved) sk_packets_put_end(&writer->packets);
+    if (writer->packets.status)
+        return sk_world_fail(world, writer->packets.status, "the snapshot %s",
+                             writer->packets.fault);
     if (writer->unsaved)
         return sk_world_fail(world, SKEIN_FAILED,
                              "'%s' owns memory, and its save hook is missing or failed",
@@ -166,7 +199,7 @@ skein_status sk_snapshot_write(skein_world *world, skein_stream out, bool clonin
     if (!writer) return sk_world_no_memory(world, "a snapshot");
     writer->world = world;
     writer->cloning = cloning;
-    writer->frames.stream = out;
+    writer->packets.stream = out;
     skein_status status = put_world(writer);
     sk_delete(&world->allocator, writer, sizeof *writer);
     return status;

@@ -1,4 +1,5 @@
 // Replacing stand-ins with the handles that their births were given.
+#include "ecs/links.h"
 #include "ecs/store.h"
 
 enum { GRAIN_HANDLES = 8192 };
@@ -59,6 +60,14 @@ static void resolve_table(const skein_world *world, const sk_table *table,
     }
 }
 
+// The values of removed links are gone through too, which does no harm.
+static void resolve_links(const skein_world *world, const sk_component *kind) {
+    const sk_link_set *set = sk_links_of(world, kind->id);
+    for (size_t number = 1; number <= set->highest; number++)
+        sk_resolve_value(world, kind, sk_link_value(set, (uint32_t)number));
+    if (set->count) sk_links_touch(sk_component_at(world, kind->id));
+}
+
 void sk_resolve_stored(const skein_world *world, const sk_mask *written,
                        const sk_parallel *parallel) {
     const sk_store *store = &world->store;
@@ -66,6 +75,7 @@ void sk_resolve_stored(const skein_world *world, const sk_mask *written,
         const sk_component *component = sk_component_at(world, id);
         if (!component->has_entity_fields) continue;
         if (written && !sk_mask_has(written, id)) continue;
+        if (component->link) resolve_links(world, component);
         SK_EACH (sk_table *, table, store->tables)
             resolve_table(world, *table, component, parallel);
         if (id < store->sparse.count && store->sparse.items[id].table)

@@ -1,5 +1,6 @@
 // A world's contents: opening and closing them, finding archetypes, and making room for handles.
 #include "base/hash.h"
+#include "ecs/presence.h"
 #include "ecs/value.h"
 
 bool sk_store_open(skein_world *world, uint64_t seed) {
@@ -7,6 +8,10 @@ bool sk_store_open(skein_world *world, uint64_t seed) {
     world->epoch++;
     world->version++;
     world->hierarchy_version++;
+    SK_EACH (const uint32_t, id, world->link_ids) {
+        sk_link_set set = {.value_size = sk_component_at(world, *id)->desc.value_size};
+        if (!sk_push(&world->allocator, world->store.links, set)) return false;
+    }
     return sk_resize(&world->allocator, world->store.seen, world->watchers) &&
            sk_table_for(world, &(sk_mask){0});
 }
@@ -33,6 +38,10 @@ void sk_store_close(skein_world *world) {
     }
     for (uint32_t id = 1; id < store->resources.count; id++) sk_resource_delete(world, id);
     SK_EACH (sk_node, node, store->nodes) sk_string_delete(allocator, node->name);
+    SK_EACH (sk_link_set, set, store->links) sk_link_set_release(allocator, set);
+    SK_EACH (sk_presence_list, list, store->presence) sk_release(allocator, *list);
+    sk_release(allocator, store->presence);
+    sk_release(allocator, store->links);
     sk_release(allocator, store->records);
     sk_release(allocator, store->vacant);
     sk_release(allocator, store->tables);
@@ -99,6 +108,9 @@ skein_status sk_handles_grow(skein_world *world, size_t count, const sk_parallel
     if (!sk_reserve_on(parallel, &world->allocator, store->records, records) ||
         !sk_reserve(&world->allocator, store->vacant, records))
         return sk_world_no_memory(world, "entities");
+    size_t room = SK_MIN(store->records.capacity, store->vacant.capacity);
+    if (!sk_presence_reserve(world, room)) return sk_world_no_memory(world, "entities");
+    store->slot_room = SK_MIN(room, world->max_entities);
     return SKEIN_OK;
 }
 

@@ -43,9 +43,7 @@ skein_status sk_handles_grow(skein_world *world, size_t count, const sk_parallel
 
 static inline skein_status sk_handles_reserve(skein_world *world, size_t count) {
     const sk_store *store = &world->store;
-    size_t capacity = SK_MIN(store->records.capacity, store->vacant.capacity);
-    capacity = SK_MIN(capacity, world->max_entities);
-    if (capacity > store->records.count && count <= capacity - store->records.count)
+    if (store->slot_room > store->records.count && count <= store->slot_room - store->records.count)
         return SKEIN_OK;
     return sk_handles_grow(world, count, NULL);
 }

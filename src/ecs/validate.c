@@ -1,7 +1,9 @@
 // See validate.h. Each function gives what is wrong, or NULL.
 #include "ecs/validate.h"
+#include "base/hash.h"
 #include "ecs/hierarchy.h"
 #include "ecs/holes.h"
+#include "ecs/links.h"
 #include "ecs/value.h"
 
 static const char *storage_fault(const skein_world *world, const sk_table *table) {
@@ -80,6 +82,55 @@ static const char *handles_fault(const sk_store *store) {
     return NULL;
 }
 
+// What all lists of one direction hold. Both directions must come to the same.
+typedef struct link_census {
+    size_t count;
+    uint64_t sum; // over each link's number and source
+} link_census;
+
+static const char *link_list_fault(const skein_world *world, const sk_link_set *set, uint32_t index,
+                                   sk_direction direction, link_census *census) {
+    uint32_t first = sk_first_link(set, index, direction);
+    if (!first) return NULL;
+    if (index >= world->store.records.count ||
+        !sk_record_of(world, sk_entity_by_index(world, index)))
+        return "a dead entity has links";
+    uint32_t last = 0;
+    SK_EACH_LINK (number, set, index, direction) {
+        if (number > set->highest || ++census->count > set->count)
+            return "a list holds more links than there are";
+        if (last && sk_link_at(set, number)->previous[direction] != last)
+            return "a link does not lead back to the one before it";
+        uint32_t source = direction == SK_OUTGOING ? index : sk_other_end(set, number, index);
+        census->sum += sk_mix((uint64_t)number << 32 | source);
+        last = number;
+    }
+    if (sk_link_at(set, first)->previous[direction] == last) return NULL;
+    return "a first link does not lead to the last";
+}
+
+static const char *links_fault(const skein_world *world, const sk_component *kind) {
+    const sk_link_set *set = sk_links_of(world, kind->id);
+    if (set->first_doomed) return "a source has outlived the target that it dies with";
+    link_census outgoing = {0};
+    link_census incoming = {0};
+    for (uint32_t index = 0; index < set->heads.count * SK_LINK_PAGE; index++) {
+        size_t before = outgoing.count;
+        const char *fault = link_list_fault(world, set, index, SK_OUTGOING, &outgoing);
+        if (!fault) fault = link_list_fault(world, set, index, SK_INCOMING, &incoming);
+        if (fault) return fault;
+        if (kind->link->one_target && outgoing.count > before + 1)
+            return "a source has several targets, and may have one";
+    }
+    if (outgoing.count != set->count || incoming.count != set->count ||
+        outgoing.sum != incoming.sum)
+        return "a link is not listed by both its ends";
+    size_t numbers = set->count;
+    for (uint32_t number = set->first_free; number && numbers <= set->highest; numbers++)
+        number = sk_link_at(set, number)->next[0];
+    return numbers == set->highest ? NULL : "a link's number is lost, or is free twice";
+}
+
 const char *sk_world_fault(const skein_world *world) {
     const sk_store *store = &world->store;
     if (world->applier.is_applying) return NULL; // an observer sees the world between two commands
@@ -92,6 +143,10 @@ const char *sk_world_fault(const skein_world *world) {
     if (rows != store->alive) return "a living entity has no row";
     SK_EACH (const sk_sparse, set, store->sparse) {
         const char *fault = set->table ? sparse_set_fault(world, set) : NULL;
+        if (fault) return fault;
+    }
+    SK_EACH (const uint32_t, id, world->link_ids) {
+        const char *fault = links_fault(world, sk_component_at(world, *id));
         if (fault) return fault;
     }
     const char *fault = handles_fault(store);

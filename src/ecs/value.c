@@ -1,5 +1,6 @@
 // Reading, stamping and releasing the values of single entities.
 #include "ecs/value.h"
+#include "ecs/links.h"
 
 const sk_supplier *sk_supplier_for(const skein_world *world, uint32_t index,
                                    const sk_component *interface) {
@@ -55,6 +56,8 @@ bool skein_alive(const skein_world *world, skein_entity entity) {
 bool skein_has(const skein_world *world, skein_entity entity, skein_component handle) {
     const sk_component *component = sk_component_of(world, handle);
     if (!component || !sk_record_of(world, entity)) return false;
+    if (component->link)
+        return sk_first_link(sk_links_of(world, handle.id), sk_index_of(entity), SK_OUTGOING);
     if (!component->is_interface) return sk_place_of(world, sk_index_of(entity), handle.id).table;
     for (size_t i = 0; i < component->part_count; i++) {
         const sk_component *part = sk_component_at(world, component->parts[i]);

@@ -80,9 +80,13 @@ skein_status sk_object_check(skein_world *world, skein_entity entity, const sk_c
 void sk_object_enter(skein_world *world, skein_entity entity, const sk_component *component);
 void sk_object_leave(skein_world *world, skein_entity entity, const sk_component *component);
 
-// observer.c
+// observer.c: the first tells observers, added() and removed() of a change to an entity's
+// component. The second calls the observers of a component or a kind of link with a view of one
+// row.
 void sk_notify(skein_world *world, skein_entity entity, const sk_component *component,
                skein_event event);
+void sk_call_observers(skein_world *world, const sk_component *component, skein_event event,
+                       const skein_entity *entities, void *const *columns);
 
 // sparse.c. Before inserting, make room for `more` values, on entities with indices below
 // `index_limit`; that gives false without memory.

@@ -8,6 +8,7 @@
 typedef struct sk_context {
     sk_commands *commands; // NULL where there is no order in which to apply them
     uint32_t system;       // the running system's place in the serial order
+    uint32_t agent_id;     // the component that holds agents' ids, or 0
     bool in_system;        // the view is a system's own, so this is part of an sk_thread_state
     bool own_rows_only;    // other entities may be on other ranks
     bool in_sequence;      // one thread makes all the calls, so their order is the order
@@ -25,6 +26,14 @@ static inline uint64_t sk_view_order(const skein_view *view) {
 static inline uint32_t sk_system_of_order(uint64_t order) {
     return (uint32_t)(order >> 32);
 }
+
+// Orders what the rows of one system ask for, whatever threads ran them: by agent id where there is
+// one, so that the order of the rows does not matter either, and otherwise by row.
+uint64_t sk_actor_key(const skein_view *view, size_t row);
+
+// Both fail the view if they give false. A view that one thread runs through may name any row.
+bool sk_view_takes_commands(const skein_view *view);
+bool sk_view_has_row(const skein_view *view, size_t row);
 
 // A view of no rows, with the world's clock.
 skein_view sk_view_start(skein_world *world, sk_context *context, void *data);

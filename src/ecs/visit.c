@@ -1,10 +1,14 @@
 // Visiting rows where a filter or a term has to be looked at row by row. Matching rows are handed
 // out in runs whose columns are contiguous, so callbacks see no difference.
 #include "ecs/holes.h"
+#include "ecs/links.h"
+#include "ecs/presence.h"
 #include "ecs/query.h"
 #include "ecs/value.h"
 
-enum { BATCH = 64 };
+enum { BATCH = 64 }; // the rows that a filter tests at once, a bit each
+
+// ---- Which rows pass the filter ----
 
 typedef struct rows {
     const skein_query *query;
@@ -12,26 +16,51 @@ typedef struct rows {
     size_t begin, count; // a count of 0 asks about the chunk as a whole
 } rows;
 
-static sk_truth ask_rows(const sk_component *component, bool changed, const void *data) {
-    const rows *rows = data;
+// The tick at which the query last ran, or 0 if all is new to it.
+static uint64_t last_run(const skein_query *query) {
+    return query->watcher ? query->world->store.seen.items[query->watcher - 1] : 0;
+}
+
+// What is known without a look at single entities.
+static sk_truth test_chunk(const rows *rows, const sk_component *component, sk_operator test) {
     const skein_world *world = rows->query->world;
-    uint64_t seen = changed ? world->store.seen.items[rows->query->watcher - 1] : 0;
+    if (component->link) return sk_links_count(world, component->id) ? SK_MAYBE : SK_NO;
+    if (component->desc.sparse) {
+        const sk_sparse *set = sk_sparse_set_of(world, component->id);
+        return test == SK_REMOVED || (set && set->table->count) ? SK_MAYBE : SK_NO;
+    }
+    size_t column = sk_first_column(rows->table, component->id);
+    if (test != SK_CHANGED || !column) return sk_truth_of_archetype(test, column != 0);
+    uint64_t seen = last_run(rows->query);
+    return !seen || sk_tick_of(rows->table, rows->begin, column) > seen ? SK_YES : SK_NO;
+}
+
+// For an entity of a chunk that test_chunk left open.
+static inline bool test_entity(const skein_world *world, skein_entity entity,
+                               const sk_component *component, sk_operator test, uint64_t seen) {
+    uint32_t index = sk_index_of(entity);
     uint32_t id = component->id;
-    if (!component->desc.sparse) {
-        size_t column = sk_first_column(rows->table, id);
-        return column && (!seen || sk_tick_of(rows->table, rows->begin, column) > seen) ? SK_YES
-                                                                                        : SK_NO;
-    }
-    const sk_sparse *set = id < world->store.sparse.count ? &world->store.sparse.items[id] : NULL;
-    if (!set || !set->table || !set->table->count) return SK_NO;
-    if (!rows->count) return SK_MAYBE;
+    if (component->link)
+        return sk_first_link(sk_links_of(world, id), index,
+                             test == SK_IS_TARGET ? SK_INCOMING : SK_OUTGOING);
+    bool has = component->desc.sparse ? sk_sparse_place(world, index, id).table != NULL
+                                      : test != SK_REMOVED;
+    if (test == SK_REMOVED) return !has && sk_presence_tick(world, entity, id) > seen;
+    if (!has || test == SK_HAS || !seen) return has;
+    if (test == SK_ADDED) return sk_presence_tick(world, entity, id) > seen;
+    return world->store.sparse.items[id].ticks.items[index] > seen;
+}
+
+static sk_truth ask_rows(const sk_component *component, sk_operator test, const void *data) {
+    const rows *rows = data;
+    sk_truth truth = test_chunk(rows, component, test);
+    if (truth.sure || !truth.possible || !rows->count) return truth;
+    const skein_world *world = rows->query->world;
     const skein_entity *entities = sk_entity_at(rows->table, rows->begin);
+    uint64_t seen = test == SK_HAS ? 0 : last_run(rows->query);
     uint64_t bits = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        uint32_t index = sk_index_of(entities[i]);
-        bool has = index < set->rows.count && set->rows.items[index];
-        bits |= (uint64_t)(has && (!seen || set->ticks.items[index] > seen)) << i;
-    }
+    for (size_t i = 0; i < rows->count; i++)
+        bits |= (uint64_t)test_entity(world, entities[i], component, test, seen) << i;
     return (sk_truth){bits, bits};
 }
 

@@ -52,6 +52,7 @@ void skein_world_destroy(skein_world *world) {
     SK_EACH (sk_component *, component, world->components) sk_component_delete(world, *component);
     sk_release(&allocator, world->components);
     sk_release(&allocator, world->sparse_ids);
+    sk_release(&allocator, world->link_ids);
     sk_release(&allocator, world->queries);
     sk_release(&allocator, world->observers);
     sk_release(&allocator, world->buffers);
@@ -91,6 +92,8 @@ skein_status skein_world_trim(skein_world *world) {
     SK_EACH (sk_table *, table, world->store.tables) sk_table_trim(&world->allocator, *table);
     SK_EACH (sk_sparse, set, world->store.sparse)
         if (set->table) sk_table_trim(&world->allocator, set->table);
+    SK_EACH (sk_link_set, set, world->store.links)
+        if (!set->count) sk_link_set_release(&world->allocator, set);
     SK_EACH (sk_commands *, buffer, world->buffers)
         if (*buffer) sk_commands_release(world, *buffer);
     sk_applier_release(world);

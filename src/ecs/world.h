@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "ecs/apply.h"
+#include "ecs/link_set.h"
 #include "ecs/table.h"
 #include "ecs/view.h"
 
@@ -24,7 +25,7 @@ typedef struct sk_sparse {
     SK_ARRAY(uint64_t) ticks; // by entity index, if the component is watched
 } sk_sparse;
 
-// An entity's place in the hierarchy. Links are entity indices, counted from 1.
+// An entity's place in the hierarchy. Its relatives are entity indices, counted from 1.
 typedef struct sk_node {
     uint32_t parent, first_child, next, previous; // the first child's `previous` is the last
     char *name;
@@ -40,6 +41,14 @@ typedef struct sk_edge {
 
 enum { SK_CACHED_EDGES = 256 };
 
+// When the entity of this generation last gained or lost a component.
+typedef struct sk_presence {
+    uint64_t tick;
+    uint32_t generation;
+} sk_presence;
+
+typedef SK_ARRAY(sk_presence) sk_presence_list; // by entity index
+
 // Time is a base plus a count of equal steps, so that it does not drift.
 typedef struct sk_clock {
     uint64_t step, base_step;
@@ -50,13 +59,16 @@ typedef struct sk_clock {
 typedef struct sk_store {
     SK_ARRAY(sk_record) records;
     SK_ARRAY(uint32_t) vacant; // records to use again; has room for all, so destroying cannot fail
+    size_t slot_room; // the entity slots for which those two and `presence` are known to have room
     size_t alive;
     SK_ARRAY(sk_table *) tables;
     sk_map tables_by_mask;
-    sk_edge edges[SK_CACHED_EDGES]; // those that were last followed
-    SK_ARRAY(sk_sparse) sparse;     // by component id
-    SK_ARRAY(void *) resources;     // by component id
-    SK_ARRAY(sk_node) nodes;        // by entity index
+    sk_edge edges[SK_CACHED_EDGES];      // those that were last followed
+    SK_ARRAY(sk_sparse) sparse;          // by component id
+    SK_ARRAY(void *) resources;          // by component id
+    SK_ARRAY(sk_node) nodes;             // by entity index
+    SK_ARRAY(sk_link_set) links;         // in the order of the world's `link_ids`
+    SK_ARRAY(sk_presence_list) presence; // by component id
     sk_map names, objects;
     sk_clock clock;
     uint64_t seed;
@@ -73,16 +85,16 @@ typedef struct sk_observer {
 
 // What the running system may touch, in checked mode.
 typedef struct sk_audit {
-    const sk_mask *components, *resources;
-    _Atomic uint32_t breach; // a component that it touched besides
+    const sk_mask *terms, *components, *resources; // in its own rows, on any entity, in the world
+    _Atomic uint32_t breach;                       // a component that it touched besides
 } sk_audit;
 
 struct skein_world {
     skein_allocator allocator;
     size_t max_entities;
     skein_simd simd;
-    SK_ARRAY(sk_component *) components; // by id; entry 0 is NULL
-    SK_ARRAY(uint32_t) sparse_ids;
+    SK_ARRAY(sk_component *) components;     // by id; entry 0 is NULL
+    SK_ARRAY(uint32_t) sparse_ids, link_ids; // the sparse components, and the kinds of link
     sk_store store;
 
     // Counters that tell caches when to look again.
@@ -187,13 +199,16 @@ static inline skein_status sk_check_alive(skein_world *world, skein_entity entit
                          (unsigned long long)entity.bits);
 }
 
-// That it is a component of this world, and no interface.
+// That it is a component of this world, and no interface or kind of link.
 static inline skein_status sk_check_component(skein_world *world, skein_component handle) {
     const sk_component *component = sk_component_of(world, handle);
     if (!component)
         return sk_world_fail(world, SKEIN_INVALID, "component %u is not registered", handle.id);
     if (component->is_interface)
         return sk_world_fail(world, SKEIN_INVALID, "'%s' is an interface, not a component",
+                             component->desc.name);
+    if (component->link)
+        return sk_world_fail(world, SKEIN_INVALID, "'%s' is a kind of link, not a component",
                              component->desc.name);
     return SKEIN_OK;
 }

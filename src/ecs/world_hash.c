@@ -2,6 +2,7 @@
 #include "ecs/world_hash.h"
 #include "base/hash.h"
 #include "ecs/holes.h"
+#include "ecs/links.h"
 
 static uint64_t hash_text(const char *text, uint64_t seed) {
     return sk_hash(text, strlen(text), seed);
@@ -40,8 +41,31 @@ static uint64_t hash_table(const sk_table *table, const sk_component *component)
     return sum;
 }
 
+static uint64_t hash_struct(const skein_component_desc *desc, const char *value, uint64_t seed) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < desc->field_count; i++) {
+        const skein_field *field = &desc->fields[i];
+        sum += hash_field(desc, i, value + field->offset, hash_text(field->name, seed));
+    }
+    return sum;
+}
+
+static uint64_t hash_links(const skein_world *world, const sk_component *kind) {
+    const sk_link_set *set = sk_links_of(world, kind->id);
+    uint64_t name = hash_text(kind->desc.name, 0);
+    uint64_t sum = 0;
+    for (uint32_t source = 0; source < world->store.records.count; source++) {
+        SK_EACH_LINK (number, set, source, SK_OUTGOING) {
+            uint64_t pair = sk_mix(sk_mix(name + source) + sk_other_end(set, number, source));
+            sum += pair + hash_struct(&kind->desc, sk_link_value(set, number), pair);
+        }
+    }
+    return sum;
+}
+
 uint64_t sk_hash_component(const skein_world *world, uint32_t id) {
     const sk_component *component = sk_component_at(world, id);
+    if (component->link) return hash_links(world, component);
     uint64_t sum = id < world->store.sparse.count
                        ? hash_table(world->store.sparse.items[id].table, component)
                        : 0;
@@ -53,14 +77,11 @@ uint64_t sk_hash_resource(const skein_world *world, uint32_t id) {
     const char *value = id < world->store.resources.count ? world->store.resources.items[id] : NULL;
     if (!value) return 0;
     const skein_component_desc *desc = &sk_component_at(world, id)->desc;
-    uint64_t name = hash_text(desc->name, 1), sum = name;
+    uint64_t name = hash_text(desc->name, 1);
     // As a host-owned value, whose one field has this name and adds no bytes.
     if (sk_component_at(world, id)->is_internal)
-        return sum + sk_hash("", 0, hash_text("object", name));
-    for (size_t i = 0; i < desc->field_count; i++)
-        sum += hash_field(desc, i, value + desc->fields[i].offset,
-                          hash_text(desc->fields[i].name, name));
-    return sum;
+        return name + sk_hash("", 0, hash_text("object", name));
+    return name + hash_struct(desc, value, name);
 }
 
 uint64_t skein_world_hash(const skein_world *world) {

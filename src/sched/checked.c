@@ -21,7 +21,9 @@ static void run_audited(sk_system *system, sk_thread_state *thread, hashes *befo
     skein_world *world = view->world;
     for (uint32_t id = 1; id < world->components.count; id++)
         before[id] = hash_unwritten(world, system, id);
-    sk_audit audit = {.components = &system->anywhere.reads, .resources = &system->resources.reads};
+    sk_audit audit = {.terms = &system->own.reads,
+                      .components = &system->anywhere.reads,
+                      .resources = &system->resources.reads};
     world->audit = &audit;
     sk_system_run_alone(system, thread);
     world->audit = NULL;

@@ -6,7 +6,7 @@
 
 static bool is_one_uint64(const skein_world *world, skein_component component) {
     const sk_component *found = sk_component_of(world, component);
-    return found && !found->is_interface && found->desc.field_count == 1 &&
+    return found && sk_is_stored(found) && found->desc.field_count == 1 &&
            found->desc.fields[0].type == SKEIN_U64 && found->desc.value_size == sizeof(uint64_t);
 }
 
@@ -32,6 +32,7 @@ static bool make_threads(skein_schedule *schedule) {
         thread->worker = worker;
         thread->context.commands = &thread->commands;
         thread->context.in_system = true;
+        thread->context.agent_id = schedule->desc.id.id;
         thread->context.own_rows_only = schedule->desc.ranks != NULL;
         if (!sk_commands_attach(world, &thread->commands, first_id + worker)) return false;
         schedule->thread_count++;

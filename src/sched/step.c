@@ -171,6 +171,14 @@ static skein_status check_step(skein_schedule *schedule, double dt) {
         return sk_world_fail(
             world, SKEIN_INVALID,
             "observers cannot be split among ranks: they would hear of each migration");
+    if (schedule->desc.ranks && world->store.presence.count)
+        return sk_world_fail(
+            world, SKEIN_INVALID,
+            "added() and removed() cannot be split among ranks: they would see each migration");
+    if (schedule->desc.ranks && world->link_ids.count)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "'%s' links cannot be split among ranks: run in one process",
+                             sk_name_of(world, world->link_ids.items[0]));
     return SKEIN_OK;
 }
 

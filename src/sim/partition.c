@@ -26,6 +26,9 @@ skein_status sk_check_divisible(skein_sim *sim) {
     for (uint32_t id = 1; id <= world.components; id++) {
         const skein_component_desc *desc =
             skein_component_describe(parts->world, (skein_component){id});
+        if (skein_link_describe(parts->world, (skein_component){id}))
+            return skein_refuse(parts, "it cannot be split among ranks, as it has '%s' links",
+                                desc->name);
         if (refers_to_anything(desc))
             return skein_refuse(
                 parts, "it cannot be split among ranks, as '%s' refers to entities or to memory",

@@ -6,6 +6,7 @@
 #include "input/agent_file.h"
 #include "output/frame.h"
 
+#include <skein/links.h>
 #include <skein/model.h>
 
 #include <stdatomic.h>

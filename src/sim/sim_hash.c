@@ -1,5 +1,5 @@
-// A simulation's hash: a sum of hashes, one for each field of each agent and resource, so that
-// neither the order of the agents nor how they are shared out matters.
+// A simulation's hash: a sum of hashes, one for each field of each agent, link and resource, so
+// that neither the order of the agents nor how they are shared out matters.
 #include "base/hash.h"
 #include "sim/partition.h"
 
@@ -56,6 +56,33 @@ static void hash_rows(const skein_view *view) {
     atomic_fetch_add_explicit(&hashing->sum, sum, memory_order_relaxed); // read after the loop
 }
 
+// An entity that is no agent counts as a null reference does.
+static uint64_t id_of(const skein_sim *sim, skein_entity entity) {
+    const uint64_t *id = skein_peek(sim->parts.world, entity, sim->parts.id, 0);
+    return id ? *id : UINT64_MAX;
+}
+
+static uint64_t hash_struct(const hashing *hashing, const char *value, uint64_t seed) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < visible_fields(hashing->desc); i++) {
+        const skein_field *field = &hashing->desc->fields[i];
+        sum += hash_field(hashing->sim, field, value + field->offset, hash_name(field->name, seed));
+    }
+    return sum;
+}
+
+static uint64_t hash_links(const hashing *hashing, skein_component kind) {
+    const skein_sim *sim = hashing->sim;
+    uint64_t sum = 0;
+    skein_links links = {.kind = kind};
+    while (skein_links_next(sim->parts.world, &links)) {
+        uint64_t source = sk_mix(hashing->name + id_of(sim, links.source));
+        uint64_t pair = sk_mix(source + id_of(sim, links.target));
+        sum += pair + hash_struct(hashing, links.value, pair);
+    }
+    return sum;
+}
+
 static skein_status hash_all(hashing *hashing, skein_sim *sim) {
     SKEIN_TRY(sk_restore_resources(sim));
     for (uint32_t id = 1; id <= skein_world_describe(sim->parts.world).components; id++) {
@@ -65,13 +92,14 @@ static skein_status hash_all(hashing *hashing, skein_sim *sim) {
         skein_query *query;
         hashing->desc = desc;
         hashing->name = hash_name(desc->name, 0);
+        if (skein_link_describe(sim->parts.world, component)) {
+            hashing->sum += hash_links(hashing, component);
+            continue;
+        }
         SKEIN_TRY(sk_agents_query(sim, component, false, &query));
         SKEIN_TRY(skein_query_spread(query, sim->parts.pool, hash_rows, hashing));
         const char *resource = skein_resource(sim->parts.world, component);
-        for (size_t i = 0; resource && i < visible_fields(desc); i++)
-            hashing->resources +=
-                hash_field(sim, &desc->fields[i], resource + desc->fields[i].offset,
-                           hash_name(desc->fields[i].name, ~hashing->name));
+        if (resource) hashing->resources += hash_struct(hashing, resource, ~hashing->name);
     }
     return SKEIN_OK;
 }

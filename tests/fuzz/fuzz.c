@@ -1,7 +1,7 @@
 // libFuzzer's way into each reader; READER says which. Checksums would keep it at the door, so the
 // input is given right ones first. With no input, it writes a valid one to the file "seed".
 #include "base/hash.h"
-#include "ecs/frames.h"
+#include "ecs/packets.h"
 #include "scene/sync.h"
 #include "support/plain.h"
 #include "support/sample_world.h"
@@ -32,12 +32,12 @@ static const char *save(const char *path, const void *bytes, size_t size) {
 }
 
 static void frame(const char *bytes, size_t size) {
-    static sk_frames frames;
-    frames = (sk_frames){.stream = {append, &made}};
+    static sk_packets frames;
+    frames = (sk_packets){.stream = {append, &made}};
     made.size = 0;
     append("SKEINSNP", 8, &made);
-    sk_frames_put(&frames, bytes, size);
-    sk_frames_put_end(&frames);
+    sk_packets_put(&frames, bytes, size);
+    sk_packets_put_end(&frames);
 }
 
 // Leaves the content of a snapshot of one frame in `made`.
