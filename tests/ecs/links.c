@@ -308,8 +308,8 @@ TEST(links, commands_go_by_id_whatever_the_rows_and_threads) {
         OK(skein_schedule_create(
             world, SKEIN_DESC(schedule, .pool = new_pool(threads), .id = id, .next_id = next_id),
             &schedule));
-        OK(skein_system_add(schedule,
-                            SKEIN_DESC(system, .name = "rewire", .update = rewire, .terms = {{id}})));
+        OK(skein_system_add(
+            schedule, SKEIN_DESC(system, .name = "rewire", .update = rewire, .terms = {{id}})));
         int64_t winners[AGENTS / 10];
         uint32_t docks[AGENTS / 10];
         for (size_t i = 0; i < AGENTS / 10; i++) winners[i] = -1;
@@ -447,7 +447,8 @@ TEST(links, observers_hear_of_each_link_while_it_is_there) {
     OK(skein_link(world, kinds[1], agents[0], agents[1], &(Weight){10}));
     OK(skein_link_many(world, kinds[1], &agents[0], &agents[2], &(Weight){100}, 1));
     OK(skein_destroy(world, agents[2]));
-    CHECK(heard[SKEIN_ON_ADD] == 101 && heard[SKEIN_ON_SET] == 111 && heard[SKEIN_ON_REMOVE] == 110);
+    CHECK(heard[SKEIN_ON_ADD] == 101 && heard[SKEIN_ON_SET] == 111 &&
+          heard[SKEIN_ON_REMOVE] == 110);
 }
 
 TEST(links, mistakes_are_refused_by_name) {
@@ -460,8 +461,8 @@ TEST(links, mistakes_are_refused_by_name) {
     REFUSED(skein_set(world, a, kinds[0], NULL), SKEIN_INVALID, "'Knows' is a kind of link");
     REFUSED(skein_link(world, kinds[0], a, none, NULL), SKEIN_NOT_FOUND, "not alive");
     REFUSED(skein_unlink(world, kinds[0], none, none), SKEIN_INVALID, "both are null");
-    REFUSED(skein_link_many(world, kinds[0], (skein_entity[]){a, a}, (skein_entity[]){a, none}, NULL,
-                            2),
+    REFUSED(skein_link_many(world, kinds[0], (skein_entity[]){a, a}, (skein_entity[]){a, none},
+                            NULL, 2),
             SKEIN_NOT_FOUND, "the target of 'Knows' link 1");
     CHECK(!skein_has(world, a, kinds[0]));
     REFUSED(skein_query_create(world, SKEIN_DESC(query, .filter = "target(Mass)"), &query),
