@@ -141,7 +141,7 @@ SKEIN_MODEL(
         SKEIN_PARAMETER(rules, turn, 4, 0, 180, "the most that a fish turns in a step, in degrees"),
         SKEIN_PARAMETER(rules, noise, 0.05, 0, 1000, "the standard deviation of its error, in radians"),
         SKEIN_PARAMETER(rules, speed, 0.3, 0, 1e9, "how far it moves in a step"),
-        SKEIN_PARAMETER(rules, start_radius, 5, 0, 1e9, "of the ball in which all start")),
+        SKEIN_FIXED_PARAMETER(rules, start_radius, 5, 0, 1e9, "of the ball in which all start")),
     SKEIN_METRICS(
         {"polarization", skein_polarization, "the length of the mean unit heading"},
         {"rotation", rotation, "the length of the mean angular momentum about the centroid"}));

@@ -167,7 +167,7 @@ SKEIN_MODEL(
     .name = "sir", .summary = "an epidemic among random walkers",
     .agents = 10000, .density = 1, .unit_velocity = true, .setup = setup, .done = over,
     SKEIN_PARAMETERS(epidemic,
-        SKEIN_PARAMETER(epidemic, infected, 10, 0, INT32_MAX, "how many are ill at first"),
+        SKEIN_FIXED_PARAMETER(epidemic, infected, 10, 0, INT32_MAX, "how many are ill at first"),
         SKEIN_PARAMETER(epidemic, beta, 0.3, 0, 1e9, "the rate of infection"),
         SKEIN_PARAMETER(epidemic, gamma, 0.1, 0, 1, "the chance of recovery in a step"),
         SKEIN_PARAMETER(epidemic, radius, 2, 1e-6, 1e9, "how far the illness reaches"),

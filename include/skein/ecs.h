@@ -83,6 +83,9 @@ SKEIN_INLINE skein_world_info skein_world_describe(const skein_world *world) {
 // Moves the clock, as when a run continues from elsewhere.
 SKEIN_API skein_status skein_world_set_clock(skein_world *world, uint64_t step, double time);
 
+// Gives the steps to come other random numbers, as when a run branches from a snapshot.
+SKEIN_API skein_status skein_world_set_seed(skein_world *world, uint64_t seed);
+
 // ---- Components ----
 
 typedef enum skein_type {

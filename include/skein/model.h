@@ -16,6 +16,7 @@ typedef struct skein_parameter {
     const char *meaning;
     const char *choices; // as "a|b", for an int32_t that gets the index; the first is the default
     const char *format;  // such as "WKT", for a skein_file
+    uint64_t is_fixed;   // if not 0, it cannot change during a run
 } skein_parameter;
 
 // A parameter that is a file. The simulation owns it, and it lasts as long.
@@ -28,11 +29,14 @@ typedef struct skein_file {
 #define SKEIN_MAX_FILE_SIZE ((size_t)1 << 30)
 
 #define SKEIN_PARAMETER(Data, member, value, min, max, meaning) \
-    { SKEIN_FIELD(Data, member), value, min, max, meaning, NULL, NULL }
+    { SKEIN_FIELD(Data, member), value, min, max, meaning, NULL, NULL, 0 }
+// For one that only decides how a run starts, so that a later change would do nothing.
+#define SKEIN_FIXED_PARAMETER(Data, member, value, min, max, meaning) \
+    { SKEIN_FIELD(Data, member), value, min, max, meaning, NULL, NULL, 1 }
 #define SKEIN_CHOICE(Data, member, choices, meaning) \
-    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, choices, NULL }
+    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, choices, NULL, 0 }
 #define SKEIN_FILE(Data, member, format, meaning) \
-    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, NULL, format }
+    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, NULL, format, 0 }
 #define SKEIN_PARAMETERS(Data, ...) \
     .data_size = sizeof(Data), SKEIN_LIST(parameter, parameters, parameter_count, __VA_ARGS__)
 
@@ -66,8 +70,8 @@ struct skein_model {
     bool unit_velocity; // velocities are headings: those from a table are scaled to length 1
     const char *ground; // a per-cell field that pictures show, in green where it is 0
 
-    // Registers components, species and systems. It may be called more than once for a run, each
-    // time with a new world, so it keeps what it needs in sim->data.
+    // Registers components, species and systems. It may be called more than once for a run, as when
+    // a parameter changes, each time with a new world, so it keeps what it needs in sim->data.
     skein_status (*setup)(const skein_parts *sim);
     skein_status (*start)(const skein_parts *sim); // once the agents exist; not after a checkpoint
     bool (*done)(const skein_parts *sim);          // asked before each step

@@ -44,8 +44,8 @@ typedef struct skein_sim_desc {
     size_t setting_count;
     uint64_t seed;
     const skein_table_desc *init; // start from this table instead of at random
-    // Or go on from this file, which holds the seed and the settings. `model` is then needed only
-    // if its library has moved.
+    // Or go on from this file, which holds the seed, the settings and the changes to come. `model`
+    // is then needed only if its file has moved, and `settings` are changes at that step.
     const char *checkpoint;
     bool empty; // set the model up, but create no agents
 
@@ -68,14 +68,34 @@ typedef struct skein_sim_desc {
     // If not 0, the simulation only lists the model's parameters and metrics. It reads no file that
     // a parameter names, runs none of the model's code, and has no agents.
     uint64_t describe_only;
+
+    const char *const *changes; // each "STEP:KEY=VALUE"; see skein_sim_set
+    size_t change_count;
+    uint64_t reseed; // if not 0, a checkpoint goes on with `seed` in place of its own
+
+    // Adds the host's own components and systems, after each call of the model's `setup`. They then
+    // survive a checkpoint and a change of parameters. It leaves an error in the world.
+    skein_status (*extend)(const skein_parts *parts, void *data);
+    void *extend_data;
 } skein_sim_desc;
 
 SKEIN_API skein_status skein_sim_create(const skein_sim_desc *desc, skein_sim **sim,
                                         skein_error *error);
 SKEIN_API void skein_sim_destroy(skein_sim *sim);
 
-// They live as long as the simulation.
+// They live as long as the simulation. A change of parameters replaces what is in them.
 SKEIN_API const skein_parts *skein_sim_parts(const skein_sim *sim);
+
+#define SKEIN_MAX_CHANGES 10000 // that wait at one time
+
+// Changes parameters: "KEY=VALUE" now, and "STEP:KEY=VALUE" before the step that follows STEP
+// steps. The texts stay the caller's. Each change is tried at once, and if one is refused, none is
+// made. The engine's parameters, such as `dim`, and files cannot change.
+//
+// A change sets the model up again. The state and the entities' handles carry over to a new world,
+// schedule and `data`; queries, observers and a skein_sync end with the old world.
+SKEIN_API skein_status skein_sim_set(skein_sim *sim, const char *const *changes, size_t count,
+                                     skein_error *error);
 
 // After a step or a metric has failed, the simulation refuses to step or to write a checkpoint.
 SKEIN_API skein_status skein_sim_step(skein_sim *sim, skein_error *error);
@@ -115,6 +135,7 @@ typedef struct skein_setting {
     char text[48];       // the value, as `settings` takes it; "" for a file
     const char *format;  // not NULL if the parameter is a file
     const char *file;    // its name, or NULL if none was given
+    bool is_fixed;       // it is declared not to change during a run
 } skein_setting;
 
 SKEIN_API void skein_sim_setting_sized(const skein_sim *sim, size_t index, skein_setting *setting,

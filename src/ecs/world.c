@@ -115,6 +115,12 @@ void skein_world_describe_sized(const skein_world *world, skein_world_info *info
     sk_result_write(info, size, &result, sizeof result);
 }
 
+skein_status skein_world_set_seed(skein_world *world, uint64_t seed) {
+    SKEIN_TRY(sk_check_unlocked(world));
+    world->store.seed = seed;
+    return SKEIN_OK;
+}
+
 skein_status skein_world_set_clock(skein_world *world, uint64_t step, double time) {
     SKEIN_TRY(sk_check_unlocked(world));
     world->store.clock = (sk_clock){step, step, time, 0};

@@ -1,6 +1,7 @@
 // A whole run: checking its files, stepping, and writing what it was asked for.
 #include "base/clock.h"
 #include "run/recorder.h"
+#include "sim/changes.h"
 
 // ---- The agents at one step ----
 
@@ -89,6 +90,9 @@ static skein_status take_steps(sk_recorder *recorder, const skein_run_desc *run,
     skein_sim *sim = recorder->sim;
     uint64_t began = sk_now_ns();
     for (;;) {
+        // A frame that is being written has names from the world that a change replaces.
+        if (sk_change_is_due(sim)) skein_wait(sim->parts.pool, &recorder->writing);
+        SKEIN_TRY(sk_apply_changes(sim, error));
         skein_sim_info now = skein_sim_describe(sim);
         if (now.step >= run->last_step || now.done) return SKEIN_OK;
         result->interrupted = is_interrupted(sim, run, &now);

@@ -1,9 +1,10 @@
 // Writing checkpoints. Each rank compresses its own snapshot, and the root writes them all.
 #include "sim/checkpoint.h"
 #include "base/hash.h"
-#include "sim/sim.h"
+#include "sim/changes.h"
 
 #include <cJSON.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <zstd.h>
 
@@ -47,16 +48,42 @@ static bool add_files(cJSON *header, const skein_sim *sim) {
     return true;
 }
 
+// As text, since a JSON number holds only 53 bits.
+static bool add_word(cJSON *header, const char *name, uint64_t word) {
+    char text[SK_NUMBER_SIZE];
+    snprintf(text, sizeof text, "%" PRIu64, word);
+    return cJSON_AddStringToObject(header, name, text);
+}
+
+// With a NULL stream, it only counts the bytes.
+static size_t put_changes(const skein_sim *sim, sk_hasher *hasher, FILE *stream) {
+    size_t total = 0;
+    SK_EACH (const sk_change, change, sim->changes) {
+        char text[SK_CHANGE_SIZE];
+        sk_change_print(sim, *change, text);
+        size_t size = strlen(text) + 1;
+        total += size;
+        if (!stream) continue;
+        sk_hasher_add(hasher, text, size);
+        fwrite(text, 1, size, stream);
+    }
+    return total;
+}
+
 // NULL when memory runs out.
 static char *print_header(const skein_sim *sim, uint64_t entities) {
     unsigned snapshots = sim->desc.ranks ? sim->desc.ranks->count : 1;
     cJSON *header = cJSON_CreateObject();
-    bool complete = add_settings(header, sim) && add_files(header, sim) &&
-                    cJSON_AddStringToObject(header, "model", sim->family.path) &&
-                    cJSON_AddStringToObject(header, "skein", skein_version()) &&
-                    cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table) &&
-                    cJSON_AddNumberToObject(header, "snapshots", snapshots) &&
-                    cJSON_AddNumberToObject(header, "entities", (double)entities);
+    bool complete =
+        add_settings(header, sim) && add_files(header, sim) &&
+        cJSON_AddStringToObject(header, "model", sim->family.path) &&
+        cJSON_AddStringToObject(header, "skein", skein_version()) &&
+        cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table) &&
+        add_word(header, "seed", sim->desc.seed) &&
+        add_word(header, "code_hash", sim->family.code_hash) &&
+        cJSON_AddNumberToObject(header, "changes_size", (double)put_changes(sim, NULL, NULL)) &&
+        cJSON_AddNumberToObject(header, "snapshots", snapshots) &&
+        cJSON_AddNumberToObject(header, "entities", (double)entities);
     char *text = complete ? cJSON_PrintUnformatted(header) : NULL;
     cJSON_Delete(header);
     return text;
@@ -72,7 +99,7 @@ static skein_status write_header(const skein_sim *sim, uint64_t entities, FILE *
         return sk_fail(error, SKEIN_LIMIT,
                        "the parameters and the names of their files are too long for a checkpoint");
     }
-    bool is_plain = !sim->desc.ranks && !has_files(sim);
+    bool is_plain = !sim->desc.ranks && !has_files(sim) && sim->changes.count == 0;
     sk_checkpoint_preamble preamble = {
         .magic = SK_CHECKPOINT_MAGIC,
         .version = is_plain ? SK_CHECKPOINT_PLAIN : SK_CHECKPOINT_LATEST,
@@ -94,6 +121,16 @@ static void write_files(const skein_sim *sim, uint64_t header_hash, FILE *stream
         fwrite(file.bytes, 1, file.size, stream);
         fwrite(&checksum, sizeof checksum, 1, stream);
     }
+}
+
+static void write_checksum(const sk_hasher *hasher, FILE *stream) {
+    uint64_t checksum = sk_hasher_finish(hasher);
+    fwrite(&checksum, sizeof checksum, 1, stream);
+}
+
+static void write_changes(const skein_sim *sim, uint64_t header_hash, FILE *stream) {
+    sk_hasher hasher = sk_hasher_start(header_hash);
+    if (put_changes(sim, &hasher, stream) > 0) write_checksum(&hasher, stream);
 }
 
 // ---- One snapshot ----
@@ -120,11 +157,6 @@ static bool compress_with(compressor *compressor, ZSTD_inBuffer input,
 
 static bool compress_bytes(void *bytes, size_t size, void *compressor) {
     return compress_with(compressor, (ZSTD_inBuffer){bytes, size, 0}, ZSTD_e_continue);
-}
-
-static void write_checksum(const sk_hasher *hasher, FILE *stream) {
-    uint64_t checksum = sk_hasher_finish(hasher);
-    fwrite(&checksum, sizeof checksum, 1, stream);
 }
 
 static skein_status write_snapshot(skein_sim *sim, FILE *stream, uint64_t header_hash,
@@ -199,6 +231,7 @@ static skein_status write_checkpoint(FILE *stream, void *data, skein_error *erro
     if (stream) {
         SKEIN_TRY(write_header(sim, entities, stream, &header_hash, error));
         write_files(sim, header_hash, stream);
+        write_changes(sim, header_hash, stream);
     }
     if (!ranks) return write_snapshot(sim, stream, header_hash, error);
     sk_broadcast(ranks, &header_hash, sizeof header_hash);

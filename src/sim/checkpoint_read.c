@@ -3,6 +3,7 @@
 // slabs.
 #include "base/hash.h"
 #include "sim/agent_pack.h"
+#include "sim/changes.h"
 #include "sim/checkpoint.h"
 #include "sim/memory_check.h"
 
@@ -31,6 +32,13 @@ static cJSON *parse_header(FILE *stream, const sk_checkpoint_preamble *preamble)
     return header;
 }
 
+// False if the header has no such word.
+static bool read_word(const cJSON *header, const char *name, uint64_t *word) {
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItem(header, name));
+    if (text) *word = strtoull(text, NULL, 10);
+    return text != NULL;
+}
+
 static skein_status read_header(sk_checkpoint *checkpoint, const sk_checkpoint_preamble *preamble,
                                 skein_error *error) {
     cJSON *header = parse_header(checkpoint->stream, preamble);
@@ -39,6 +47,8 @@ static skein_status read_header(sk_checkpoint *checkpoint, const sk_checkpoint_p
     checkpoint->model = cJSON_GetStringValue(cJSON_GetObjectItem(header, "model"));
     if (!checkpoint->model) return damaged(checkpoint, "its header is cut short or altered", error);
     checkpoint->from_table = cJSON_IsTrue(cJSON_GetObjectItem(header, "from_table"));
+    checkpoint->has_seed = read_word(header, "seed", &checkpoint->seed);
+    read_word(header, "code_hash", &checkpoint->code_hash);
     double snapshots = cJSON_GetNumberValue(cJSON_GetObjectItem(header, "snapshots"));
     checkpoint->snapshots = snapshots > 1 && snapshots < INT32_MAX ? (unsigned)snapshots : 1;
     checkpoint->has_index = preamble->version > SK_CHECKPOINT_PLAIN && checkpoint->snapshots > 1;
@@ -54,8 +64,10 @@ static skein_status read_header(sk_checkpoint *checkpoint, const sk_checkpoint_p
     return SKEIN_OK;
 }
 
-skein_status sk_checkpoint_open(sk_checkpoint *checkpoint, const char *path, skein_error *error) {
-    *checkpoint = (sk_checkpoint){.path = path, .stream = fopen(path, "re")};
+skein_status sk_checkpoint_open(sk_checkpoint *checkpoint, const skein_allocator *allocator,
+                                const char *path, skein_error *error) {
+    *checkpoint =
+        (sk_checkpoint){.allocator = allocator, .path = path, .stream = fopen(path, "re")};
     if (!checkpoint->stream)
         return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
     sk_checkpoint_preamble preamble;
@@ -72,25 +84,24 @@ skein_status sk_checkpoint_open(sk_checkpoint *checkpoint, const char *path, ske
 void sk_checkpoint_close(sk_checkpoint *checkpoint) {
     if (checkpoint->stream) fclose(checkpoint->stream);
     cJSON_Delete(checkpoint->header);
+    sk_release(checkpoint->allocator, checkpoint->changes);
 }
 
-// ---- The parameters' files. Every rank reads all of them. ----
+// ---- The parameters' files and the changes to come. Every rank reads all of them. ----
 
-// The memory grows with what has been read, as a damaged header may claim any size.
-static skein_status read_contents(const sk_checkpoint *checkpoint, const skein_sim *sim,
-                                  sk_setting *setting, size_t size, skein_error *error) {
-    const char *fault = "a parameter's file in it is cut short or altered";
-    sk_bytes *contents = &setting->contents;
+// Reads `size` bytes and their checksum, and puts a zero byte after them. The memory grows with
+// what has been read, as a damaged header may claim any size.
+static skein_status read_section(const sk_checkpoint *checkpoint, size_t size, sk_bytes *contents,
+                                 const char *fault, skein_error *error) {
     while (contents->count < size) {
         size_t slice = SK_MIN(size - contents->count, BUFFER_SIZE);
-        if (!sk_reserve(sk_allocator_of(sim), *contents, contents->count + slice))
-            return sk_no_memory(error, setting->file_name);
+        if (!sk_reserve(checkpoint->allocator, *contents, contents->count + slice))
+            return sk_no_memory(error, "a checkpoint");
         if (fread(contents->items + contents->count, 1, slice, checkpoint->stream) != slice)
             return damaged(checkpoint, fault, error);
         contents->count += slice;
     }
-    if (!sk_push(sk_allocator_of(sim), *contents, 0))
-        return sk_no_memory(error, setting->file_name);
+    if (!sk_push(checkpoint->allocator, *contents, 0)) return sk_no_memory(error, "a checkpoint");
     uint64_t checksum;
     bool intact = fread(&checksum, sizeof checksum, 1, checkpoint->stream) == 1 &&
                   checksum == sk_hash(contents->items, size, checkpoint->header_hash);
@@ -112,10 +123,19 @@ static skein_status read_file(const sk_checkpoint *checkpoint, const cJSON *file
                        setting->parameter.field.name);
     setting->given = true;
     setting->file_name = name;
-    return read_contents(checkpoint, sim, setting, (size_t)size, error);
+    return read_section(checkpoint, (size_t)size, &setting->contents,
+                        "a parameter's file in it is cut short or altered", error);
 }
 
-skein_status sk_checkpoint_read_files(const sk_checkpoint *checkpoint, skein_sim *sim,
+static skein_status read_changes(sk_checkpoint *checkpoint, skein_error *error) {
+    const char *fault = "its changes of parameters are cut short or altered";
+    double size = cJSON_GetNumberValue(cJSON_GetObjectItem(checkpoint->header, "changes_size"));
+    if (!(size >= 1)) return SKEIN_OK;
+    if (size > SKEIN_MAX_CHANGES * SK_CHANGE_SIZE) return damaged(checkpoint, fault, error);
+    return read_section(checkpoint, (size_t)size, &checkpoint->changes, fault, error);
+}
+
+skein_status sk_checkpoint_read_files(sk_checkpoint *checkpoint, skein_sim *sim,
                                       skein_error *error) {
     const cJSON *files = cJSON_GetObjectItem(checkpoint->header, "files");
     for (const cJSON *file = files ? files->child : NULL; file; file = file->next)
@@ -124,7 +144,20 @@ skein_status sk_checkpoint_read_files(const sk_checkpoint *checkpoint, skein_sim
     for (size_t i = 0; i < sim->setting_count; i++)
         if (sim->settings[i].file_name && !sim->settings[i].contents.count)
             return damaged(checkpoint, "it names a file that it does not hold", error);
-    return SKEIN_OK;
+    return read_changes(checkpoint, error);
+}
+
+skein_status sk_checkpoint_restore_changes(const sk_checkpoint *checkpoint, skein_sim *sim,
+                                           skein_error *error) {
+    const sk_bytes *bytes = &checkpoint->changes;
+    SK_ARRAY(const char *) texts = {0};
+    bool ok = true;
+    for (size_t at = 0; ok && at + 1 < bytes->count; at += strlen(bytes->items + at) + 1)
+        ok = sk_push(checkpoint->allocator, texts, bytes->items + at);
+    skein_status status = ok ? skein_sim_set(sim, texts.items, texts.count, error)
+                             : sk_no_memory(error, "a checkpoint");
+    sk_release(checkpoint->allocator, texts);
+    return status;
 }
 
 // ---- Which part a rank reads ----

@@ -138,9 +138,8 @@ skein_status sk_setting_find(skein_sim *sim, const char *name, sk_setting **sett
                    sim->model->name, name, all, sk_guess_hint(&guess));
 }
 
-// With `only_variant`, it reads `dim` and `precision` and passes over the rest.
-static skein_status read_setting(skein_sim *sim, const char *text, bool only_variant,
-                                 skein_error *error) {
+skein_status sk_setting_parse(skein_sim *sim, const char *text, sk_setting **setting,
+                              sk_setting *changed, skein_error *error) {
     char copy[SK_PATH_SIZE];
     snprintf(copy, sizeof copy, "%s", text);
     char *value = strchr(copy, '=');
@@ -148,14 +147,26 @@ static skein_status read_setting(skein_sim *sim, const char *text, bool only_var
         return sk_fail(error, SKEIN_INVALID, "the setting '%.60s' should be like KEY=VALUE", text);
     *value = 0;
     value++;
-    const char *name = sk_trim(copy);
-    if (only_variant && strcasecmp(name, "dim") != 0 && strcasecmp(name, "precision") != 0)
-        return SKEIN_OK;
-    sk_setting *setting;
-    SKEIN_TRY(sk_setting_find(sim, name, &setting, error));
+    SKEIN_TRY(sk_setting_find(sim, sk_trim(copy), setting, error));
+    *changed = **setting;
     // A file's name is taken as it stands, and from `text`, as the setting keeps the pointer.
     const char *file_name = text + (value - copy);
-    return sk_setting_read(setting, setting->parameter.format ? file_name : sk_trim(value), error);
+    return sk_setting_read(changed, changed->parameter.format ? file_name : sk_trim(value), error);
+}
+
+static skein_status read_setting(skein_sim *sim, const char *text, skein_error *error) {
+    sk_setting *setting;
+    sk_setting changed;
+    SKEIN_TRY(sk_setting_parse(sim, text, &setting, &changed, error));
+    *setting = changed;
+    return SKEIN_OK;
+}
+
+static bool chooses_variant(const char *text) {
+    char key[64];
+    snprintf(key, sizeof key, "%.*s", (int)strcspn(text, "="), text);
+    const char *name = sk_trim(key);
+    return strcasecmp(name, "dim") == 0 || strcasecmp(name, "precision") == 0;
 }
 
 static skein_status choose_variant(skein_sim *sim, skein_error *error) {
@@ -169,10 +180,11 @@ skein_status sk_settings_read(skein_sim *sim, const char *const *texts, size_t c
                               skein_error *error) {
     sim->model = &sim->family.chosen;
     SKEIN_TRY(declare(sim, error));
-    for (size_t i = 0; i < count; i++) SKEIN_TRY(read_setting(sim, texts[i], true, error));
+    for (size_t i = 0; i < count; i++)
+        if (chooses_variant(texts[i])) SKEIN_TRY(read_setting(sim, texts[i], error));
     SKEIN_TRY(choose_variant(sim, error));
     SKEIN_TRY(declare(sim, error));
-    for (size_t i = 0; i < count; i++) SKEIN_TRY(read_setting(sim, texts[i], false, error));
+    for (size_t i = 0; i < count; i++) SKEIN_TRY(read_setting(sim, texts[i], error));
     return SKEIN_OK;
 }
 
@@ -210,7 +222,7 @@ void sk_settings_apply(skein_sim *sim) {
         if (sim->settings[i].is_own) store(&sim->settings[i], parts->data);
 }
 
-static skein_setting describe_setting(const sk_setting *setting) {
+skein_setting sk_setting_describe(const sk_setting *setting) {
     const skein_parameter *parameter = &setting->parameter;
     skein_setting result = {.name = parameter->field.name,
                             .meaning = parameter->meaning ? parameter->meaning : "",
@@ -220,7 +232,9 @@ static skein_setting describe_setting(const sk_setting *setting) {
                             .whole = is_whole(parameter),
                             .choices = parameter->choices,
                             .format = parameter->format,
-                            .file = setting->file_name};
+                            .file = setting->file_name,
+                            .is_fixed =
+                                !setting->is_own || parameter->format || parameter->is_fixed};
     if (parameter->format) return result;
     if (parameter->choices &&
         choice_at(parameter->choices, (size_t)setting->value, result.text, sizeof result.text))
@@ -234,6 +248,6 @@ static skein_setting describe_setting(const sk_setting *setting) {
 void skein_sim_setting_sized(const skein_sim *sim, size_t index, skein_setting *result,
                              size_t size) {
     skein_setting setting = {0};
-    if (index < sim->setting_count) setting = describe_setting(&sim->settings[index]);
+    if (index < sim->setting_count) setting = sk_setting_describe(&sim->settings[index]);
     sk_result_write(result, size, &setting, sizeof setting);
 }

@@ -1,5 +1,6 @@
 // Making a model's world, and the calls that its `setup` can make.
 #include "base/hash.h"
+#include "sim/changes.h"
 #include "sim/memory_check.h"
 #include "sim/partition.h"
 
@@ -220,8 +221,10 @@ static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
     SKEIN_TRY(sim->model->setup(parts));
     if (!sim->species_count)
         SKEIN_TRY(skein_species_add(parts, SKEIN_DESC(species, .count = parts->agents), NULL));
+    if (sim->desc.extend) SKEIN_TRY(sim->desc.extend(parts, sim->desc.extend_data));
     if (ranks) SKEIN_TRY(sk_check_divisible(sim));
     SKEIN_TRY(list_resources(sim));
+    SKEIN_TRY(sk_note_set_up(sim));
     return list_own_fields(sim, first_own);
 }
 
@@ -250,6 +253,7 @@ void sk_tear_down(skein_sim *sim) {
     sim->species_count = 0;
     sim->own_count = 0;
     sk_release(sk_allocator_of(sim), sim->resources);
+    sk_release(sk_allocator_of(sim), sim->made.fields);
     sk_release(sk_allocator_of(sim), sim->queries);
     sk_arena_release(sk_allocator_of(sim), &sim->memory);
 }

@@ -1,5 +1,7 @@
 // Making, stepping and ending simulations.
 #include "sim/sim.h"
+#include "sim/changes.h"
+#include "sim/checkpoint.h"
 #include "sim/import.h"
 #include "sim/partition.h"
 #include "sim/precision_check.h"
@@ -55,23 +57,39 @@ static skein_status set_burn_in(skein_sim *sim, skein_error *error) {
     return SKEIN_OK;
 }
 
+static void warn_of_other_code(const skein_sim *sim, const sk_checkpoint *checkpoint) {
+    uint64_t code_hash = sim->family.code_hash;
+    if (code_hash && checkpoint->code_hash && code_hash != checkpoint->code_hash)
+        skein_remark(&sim->parts, "warning: %s has changed since the checkpoint was written",
+                     sim->family.path);
+}
+
 static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_error *error) {
     const skein_sim_desc *desc = &sim->desc;
-    if (desc->setting_count || desc->init)
-        return sk_fail(error, SKEIN_INVALID, "a checkpoint has its own settings and agents");
-    SKEIN_TRY(sk_checkpoint_open(checkpoint, desc->checkpoint, error));
+    if (desc->init) return sk_fail(error, SKEIN_INVALID, "a checkpoint has its own agents");
+    SKEIN_TRY(sk_checkpoint_open(checkpoint, sk_allocator_of(sim), desc->checkpoint, error));
     SKEIN_TRY(
         sk_family_open(&sim->family, desc->model ? desc->model : checkpoint->model, desc, error));
     SKEIN_TRY(sk_settings_read(sim, checkpoint->settings, checkpoint->setting_count, error));
     SKEIN_TRY(sk_checkpoint_read_files(checkpoint, sim, error));
     SKEIN_TRY(sk_files_load(sim, error));
     sim->parts.from_table = checkpoint->from_table;
+    warn_of_other_code(sim, checkpoint);
+
+    // Whatever `setup` draws, such as a network, stays the same in all branches of a run.
+    uint64_t new_seed = desc->seed;
+    if (checkpoint->has_seed) sim->desc.seed = checkpoint->seed;
     SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
-    return sk_checkpoint_load(checkpoint, sim, error);
+    SKEIN_TRY(sk_checkpoint_load(checkpoint, sim, error));
+    if (desc->reseed)
+        SKEIN_TRY(sk_from_world(sim, skein_world_set_seed(sim->parts.world, new_seed), error));
+    SKEIN_TRY(sk_checkpoint_restore_changes(checkpoint, sim, error));
+    return skein_sim_set(sim, desc->settings, desc->setting_count, error);
 }
 
 static skein_status set_up_for_describing(skein_sim *sim, skein_error *error) {
     sk_family_drop_code(&sim->family);
+    sim->desc.extend = NULL;
     SKEIN_TRY(sk_files_keep_names(sim, error));
     return sk_set_up(sim, NULL, error);
 }
@@ -112,8 +130,10 @@ static skein_status build(skein_sim *sim, skein_error *error) {
     sk_locale_leave(locale);
     sk_checkpoint_close(&checkpoint);
     sk_agents_release(&table);
-    if (status == SKEIN_OK) status = sk_sim_list_inputs(sim, error);
-    return status == SKEIN_OK ? set_burn_in(sim, error) : status;
+    SKEIN_TRY(status);
+    SKEIN_TRY(sk_sim_list_inputs(sim, error));
+    SKEIN_TRY(set_burn_in(sim, error));
+    return skein_sim_set(sim, sim->desc.changes, sim->desc.change_count, error);
 }
 
 skein_status skein_sim_create(const skein_sim_desc *given, skein_sim **made, skein_error *error) {
@@ -141,6 +161,7 @@ void skein_sim_destroy(skein_sim *sim) {
     sk_files_release(sim);
     sk_family_close(&sim->family);
     sk_inputs_release(&sim->inputs, &allocator);
+    sk_release(&allocator, sim->changes);
     sk_partition_release(sim);
     sk_delete(&allocator, sim->tallies, tallies_size(sim));
     sk_delete(&allocator, sim, sizeof *sim);
@@ -174,6 +195,7 @@ static bool all_succeeded(skein_sim *sim, uint64_t step) {
 
 skein_status skein_sim_step(skein_sim *sim, skein_error *error) {
     SKEIN_TRY(sk_check_usable(sim, error));
+    SKEIN_TRY(sk_apply_changes(sim, error));
     uint64_t step = skein_world_describe(sim->parts.world).step + 1;
     sk_succeeds(sim, step_world(sim));
     if (!all_succeeded(sim, step)) return report_failure(sim, error);

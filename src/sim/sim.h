@@ -72,6 +72,30 @@ typedef struct sk_partition {
     sk_bytes pack;                // of the agents that leave
 } sk_partition;
 
+// A parameter's new value, once `step` steps are done.
+typedef struct sk_change {
+    uint64_t step;
+    size_t setting;
+    double value;
+} sk_change;
+
+typedef SK_ARRAY(sk_change) sk_changes; // by step
+
+// A field of a resource, as a set-up left it.
+typedef struct sk_resource_field {
+    skein_component resource;
+    size_t field;
+    uint64_t name;  // a hash of the resource's and the field's
+    uint64_t value; // a hash
+} sk_resource_field;
+
+// What a set-up made, to compare another with. See set_up_again.c.
+typedef struct sk_set_up_notes {
+    size_t components, systems;
+    uint64_t species_counts, species_components, data; // hashes
+    SK_ARRAY(sk_resource_field) fields;
+} sk_set_up_notes;
+
 struct skein_sim {
     skein_parts parts;
     skein_sim_desc desc; // its strings are the caller's, and last only while it is being made
@@ -81,16 +105,22 @@ struct skein_sim {
     size_t setting_count;
     sk_inputs inputs; // the files that it was made from
     sk_arena file_names;
-    sk_arena memory;                     // of the present set-up
-    bool is_trial;                       // the model is being set up only to learn its fields
-    bool was_set_up;                     // the model's `setup` has been called on this world
-    SK_ARRAY(skein_component) resources; // those that the set-up left
+    sk_changes changes; // those to come
+    bool is_trial;      // the set-up is not the run's first real one, so its remarks are dropped
+    bool warned_of_data;
     skein_error failure;         // of a step or a metric; the simulation cannot go on after one
     bool stepping;               // systems may be running
     atomic_bool counted_in_step; // one of them called skein_count or skein_sum
     bool measured;               // `readings` are those of the present step
     double readings[SK_MAX_METRICS];
+    skein_tally *tallies; // SK_TALLIES for each worker
+    sk_partition partition;
 
+    // From here on, all belongs to one set-up: it starts as zero, and sk_tear_down ends it.
+    sk_arena memory;
+    bool was_set_up;                     // the model's `setup` has been called on this world
+    SK_ARRAY(skein_component) resources; // those that the set-up left
+    sk_set_up_notes made;
     sk_species species[SKEIN_MAX_SPECIES];
     const char *species_names[SKEIN_MAX_SPECIES];
     size_t species_count;
@@ -100,9 +130,9 @@ struct skein_sim {
 
     skein_component next_id, progress, moments[SK_MAX_METRICS];
     SK_ARRAY(skein_query *) queries; // two for each component; see sk_agents_query
-    skein_tally *tallies;            // SK_TALLIES for each worker
-    sk_partition partition;
 };
+
+#define SK_SET_UP_OFFSET offsetof(skein_sim, memory)
 
 enum { SK_TALLIES = 3 };
 
@@ -151,6 +181,11 @@ skein_status sk_setting_find(skein_sim *sim, const char *name, sk_setting **sett
                              skein_error *error);
 skein_status sk_setting_read(sk_setting *setting, const char *text, skein_error *error);
 void sk_settings_apply(skein_sim *sim);
+skein_setting sk_setting_describe(const sk_setting *setting);
+
+// Reads "KEY=VALUE" without changing anything: finds the setting, and makes a copy with the value.
+skein_status sk_setting_parse(skein_sim *sim, const char *text, sk_setting **setting,
+                              sk_setting *changed, skein_error *error);
 
 // file_parameters.c. The first copies the files' names into the simulation. Loading does that too,
 // and reads each file that has no contents yet.
@@ -194,26 +229,5 @@ static inline size_t sk_component_term(const skein_sim *sim) {
 // metrics.c: measures all metrics into sim->readings; and does that and adds them to the means.
 void sk_measure(skein_sim *sim);
 void sk_average(skein_sim *sim);
-
-// checkpoint_read.c: opening reads the header, and fills in the model and the settings. Once a
-// simulation has those, it reads the parameters' files; and once it is set up, it loads the agents.
-typedef struct sk_checkpoint {
-    const char *path, *model, *settings[SK_MAX_SETTINGS];
-    size_t setting_count;
-    unsigned snapshots;
-    bool has_index;
-    double entities; // in all snapshots; 0 if the header does not say
-    bool from_table;
-    FILE *stream;
-    struct cJSON *header;
-    uint64_t header_hash;
-} sk_checkpoint;
-
-skein_status sk_checkpoint_open(sk_checkpoint *checkpoint, const char *path, skein_error *error);
-skein_status sk_checkpoint_read_files(const sk_checkpoint *checkpoint, skein_sim *sim,
-                                      skein_error *error);
-skein_status sk_checkpoint_load(const sk_checkpoint *checkpoint, skein_sim *sim,
-                                skein_error *error);
-void sk_checkpoint_close(sk_checkpoint *checkpoint);
 
 #endif

@@ -1,4 +1,5 @@
 // From lists, ranges and a design to numbered runs, all checked before the first one starts.
+#include "sim/changes.h"
 #include "sweep/sweep.h"
 
 #include <errno.h>
@@ -166,7 +167,11 @@ void sk_run_describe(const sk_sweep *sweep, uint64_t run, sk_run_setup *setup) {
                                    .burn_in = base->burn_in,
                                    .allocator = base->allocator,
                                    .simd = base->simd,
-                                   .checked = base->checked};
+                                   .checked = base->checked,
+                                   .changes = base->changes,
+                                   .change_count = base->change_count,
+                                   .extend = base->extend,
+                                   .extend_data = base->extend_data};
     for (size_t i = 0; i < base->setting_count; i++) setup->settings[i] = base->settings[i];
     for (size_t i = 0; i < sweep->factor_count; i++) {
         snprintf(setup->texts[i], SK_SETTING_SIZE, "%s=%s", sweep->factors[i].name,
@@ -226,6 +231,15 @@ static skein_status check_base_files(const skein_sim *probe, skein_error *error)
     return SKEIN_OK;
 }
 
+// Whether the model takes a change's value may depend on a run's other settings, and is left to it.
+static skein_status check_changes(const sk_sweep *sweep, skein_error *error) {
+    for (size_t i = 0; i < sweep->base.change_count; i++) {
+        sk_change change;
+        SKEIN_TRY(sk_change_read(sweep->probe, sweep->base.changes[i], 0, &change, error));
+    }
+    return SKEIN_OK;
+}
+
 static skein_status check_base(const skein_sim_desc *base, skein_error *error) {
     if (base->checkpoint)
         return sk_fail(error, SKEIN_INVALID, "a sweep cannot start from a checkpoint");
@@ -246,6 +260,7 @@ skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
     SKEIN_TRY(sk_family_open(&sweep->probe->family, base->model, base, error));
     SKEIN_TRY(sk_settings_read(sweep->probe, base->settings, base->setting_count, error));
     SKEIN_TRY(check_base_files(sweep->probe, error));
+    SKEIN_TRY(check_changes(sweep, error));
     if (sweep->desc.design) SKEIN_TRY(sk_design_read(sweep, error));
     for (size_t i = 0; i < SKEIN_MAX_VARIED && sweep->desc.vary[i]; i++) {
         skein_status status = read_factor(sweep, sweep->desc.vary[i], error);

@@ -68,5 +68,6 @@ uint64_t sk_sweep_identity(const sk_sweep *sweep) {
     hash = with_model(hash, family);
     hash = with_settings(hash, sweep->probe);
     if (base->init) hash = with_table(hash, base->init);
+    for (size_t i = 0; i < base->change_count; i++) hash = with_text(hash, base->changes[i]);
     return hash ^ hash_factors(sweep);
 }

@@ -190,7 +190,7 @@ class Streams(Files):
         run = ["run", "boids", "--agents", 500, "--steps", 2, "--record", "-", "--json"]
         piped = self.skein(*run, ranks=2)
         self.assertEqual((piped.stdout, piped.stderr.count('"hash"')), (self.skein(*run).stdout, 1))
-        self.harmless(["run", "boids", "--init", write("in.csv", AGENTS), "--metrics", "in.csv"], "is the input", ranks=2)
+        self.harmless(["run", "boids", "--init", write("in.csv", AGENTS), "--set", "size=50", "--metrics", "in.csv"], "is the input", ranks=2)
 
     def test_a_redirection_keeps_its_place(self):
         small = " ".join(map(str, SMALL))

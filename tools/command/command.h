@@ -41,6 +41,7 @@ typedef struct request {
         bool quick;
     } bench;
     const char *settings[MAX_SETTINGS];
+    const char *changes[SKEIN_MAX_CHANGES];
     bool has_steps, json, dot, help;
     struct text *texts; // the strings that it owns
 } request;
@@ -121,6 +122,7 @@ const char *resume_command(request *request);
 
 // run.c: checks the request, and makes its pool.
 skein_status prepare_run(request *request, skein_error *error);
+void warn_of_late_changes(const request *request);
 
 // summary.c. Standard output, unless an output file is "-"; then standard error.
 FILE *summary_stream(const request *request);

@@ -28,6 +28,13 @@ static void print_model(skein_sim *sim) {
         print_range(&setting);
         printf(" %s\n", setting.meaning);
     }
+    const char *before = "\n  Fixed during a run: ";
+    for (size_t i = 0; (setting = skein_sim_setting(sim, i)).name; i++) {
+        if (!setting.is_fixed) continue;
+        printf("%s%s", before, setting.name);
+        before = ", ";
+    }
+    putchar('\n');
     printf("\n  %-16s %s\n", "METRIC", "MEANING");
     skein_reading reading;
     for (size_t i = 0; (reading = skein_sim_metric(sim, i)).name; i++)

@@ -17,7 +17,11 @@ const option options[] = {
     {"--steps", "N", POOL,
      "run until step N (default 100, or on resume as before); 0 only loads and writes"},
     {"--seed", "S", START, "the seed of all random numbers (default 1)"},
+    {"--seed", "S", RESUME, "go on with other random numbers"},
     {"--set", "KEY=VALUE", START | MODELS, "a parameter of the model; may be repeated"},
+    {"--set", "KEY=VALUE", RESUME, "go on with another value of a parameter; may be repeated"},
+    {"--at", "STEP:KEY=VALUE", POOL,
+     "change a parameter once STEP steps are done; may be repeated"},
     {"--agents", "N", START | MODELS, "short for --set agents=N"},
     {"--vary", "KEY=VALUES", SWEEP, "a list A,B,C or a range FROM:TO:STEP; may be repeated"},
     {"--design", "FILE", SWEEP,
@@ -86,16 +90,17 @@ static void notify(const char *message, void *request) {
 }
 
 void request_start(request *request, unsigned command, launch launch) {
-    *request = (struct request){.command = command,
-                                .pool = *SKEIN_DESC(pool, .share = launch.share,
-                                                    .shares = launch.shares, .quota = launch.quota),
-                                .masks_overlap = launch.masks_overlap,
-                                .sweep = {.size = sizeof request->sweep},
-                                .table = {.size = sizeof request->table},
-                                .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,
-                                                   .ranks = launch.ranks, .notify = notify,
-                                                   .data = request),
-                                .run = *SKEIN_DESC(run, .last_step = 100)};
+    *request =
+        (struct request){.command = command,
+                         .pool = *SKEIN_DESC(pool, .share = launch.share, .shares = launch.shares,
+                                             .quota = launch.quota),
+                         .masks_overlap = launch.masks_overlap,
+                         .sweep = {.size = sizeof request->sweep},
+                         .table = {.size = sizeof request->table},
+                         .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,
+                                            .changes = request->changes, .ranks = launch.ranks,
+                                            .notify = notify, .data = request),
+                         .run = *SKEIN_DESC(run, .last_step = 100)};
 }
 
 void request_release(request *request) {
@@ -149,6 +154,15 @@ skein_status add_setting(request *request, const char *setting, skein_error *err
     return SKEIN_OK;
 }
 
+static skein_status add_change(request *request, const char *change, skein_error *error) {
+    if (change[strcspn(change, ":=")] != ':')
+        return refuse(error, "--at is '%.60s', but must be like STEP:KEY=VALUE", change);
+    if (request->sim.change_count == SKEIN_MAX_CHANGES)
+        return refuse(error, "--at is given more than %d times", SKEIN_MAX_CHANGES);
+    request->changes[request->sim.change_count++] = change;
+    return SKEIN_OK;
+}
+
 static bool is(const option *option, const char *name) {
     return strcmp(option->name, name) == 0;
 }
@@ -166,6 +180,7 @@ static skein_status set_number(request *request, const option *option, const cha
                                skein_error *error) {
     request->has_steps |= is(option, "--steps");
     request->sim.averaged |= is(option, "--burn-in");
+    request->sim.reseed |= is(option, "--seed");
     request->table.has_frame |= is(option, "--frame");
     if (is(option, "--steps"))
         return read_whole(option, value, 0, INT64_MAX, &request->run.last_step, error);
@@ -194,6 +209,7 @@ skein_status set_option(request *request, const option *option, const char *valu
     if (option->value && !*value)
         return refuse(error, "%s needs a value: %s %s", option->name, option->name, option->value);
     if (is(option, "--set")) return add_setting(request, value, error);
+    if (is(option, "--at")) return add_change(request, value, error);
     if (is(option, "--agents"))
         return add_setting(request, keep_text(request, "agents=%s", value), error);
     if (is(option, "--out")) return add_to(request->run.out, SKEIN_MAX_FILES, option, value, error);
@@ -263,7 +279,7 @@ static skein_status find_option(const request *request, const char *argument, co
     }
     if (!in_other_command) return refuse_name(error, "option", name, names, count);
     return refuse(error, "%s does not go with this command%s", name,
-                  request->command == RESUME ? ": the checkpoint holds the model's settings" : "");
+                  request->command == RESUME ? ": the checkpoint holds the model's agents" : "");
 }
 
 skein_status read_arguments(request *request, int count, char **arguments, skein_error *error) {

@@ -1,6 +1,8 @@
 // `skein run`, `skein resume` and `skein graph`.
 #include "command.h"
 
+#include <stdlib.h>
+
 enum { GRAPH_STEPS = 16 };
 
 static bool go_on(uint64_t step, size_t agents, void *progress) {
@@ -36,6 +38,14 @@ skein_status prepare_run(request *request, skein_error *error) {
     return SKEIN_OK;
 }
 
+void warn_of_late_changes(const request *request) {
+    for (size_t i = 0; i < request->sim.change_count; i++) {
+        if (strtod(request->changes[i], NULL) <= (double)request->run.last_step) continue;
+        say(request, "warning: the change %s comes after the last step", request->changes[i]);
+        return;
+    }
+}
+
 static void report_ending(request *request, skein_sim_info info, const skein_run_result *result) {
     const skein_run_desc *run = &request->run;
     unsigned long long step = info.step;
@@ -56,6 +66,7 @@ static skein_status run_steps(request *request, skein_sim *sim, int *exit_status
     skein_sim_info info = skein_sim_describe(sim);
     if (request->command == RESUME && !request->has_steps && info.last_step)
         request->run.last_step = info.last_step;
+    if (!request->run.checkpoint) warn_of_late_changes(request);
     progress progress =
         progress_start(info.step, request->run.last_step, "step", shows_progress(request));
     request->run.go_on = go_on;

@@ -86,7 +86,8 @@ static const char *with_decimal_point(request *request, const char *value) {
 
 static skein_status take_option(scenario *scenario, const option *option, const char *value,
                                 skein_error *error) {
-    bool may_repeat = equal(option->name, "--out") || equal(option->name, "--record");
+    bool may_repeat = equal(option->name, "--out") || equal(option->name, "--record") ||
+                      equal(option->name, "--at");
     if (!may_repeat) SKEIN_TRY(check_given_once(scenario, option->name + 2, error));
     const char *kept;
     if (equal(option->value, "FILE"))
@@ -178,7 +179,10 @@ static skein_status take_file(const scenario *scenario, const char *key, const c
 static skein_status check_entry(const char *section, const char *key, const char *value, void *data,
                                 skein_error *error) {
     const scenario *scenario = data;
-    if (names_model(section, key) || option_for(section, key)) return SKEIN_OK;
+    const option *option = option_for(section, key);
+    if (option && equal(option->name, "--at"))
+        return skein_sim_set(scenario->model, &value, 1, error);
+    if (option || names_model(section, key)) return SKEIN_OK;
     skein_setting parameter = find_parameter(scenario->model, key);
     if (parameter.format) return take_file(scenario, key, value, error);
     bool is_known = parameter.name || equal(key, "depth"); // which a model lists only in 3D

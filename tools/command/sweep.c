@@ -31,6 +31,7 @@ skein_status sweep_model(request *request, int *exit_status, skein_error *error)
         return refuse(error, "--design-columns goes with --design");
     if (request->run.out[1]) return refuse(error, "a sweep has one --out");
     SKEIN_TRY(prepare_run(request, error));
+    warn_of_late_changes(request);
     progress progress = {.on_terminal = shows_progress(request)};
     sweep->sim = &request->sim;
     sweep->last_step = request->run.last_step;
