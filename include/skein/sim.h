@@ -151,7 +151,7 @@ typedef struct skein_reading {
     const char *name, *meaning;
     double value;     // measured now; NaN where it has no meaning, as for a mean over no agents
     uint64_t samples; // the steps after the burn-in at which it had a value
-    double mean, variance, moment2, moment4;
+    double mean, variance, moment2, moment4, min, max; // over those steps
 } skein_reading;
 
 SKEIN_API void skein_sim_metric_sized(skein_sim *sim, size_t index, skein_reading *reading,

@@ -20,13 +20,22 @@ typedef struct skein_sweep_desc {
     uint64_t replicates;        // default 1
     uint64_t shard, shards;     // only the runs that equal `shard` modulo `shards`
     // The table, a .csv; the folder OUT.runs keeps each finished run. "-" is standard output, and
-    // has no such folder.
+    // has no such folder, nor the record of the settings, OUT.json.
     const char *out;
     const char *report; // a page of plots
     bool dry_run;       // only check and count
     // Called now and then, on any thread but one at a time. Giving false interrupts the sweep.
     bool (*go_on)(uint64_t done, uint64_t runs, void *data);
     void *data;
+
+    // If not 0, a run's seed depends on its replicate alone. The sweep can then be called again
+    // with more replicates or values, and does only the new runs.
+    uint64_t same_seeds;
+    uint64_t round;      // if not 0, values of whole-number parameters are rounded to the nearest
+    const char *metrics; // one long table, a .csv: the run, the step and the metrics
+    uint64_t every;      // the steps between its rows; default 1
+    // Each gets the bytes of that table in one call at the end, with or without a file.
+    skein_stream out_stream, metrics_stream;
 } skein_sweep_desc;
 
 typedef struct skein_sweep_result {
@@ -44,7 +53,7 @@ SKEIN_API skein_status skein_sweep(const skein_sweep_desc *desc, skein_sweep_res
 typedef struct skein_point {
     const char *series; // points that follow one another in a series are joined; may be NULL
     const char *label;  // if not NULL, shown on the axis instead of x
-    double x, y, error; // a bar reaches `error` above and below
+    double x, y, error; // a bar reaches `error` above and below; NaN is unknown
 } skein_point;
 
 typedef struct skein_plot {
@@ -60,6 +69,8 @@ typedef struct skein_page_desc {
     const skein_plot *plots;
     size_t plot_count;
     const char *source; // a file that the data came from, which the page must not overwrite
+    // NULL, or for each plot how many samples are behind each of its points.
+    const size_t *const *samples;
 } skein_page_desc;
 
 // Replaces a file with one self-contained HTML page. With no plots, it only checks that it could.

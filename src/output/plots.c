@@ -8,6 +8,7 @@
 
 // A plot's size and its margins, in pixels.
 enum { WIDTH = 480, HEIGHT = 300, LEFT = 62, RIGHT = 22, TOP = 12, BOTTOM = 44 };
+enum { LETTER_WIDTH = 7 };
 enum { MAX_POINTS = 5000, MAX_TICKS = 12 };
 
 static const char *const colours[] = {"#56b4e9", "#ff6961", "#50dca0", "#f0e442",
@@ -47,8 +48,12 @@ static double to_pixels(axis axis, double value) {
     return axis.start + axis.length * (coordinate - axis.low) / (axis.high - axis.low);
 }
 
+static bool has_place(const skein_plot *plot, const skein_point *point) {
+    return isfinite(point->x) && (!plot->log_x || point->x > 0);
+}
+
 static bool is_drawn(const skein_plot *plot, const skein_point *point) {
-    return isfinite(point->x) && isfinite(point->y) && (!plot->log_x || point->x > 0);
+    return has_place(plot, point) && isfinite(point->y);
 }
 
 static void extend(axis *axis, double coordinate) {
@@ -60,12 +65,14 @@ static double margin_of(axis axis) {
     return axis.high > axis.low ? (axis.high - axis.low) * 0.05 : fmax(fabs(axis.high), 1) / 2;
 }
 
+// It also spans the points whose y is unknown, so that they are seen to be missing.
 static axis x_axis(const skein_plot *plot) {
     axis axis = {HUGE_VAL, -HUGE_VAL, LEFT, WIDTH - LEFT - RIGHT, plot->log_x};
     for (const skein_point *point = plot->points; point < plot->points + plot->count; point++)
-        if (is_drawn(plot, point)) extend(&axis, plot->log_x ? log10(point->x) : point->x);
+        if (has_place(plot, point)) extend(&axis, plot->log_x ? log10(point->x) : point->x);
     if (axis.low > axis.high) extend(&axis, 0);
-    double margin = margin_of(axis);
+    bool has_labels = plot->count && plot->points->label;
+    double margin = has_labels ? 0.5 : margin_of(axis);
     axis.low -= margin;
     axis.high += margin;
     return axis;
@@ -140,11 +147,11 @@ static void put_points(FILE *stream, const skein_plot *plot, axis xs, axis ys) {
             series_count++;
             previous = NULL;
         }
+        if (!is_drawn(plot, point)) previous = NULL; // no line crosses a gap
         if (!is_drawn(plot, point) || i % stride != 0) continue;
         const char *colour = colours[(series_count - 1) % SK_COUNT(colours)];
         double x = to_pixels(xs, point->x);
         double y = to_pixels(ys, point->y);
-        if (point->label && series_count == 1) put_tick(stream, xs, point->x, point->label);
         if (previous && !plot->unjoined)
             fprintf(stream, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\" stroke-width=\"1.8\"/>",
                     to_pixels(xs, previous->x), to_pixels(ys, previous->y), x, y, colour);
@@ -162,25 +169,51 @@ static void put_points(FILE *stream, const skein_plot *plot, axis xs, axis ys) {
     }
 }
 
-static void put_numbers(FILE *stream, const skein_plot *plot) {
+// A tick for each label of the first series. One that would run into the last is left out.
+static void put_labels(FILE *stream, const skein_plot *plot, axis xs) {
+    double free_from = -HUGE_VAL;
+    for (size_t i = 0; i < plot->count && (i == 0 || !starts_series(plot, i)); i++) {
+        const skein_point *point = &plot->points[i];
+        if (!point->label) continue;
+        double half_width = LETTER_WIDTH * (double)strlen(point->label) / 2;
+        double x = to_pixels(xs, point->x);
+        if (x - half_width < free_from) continue;
+        put_tick(stream, xs, point->x, point->label);
+        free_from = x + half_width;
+    }
+}
+
+// A dash stands for what is unknown.
+static void put_cell(FILE *stream, int digits, double number) {
+    if (isnan(number))
+        fputs("<td>–", stream);
+    else
+        fprintf(stream, "<td>%.*g", digits, number);
+}
+
+static void put_numbers(FILE *stream, const skein_plot *plot, const size_t *samples) {
     if (plot->count > MAX_POINTS) {
         fprintf(stream, "<p>A sample of the %zu points.</p>", plot->count);
         return;
     }
     put_text(stream, "<details><summary>Numbers</summary><table><tr><th><th>", plot->x_name, "");
-    put_text(stream, "<th>", plot->y_name, "<th>±\n");
-    for (const skein_point *point = plot->points; point < plot->points + plot->count; point++) {
+    put_text(stream, "<th>", plot->y_name, samples ? "<th>±<th>n\n" : "<th>±\n");
+    for (size_t i = 0; i < plot->count; i++) {
+        const skein_point *point = &plot->points[i];
         put_text(stream, "<tr><td>", point->series, "<td>");
         if (point->label)
             sk_put_markup(stream, point->label);
         else
             fprintf(stream, "%.10g", point->x);
-        fprintf(stream, "<td>%.5g<td>%.2g\n", point->y, point->error);
+        put_cell(stream, 5, point->y);
+        put_cell(stream, 2, point->error);
+        if (samples) fprintf(stream, "<td>%zu", samples[i]);
+        fputc('\n', stream);
     }
     fputs("</table></details>", stream);
 }
 
-static void put_plot(FILE *stream, const skein_plot *plot) {
+static void put_plot(FILE *stream, const skein_plot *plot, const size_t *samples) {
     axis xs = x_axis(plot);
     axis ys = y_axis(plot);
     put_text(stream, "<figure><h2>", plot->title, "</h2>");
@@ -194,7 +227,10 @@ static void put_plot(FILE *stream, const skein_plot *plot) {
     fprintf(stream, "<svg viewBox=\"0 0 %d %d\" role=\"img\">\n", WIDTH, HEIGHT);
     bool whole = true;
     for (size_t i = 0; i < plot->count; i++) whole &= plot->points[i].x == floor(plot->points[i].x);
-    if (!plot->count || !plot->points->label) put_ticks(stream, xs, whole);
+    if (plot->count && plot->points->label)
+        put_labels(stream, plot, xs);
+    else
+        put_ticks(stream, xs, whole);
     put_ticks(stream, ys, false);
     fprintf(stream, "<text x=\"%d\" y=\"%d\"", (LEFT + WIDTH - RIGHT) / 2, HEIGHT - 6);
     put_text(stream, ">", plot->x_name, "</text>");
@@ -203,7 +239,7 @@ static void put_plot(FILE *stream, const skein_plot *plot) {
     put_text(stream, ">", plot->y_name, "</text>\n");
     put_points(stream, plot, xs, ys);
     fputs("</svg>", stream);
-    put_numbers(stream, plot);
+    put_numbers(stream, plot, samples);
     fputs("</figure>\n", stream);
 }
 
@@ -220,7 +256,7 @@ static skein_status write_page(FILE *stream, void *data, skein_error *error) {
             sk_put_markup(stream, (char[]){*letter, 0});
     }
     fputs("</p>\n<main>\n", stream);
-    for (size_t i = 0; i < page->plot_count; i++) put_plot(stream, &page->plots[i]);
+    for (size_t i = 0; i < page->plot_count; i++) put_plot(stream, &page->plots[i], page->samples ? page->samples[i] : NULL);
     fputs("</main>\n", stream);
     return SKEIN_OK;
 }

@@ -42,6 +42,9 @@ static skein_reading reading_of(skein_sim *sim, size_t index) {
     }
     reading.samples = moments->first.count;
     reading.mean = mean_of(&moments->first);
+    skein_total total = skein_tally_total(&moments->first);
+    reading.min = total.count ? total.min : (double)NAN;
+    reading.max = total.count ? total.max : (double)NAN;
     reading.moment2 = mean_of(&moments->second);
     reading.moment4 = mean_of(&moments->fourth);
     reading.variance = reading.moment2 - reading.mean * reading.mean;

@@ -16,20 +16,20 @@ typedef struct design {
 } design;
 
 // Case, punctuation and a unit do not matter, as in a table of agents. NULL if there is none.
-static const sk_setting *setting_titled(skein_sim *probe, const char *title) {
-    const sk_setting *exact = sk_setting_named(probe, title);
+static const sk_setting *setting_titled(skein_sim *prototype, const char *title) {
+    const sk_setting *exact = sk_setting_named(prototype, title);
     if (exact) return exact;
     sk_title wanted = sk_title_parse(title);
-    for (size_t i = 0; i < probe->setting_count; i++) {
-        const char *name = probe->settings[i].parameter.field.name;
+    for (size_t i = 0; i < prototype->setting_count; i++) {
+        const char *name = prototype->settings[i].parameter.field.name;
         if (*wanted.key && strcmp(sk_title_parse(name).key, wanted.key) == 0)
-            return &probe->settings[i];
+            return &prototype->settings[i];
     }
     return NULL;
 }
 
 static const sk_setting *setting_of(const design *design, size_t factor) {
-    return sk_setting_named(design->sweep->probe, design->sweep->factors[factor].name);
+    return sk_setting_named(design->sweep->prototype, design->sweep->factors[factor].name);
 }
 
 static bool accepts(const sk_setting *setting, const char *text) {
@@ -43,7 +43,7 @@ static size_t rate_header(const sk_cells *cells, void *data) {
     if (design->sweep->desc.design_columns || sk_cells_numbers(cells)) return 0;
     size_t known = 0;
     for (size_t i = 0; i < sk_cell_count(cells); i++)
-        known += setting_titled(design->sweep->probe, sk_cell_text(cells, i)) != NULL;
+        known += setting_titled(design->sweep->prototype, sk_cell_text(cells, i)) != NULL;
     return known ? SK_WEAK_HEADER + known : 0;
 }
 
@@ -72,7 +72,7 @@ static skein_status explain_no_header(const design *design, skein_error *error) 
     size_t column = 0;
     while (!*sk_cell_text(&file->header, column)) column++;
     sk_setting *none;
-    sk_setting_find(design->sweep->probe, sk_cell_text(&file->header, column), &none, error);
+    sk_setting_find(design->sweep->prototype, sk_cell_text(&file->header, column), &none, error);
     sk_error_prefix(error, "%s names no parameter in \"%.100s\": ", file->text.name,
                     file->header_text);
     return SKEIN_INVALID;
@@ -84,7 +84,7 @@ static skein_status add_factors(design *design, skein_error *error) {
     sk_sweep *sweep = design->sweep;
     for (size_t column = 0; column < sk_cell_count(design->titles); column++) {
         const char *title = sk_cell_text(design->titles, column);
-        const sk_setting *setting = setting_titled(sweep->probe, title);
+        const sk_setting *setting = setting_titled(sweep->prototype, title);
         if (!*title || (!setting && !sweep->desc.design_columns)) continue;
         sk_factor *factor;
         const char *name = setting ? setting->parameter.field.name : title;
@@ -128,19 +128,19 @@ static skein_status read_header(design *design, skein_error *error) {
 // whose value would suit that parameter, is taken for a typing error.
 static skein_status check_other_columns(const design *design, sk_listing *unused,
                                         skein_error *error) {
-    skein_sim *probe = design->sweep->probe;
+    skein_sim *prototype = design->sweep->prototype;
     for (size_t column = 0; column < sk_cell_count(design->titles); column++) {
         const char *title = sk_cell_text(design->titles, column);
-        if (!*title || setting_titled(probe, title)) continue;
+        if (!*title || setting_titled(prototype, title)) continue;
         sk_listing_add(unused, "'%.40s'", title);
         sk_guess guess = {.typed = title};
-        for (size_t i = 0; i < probe->setting_count; i++)
-            sk_guess_offer(&guess, probe->settings[i].parameter.field.name);
+        for (size_t i = 0; i < prototype->setting_count; i++)
+            sk_guess_offer(&guess, prototype->settings[i].parameter.field.name);
         const char *value = sk_cell_text(&design->file.row, column);
-        if (guess.nearest && accepts(sk_setting_named(probe, guess.nearest), value))
+        if (guess.nearest && accepts(sk_setting_named(prototype, guess.nearest), value))
             return sk_fail(error, SKEIN_INVALID,
                            "%s: %s has no parameter '%.60s'%s If not, rename or delete the column",
-                           design->file.text.name, probe->model->name, title,
+                           design->file.text.name, prototype->model->name, title,
                            sk_guess_hint(&guess));
     }
     return SKEIN_OK;
@@ -152,9 +152,9 @@ static skein_status read_value(design *design, size_t factor, skein_error *error
     skein_type type = setting_of(design, factor)->parameter.field.type;
     sk_numeral numeral = sk_read_numeral(cell, 0);
     // Semicolons between cells show that the comma in 1,500 is decimal, unless it is a count.
+    bool may_have_decimals = type == SKEIN_F32 || type == SKEIN_F64 || sweep->desc.round;
     char number[SK_NUMBER_SIZE];
-    if (numeral.mark == ',' && design->file.delimiter == ';' &&
-        (type == SKEIN_F32 || type == SKEIN_F64)) {
+    if (numeral.mark == ',' && design->file.delimiter == ';' && may_have_decimals) {
         sk_put_shortest(number, numeral.value);
         cell = number;
     }
@@ -202,7 +202,7 @@ static skein_status read_design(design *design, skein_error *error) {
     sk_notifier notifier = sk_notifier_of(&sweep->base);
     if (*unused.text)
         sk_remark(&notifier, "warning: %s: columns that are no parameters of %s, and not used: %s",
-                  file->text.name, sweep->probe->model->name, unused.text);
+                  file->text.name, sweep->prototype->model->name, unused.text);
     sk_delimited_report(file, &notifier);
     return SKEIN_OK;
 }

@@ -12,14 +12,18 @@ static skein_status too_many_runs(skein_error *error) {
     return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d runs", SKEIN_MAX_RUNS);
 }
 
+bool sk_is_varied(const sk_sweep *sweep, const char *name) {
+    for (size_t i = 0; i < sweep->factor_count; i++)
+        if (strcmp(sweep->factors[i].name, name) == 0) return true;
+    return false;
+}
+
 skein_status sk_factor_add(sk_sweep *sweep, const char *name, sk_factor **factor,
                            skein_error *error) {
     sk_setting *setting;
-    SKEIN_TRY(sk_setting_find(sweep->probe, name, &setting, error));
+    SKEIN_TRY(sk_setting_find(sweep->prototype, name, &setting, error));
     name = setting->parameter.field.name;
-    for (size_t i = 0; i < sweep->factor_count; i++)
-        if (strcmp(sweep->factors[i].name, name) == 0)
-            return sk_fail(error, SKEIN_INVALID, "%s is varied twice", name);
+    if (sk_is_varied(sweep, name)) return sk_fail(error, SKEIN_INVALID, "%s is varied twice", name);
     if (sweep->factor_count == SKEIN_MAX_VARIED)
         return sk_fail(error, SKEIN_LIMIT, "at most %d parameters can vary", SKEIN_MAX_VARIED);
     size_t files = setting->parameter.format != NULL;
@@ -70,14 +74,32 @@ static skein_status extend_with_file(sk_sweep *sweep, sk_factor *factor, const c
     return keep_value(sweep, factor, path, error);
 }
 
+static skein_status read_value(const sk_sweep *sweep, sk_setting *setting, const char *text,
+                               skein_error *error) {
+    skein_setting kind = sk_setting_describe(setting);
+    sk_numeral numeral = sk_read_numeral(text, 0);
+    bool may_be_thousands = numeral.doubtful && numeral.mark == ',';
+    bool may_round = kind.whole && !kind.choices && numeral.kind == SK_NUMBER && !may_be_thousands;
+    if (may_round && sweep->desc.round) {
+        char rounded[SK_NUMBER_SIZE];
+        *sk_put_shortest(rounded, round(numeral.value) + 0.0) = 0; // the sum turns -0 into 0
+        return sk_setting_read(setting, rounded, error);
+    }
+    if (may_round && numeral.value != floor(numeral.value))
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s is '%.60s', but must be a whole number; --round takes the nearest",
+                       kind.name, text);
+    return sk_setting_read(setting, text, error);
+}
+
 // The value is checked, and kept in the model's own spelling: "1,50" becomes "1.5".
 skein_status sk_factor_extend(sk_sweep *sweep, sk_factor *factor, const char *value,
                               skein_error *error) {
     if (factor->is_file) return extend_with_file(sweep, factor, value, error);
-    skein_sim *probe = sweep->probe;
-    sk_setting *setting = sk_setting_named(probe, factor->name);
-    SKEIN_TRY(sk_setting_read(setting, value, error));
-    skein_setting spelled = skein_sim_setting(probe, (size_t)(setting - probe->settings));
+    skein_sim *prototype = sweep->prototype;
+    sk_setting *setting = sk_setting_named(prototype, factor->name);
+    SKEIN_TRY(read_value(sweep, setting, value, error));
+    skein_setting spelled = skein_sim_setting(prototype, (size_t)(setting - prototype->settings));
     return keep_value(sweep, factor, spelled.text, error);
 }
 
@@ -222,9 +244,9 @@ static skein_status try_first_and_last_run(sk_sweep *sweep, skein_error *error) 
     return sweep->base.init && first != SKEIN_OK ? last : SKEIN_OK;
 }
 
-static skein_status check_base_files(const skein_sim *probe, skein_error *error) {
-    for (size_t i = 0; i < probe->setting_count; i++) {
-        const sk_setting *setting = &probe->settings[i];
+static skein_status check_base_files(const skein_sim *prototype, skein_error *error) {
+    for (size_t i = 0; i < prototype->setting_count; i++) {
+        const sk_setting *setting = &prototype->settings[i];
         if (setting->file_name)
             SKEIN_TRY(check_file(setting->parameter.field.name, setting->file_name, error));
     }
@@ -235,7 +257,7 @@ static skein_status check_base_files(const skein_sim *probe, skein_error *error)
 static skein_status check_changes(const sk_sweep *sweep, skein_error *error) {
     for (size_t i = 0; i < sweep->base.change_count; i++) {
         sk_change change;
-        SKEIN_TRY(sk_change_read(sweep->probe, sweep->base.changes[i], 0, &change, error));
+        SKEIN_TRY(sk_change_read(sweep->prototype, sweep->base.changes[i], 0, &change, error));
     }
     return SKEIN_OK;
 }
@@ -256,10 +278,10 @@ static skein_status check_base(const skein_sim_desc *base, skein_error *error) {
 skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
     const skein_sim_desc *base = &sweep->base;
     SKEIN_TRY(check_base(base, error));
-    sweep->probe->desc = *base;
-    SKEIN_TRY(sk_family_open(&sweep->probe->family, base->model, base, error));
-    SKEIN_TRY(sk_settings_read(sweep->probe, base->settings, base->setting_count, error));
-    SKEIN_TRY(check_base_files(sweep->probe, error));
+    sweep->prototype->desc = *base;
+    SKEIN_TRY(sk_family_open(&sweep->prototype->family, base->model, base, error));
+    SKEIN_TRY(sk_settings_read(sweep->prototype, base->settings, base->setting_count, error));
+    SKEIN_TRY(check_base_files(sweep->prototype, error));
     SKEIN_TRY(check_changes(sweep, error));
     if (sweep->desc.design) SKEIN_TRY(sk_design_read(sweep, error));
     for (size_t i = 0; i < SKEIN_MAX_VARIED && sweep->desc.vary[i]; i++) {

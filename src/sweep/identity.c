@@ -1,5 +1,6 @@
 // A sweep's identity: a hash of all that decides its rows. Journals hold it, so it must not change
-// between releases.
+// between releases. With shared seeds it leaves out the replicates and the varied values, so that
+// more can be added; each run's key then tells it apart.
 #include "sweep/sweep.h"
 
 static uint64_t with_text(uint64_t hash, const char *text) {
@@ -25,9 +26,11 @@ static uint64_t with_model(uint64_t hash, const sk_family *family) {
     return with_text(hash, family->path);
 }
 
-static uint64_t with_settings(uint64_t hash, const skein_sim *probe) {
-    for (size_t i = 0; i < probe->setting_count; i++) {
-        const sk_setting *setting = &probe->settings[i];
+static uint64_t with_settings(uint64_t hash, const sk_sweep *sweep) {
+    const skein_sim *prototype = sweep->prototype;
+    for (size_t i = 0; i < prototype->setting_count; i++) {
+        const sk_setting *setting = &prototype->settings[i];
+        if (sweep->desc.same_seeds && sk_is_varied(sweep, setting->parameter.field.name)) continue;
         const double numbers[] = {setting->value, setting->given && !setting->is_own};
         hash = sk_hash(numbers, sizeof numbers, hash);
         if (setting->file_name) hash = with_file(sk_mix(hash), setting->file_name);
@@ -50,6 +53,10 @@ static uint64_t hash_factors(const sk_sweep *sweep) {
     uint64_t hash = 0;
     for (size_t i = 0; i < sweep->factor_count; i++) {
         const sk_factor *factor = &sweep->factors[i];
+        if (sweep->desc.same_seeds) {
+            hash = with_text(hash, factor->name);
+            continue;
+        }
         hash = with_text(hash + factor->stride, factor->name);
         SK_EACH (const char *const, value, factor->values) {
             hash = with_text(hash, *value);
@@ -61,13 +68,35 @@ static uint64_t hash_factors(const sk_sweep *sweep) {
 
 uint64_t sk_sweep_identity(const sk_sweep *sweep) {
     const skein_sim_desc *base = &sweep->base;
-    const sk_family *family = &sweep->probe->family;
+    const sk_family *family = &sweep->prototype->family;
     const uint64_t numbers[] = {base->seed, base->averaged, base->burn_in, sweep->desc.last_step,
-                                sweep->desc.replicates};
+                                sweep->desc.same_seeds ? 0 : sweep->desc.replicates};
     uint64_t hash = sk_hash(numbers, sizeof numbers, 0);
     hash = with_model(hash, family);
-    hash = with_settings(hash, sweep->probe);
+    hash = with_settings(hash, sweep);
     if (base->init) hash = with_table(hash, base->init);
     for (size_t i = 0; i < base->change_count; i++) hash = with_text(hash, base->changes[i]);
     return hash ^ hash_factors(sweep);
+}
+
+skein_status sk_hash_varied_files(sk_sweep *sweep, skein_error *error) {
+    for (size_t i = 0; i < sweep->factor_count; i++) {
+        sk_factor *factor = &sweep->factors[i];
+        if (!factor->is_file) continue;
+        SK_EACH (const char *const, path, factor->values)
+            if (!sk_push(sweep->allocator, factor->file_hashes, with_file(0, *path)))
+                return sk_no_memory(error, "a sweep");
+    }
+    return SKEIN_OK;
+}
+
+uint64_t sk_run_key(const sk_sweep *sweep, uint64_t run) {
+    if (!sweep->desc.same_seeds) return run;
+    uint64_t key = sk_seed_of(sweep, run);
+    for (size_t i = 0; i < sweep->factor_count; i++) {
+        const sk_factor *factor = &sweep->factors[i];
+        key = with_text(sk_mix(key), sk_value_in(factor, run));
+        if (factor->is_file) key ^= factor->file_hashes.items[sk_level_in(factor, run)];
+    }
+    return key;
 }

@@ -3,7 +3,11 @@ sim_sources += files(
   'factors.c',
   'identity.c',
   'journal.c',
+  'outputs.c',
+  'record.c',
   'report.c',
+  'results.c',
   'row.c',
+  'series.c',
   'sweep.c',
 )

@@ -1,22 +1,134 @@
-// A sweep's page: each metric against each parameter that varies.
+// A sweep's page: each result against each parameter that varies.
+#include "base/map.h"
 #include "sweep/sweep.h"
+
+#include <inttypes.h>
 
 enum { MAX_SERIES = 8, MAX_PLOTS = 200 };
 
+// What is plotted of each run.
+typedef struct quantity {
+    enum { METRIC, STEPS, SUSCEPTIBILITY, BINDER_CUMULANT } kind;
+    size_t metric;
+} quantity;
+
+// A factor's values as places on the x axis.
+typedef struct x_axis {
+    const sk_factor *factor;
+    const skein_point *places; // for each value, its x and its label
+    const sk_keyed *order;     // the values' indices, by ascending x
+} x_axis;
+
 typedef struct report {
     sk_sweep *sweep;
-    SK_ARRAY(skein_plot) plots;
+    x_axis axes[SKEIN_MAX_VARIED];
+    skein_plot plots[MAX_PLOTS];
+    const size_t *samples[MAX_PLOTS];
+    size_t plot_count;
+    size_t plots_left_out;
+    sk_bytes text;
     bool ok; // false once memory has run out
 } report;
 
-// The text lives as long as the sweep.
+// These two give memory that lives as long as the sweep.
+static void *new_array(report *report, size_t count, size_t item_size) {
+    sk_sweep *sweep = report->sweep;
+    return sk_arena_copy(sweep->allocator, &sweep->memory, NULL, count * item_size, &report->ok);
+}
+
 SKEIN_PRINTF(2, 3) static const char *format_text(report *report, const char *format, ...) {
-    char text[512];
+    char text[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     return sk_arena_text(report->sweep->allocator, &report->sweep->memory, text, &report->ok);
+}
+
+// ---- The x axes ----
+
+// Choices and files stand at 0, 1, 2 and so on, in the order in which they first occur.
+static double place_of_label(report *report, sk_map *seen, const char *label) {
+    uint64_t hash = sk_hash(label, strlen(label), 0);
+    size_t probe = 0;
+    uint64_t number = sk_map_next(seen, hash, &probe);
+    if (number) return (double)(number - 1);
+    report->ok = report->ok && sk_map_reserve(report->sweep->allocator, seen, 1);
+    if (report->ok) sk_map_put(seen, hash, seen->count + 1);
+    return (double)seen->count - 1;
+}
+
+// A key that sorts as the number does.
+static uint64_t sort_key(double number) {
+    uint64_t bits = skein_bits_of(number);
+    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
+}
+
+static x_axis lay_out_axis(report *report, const sk_factor *factor) {
+    size_t count = factor->values.count;
+    skein_point *places = new_array(report, count, sizeof *places);
+    sk_keyed *keys = new_array(report, 2 * count, sizeof *keys);
+    if (!report->ok) return (x_axis){0};
+    const sk_setting *setting = sk_setting_named(report->sweep->prototype, factor->name);
+    bool has_labels = factor->is_file || setting->parameter.choices;
+    sk_map seen = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *value = factor->values.items[i];
+        if (has_labels)
+            places[i] = (skein_point){.label = *value ? value : "none",
+                                      .x = place_of_label(report, &seen, value)};
+        else
+            sk_parse_number(value, &places[i].x);
+        keys[i] = (sk_keyed){sort_key(places[i].x), {i}};
+    }
+    sk_map_release(report->sweep->allocator, &seen);
+    return (x_axis){factor, places, sk_sort(NULL, keys, keys + count, count)};
+}
+
+// ---- The points ----
+
+// NaN if the run does not have it.
+static double value_in_row(const sk_sweep *sweep, const char *row, quantity quantity) {
+    if (quantity.kind == STEPS) return sk_row_steps(sweep, row);
+    if (quantity.kind == METRIC)
+        return sk_row_metric(sweep, row, quantity.metric,
+                             sweep->base.averaged ? SK_MEAN : SK_FINAL);
+    if (quantity.kind == SUSCEPTIBILITY)
+        return sk_row_agents(sweep, row) * sk_row_metric(sweep, row, quantity.metric, SK_VARIANCE);
+    double second = sk_row_metric(sweep, row, quantity.metric, SK_MOMENT2);
+    double fourth = sk_row_metric(sweep, row, quantity.metric, SK_MOMENT4);
+    return 1 - fourth / (3 * second * second);
+}
+
+// A running mean and variance, by Welford's method.
+typedef struct summary {
+    size_t count;
+    double mean;
+    double squared_deviations;
+} summary;
+
+static void add_replicates(const sk_sweep *sweep, uint64_t first, quantity quantity,
+                           summary *summary) {
+    for (uint64_t run = first; run < first + sweep->desc.replicates; run++) {
+        const char *row = sweep->rows.items[run];
+        double value = row ? value_in_row(sweep, row, quantity) : (double)NAN;
+        if (!isfinite(value)) continue;
+        double deviation = value - summary->mean;
+        summary->count++;
+        summary->mean += deviation / (double)summary->count;
+        summary->squared_deviations += deviation * (value - summary->mean);
+    }
+}
+
+static double standard_error(summary summary) {
+    double count = (double)summary.count;
+    return count < 2 ? (double)NAN : sqrt(summary.squared_deviations / (count - 1) / count);
+}
+
+// The first run that has the factor's first value and the given combination of the other factors.
+static uint64_t first_run(const sk_sweep *sweep, const sk_factor *factor, uint64_t combination) {
+    uint64_t run = combination * sweep->desc.replicates;
+    return run / factor->stride * factor->stride * factor->values.count + run % factor->stride;
 }
 
 // The values that the other factors have in `run`, as "a=1, b=2"; NULL if no other varies.
@@ -32,122 +144,152 @@ static const char *name_series(report *report, const sk_factor *x_factor, uint64
     return name;
 }
 
-// A running mean and variance, by Welford's method.
-typedef struct statistics {
-    double count;
-    double mean;
-    double squared_deviations;
-} statistics;
-
-static void add_replicates(const sk_sweep *sweep, uint64_t first, size_t metric,
-                           statistics *statistics) {
-    for (uint64_t run = first; run < first + sweep->desc.replicates; run++) {
-        const char *row = sweep->rows.items[run];
-        double value = row ? sk_row_metric(sweep, row, metric) : (double)NAN;
-        if (isnan(value)) continue;
-        double deviation = value - statistics->mean;
-        statistics->count++;
-        statistics->mean += deviation / statistics->count;
-        statistics->squared_deviations += deviation * (value - statistics->mean);
-    }
-}
-
-static double standard_error(statistics statistics) {
-    if (statistics.count < 2) return 0;
-    return sqrt(statistics.squared_deviations / (statistics.count - 1) / statistics.count);
-}
-
-// The first run that has the factor's first value and the given combination of the other factors.
-static uint64_t first_run(const sk_sweep *sweep, const sk_factor *factor, uint64_t combination) {
-    uint64_t run = combination * sweep->desc.replicates;
-    return run / factor->stride * factor->stride * factor->values.count + run % factor->stride;
-}
-
-// Sets x for each of a factor's values. A number stands at its value, and a choice at the index at
-// which it first occurs. Only first occurrences are searched, as a design may repeat them often.
-static void place_values(report *report, const sk_factor *factor, skein_point *points) {
-    SK_ARRAY(const skein_point *) choices = {0};
-    for (size_t i = 0; report->ok && i < factor->values.count; i++) {
-        const char *value = factor->values.items[i];
-        skein_point *point = &points[i];
-        if (sk_parse_number(value, &point->x)) continue;
-        point->label = value;
-        size_t seen = 0;
-        while (seen < choices.count && strcmp(choices.items[seen]->label, value) != 0) seen++;
-        point->x = seen < choices.count ? choices.items[seen]->x : (double)i;
-        if (seen == choices.count) report->ok = sk_push(report->sweep->allocator, choices, point);
-    }
-    sk_release(report->sweep->allocator, choices);
-}
-
 // A series for each combination of the other factors, or one over all if they are too many.
-static void add_plot(report *report, const sk_factor *x_factor, size_t metric) {
-    sk_sweep *sweep = report->sweep;
-    size_t value_count = x_factor->values.count;
-    size_t combinations = sweep->runs / sweep->desc.replicates / value_count;
+static void add_points(report *report, const x_axis *axis, quantity quantity, skein_plot *plot,
+                       const size_t **samples) {
+    const sk_sweep *sweep = report->sweep;
+    const sk_factor *factor = axis->factor;
+    size_t combinations = sweep->runs / sweep->desc.replicates / factor->values.count;
     bool is_pooled = combinations > MAX_SERIES;
     size_t series_count = is_pooled ? 1 : combinations;
-    size_t point_count = series_count * value_count;
-    skein_point *points = sk_arena_copy(sweep->allocator, &sweep->memory, NULL,
-                                        point_count * sizeof *points, &report->ok);
+    skein_point *points = new_array(report, series_count * factor->values.count, sizeof *points);
+    size_t *counts = new_array(report, series_count * factor->values.count, sizeof *counts);
+    plot->points = points;
+    *samples = counts;
     for (size_t series = 0; report->ok && series < series_count; series++) {
         const char *name = is_pooled
                                ? "over all the other values"
-                               : name_series(report, x_factor, first_run(sweep, x_factor, series));
-        skein_point *own_points = &points[series * value_count];
-        place_values(report, x_factor, own_points);
-        for (size_t i = 0; i < value_count; i++) {
-            statistics statistics = {0};
+                               : name_series(report, factor, first_run(sweep, factor, series));
+        for (size_t i = 0; i < factor->values.count; i++) {
+            size_t level = axis->order[i].index;
+            summary summary = {0};
             for (size_t other = series; other < combinations; other += series_count) {
-                uint64_t run = first_run(sweep, x_factor, other) + i * x_factor->stride;
-                add_replicates(sweep, run, metric, &statistics);
+                uint64_t run = first_run(sweep, factor, other) + level * factor->stride;
+                add_replicates(sweep, run, quantity, &summary);
             }
-            own_points[i].series = name;
-            own_points[i].y = statistics.count > 0 ? statistics.mean : (double)NAN;
-            own_points[i].error = standard_error(statistics);
+            skein_point point = axis->places[level];
+            point.series = name;
+            point.y = summary.count ? summary.mean : (double)NAN;
+            point.error = standard_error(summary);
+            points[plot->count] = point;
+            counts[plot->count] = summary.count;
+            plot->count++;
         }
     }
-    const char *metric_name = sweep->probe->model->metrics[metric].name;
-    const char *statistic = sweep->base.averaged ? "mean" : "final";
-    skein_plot plot = {.title = format_text(report, "%s against %s", metric_name, x_factor->name),
-                       .x_name = x_factor->name,
-                       .y_name = format_text(report, "%s %s", statistic, metric_name),
-                       .points = points,
-                       .count = point_count,
-                       .unjoined = x_factor->in_design};
-    report->ok = report->ok && sk_push(sweep->allocator, report->plots, plot);
 }
 
-// The paragraphs above the plots.
-static const char *describe_sweep(report *report) {
+// ---- The plots ----
+
+static void name_plot(report *report, quantity quantity, skein_plot *plot) {
     const sk_sweep *sweep = report->sweep;
-    size_t good = 0;
-    SK_EACH (const char *const, row, sweep->rows) good += sk_row_is_good(*row);
-    const char *text = format_text(
-        report,
-        "%zu of %llu runs, %llu at each point, of %llu steps with a burn-in of %llu. Bars are "
-        "standard errors over the runs.",
-        good, (unsigned long long)sweep->runs, (unsigned long long)sweep->desc.replicates,
-        (unsigned long long)sweep->desc.last_step, (unsigned long long)sweep->base.burn_in);
-    for (size_t i = 0; text && i < sweep->base.setting_count; i++)
-        text = format_text(report, "%s%s%s", text, i ? ", " : "\nWith ", sweep->base.settings[i]);
-    return text;
+    const char *subject = "steps";
+    plot->y_name = "steps until the run stopped";
+    if (quantity.kind != STEPS) subject = sweep->prototype->model->metrics[quantity.metric].name;
+    if (quantity.kind == METRIC)
+        plot->y_name = format_text(report, "%s %s", sweep->base.averaged ? "mean" : "final", subject);
+    if (quantity.kind == SUSCEPTIBILITY) plot->y_name = "agents × variance";
+    if (quantity.kind == BINDER_CUMULANT) plot->y_name = "1 − ⟨m⁴⟩ / 3⟨m²⟩²";
+    const char *prefix = quantity.kind == SUSCEPTIBILITY    ? "susceptibility of "
+                         : quantity.kind == BINDER_CUMULANT ? "Binder cumulant of "
+                                                            : "";
+    plot->title = format_text(report, "%s%s against %s", prefix, subject, plot->x_name);
+}
+
+static void add_plots(report *report, quantity quantity) {
+    for (size_t i = 0; report->ok && i < report->sweep->factor_count; i++) {
+        if (report->plot_count == MAX_PLOTS) {
+            report->plots_left_out++;
+            continue;
+        }
+        const x_axis *axis = &report->axes[i];
+        skein_plot *plot = &report->plots[report->plot_count];
+        *plot = (skein_plot){.x_name = axis->factor->name,
+                             .unjoined = axis->factor->in_design || axis->places->label};
+        name_plot(report, quantity, plot);
+        add_points(report, axis, quantity, plot, &report->samples[report->plot_count]);
+        report->plot_count++;
+    }
+}
+
+static void add_all_plots(report *report) {
+    const sk_sweep *sweep = report->sweep;
+    size_t metric_count = sweep->prototype->model->metric_count;
+    for (size_t i = 0; i < sweep->factor_count; i++)
+        report->axes[i] = lay_out_axis(report, &sweep->factors[i]);
+    for (size_t i = 0; i < metric_count; i++) add_plots(report, (quantity){METRIC, i});
+    add_plots(report, (quantity){STEPS});
+    if (!sweep->base.averaged) return;
+    for (size_t i = 0; i < metric_count; i++) {
+        add_plots(report, (quantity){SUSCEPTIBILITY, i});
+        add_plots(report, (quantity){BINDER_CUMULANT, i});
+    }
+}
+
+// ---- The paragraphs above the plots ----
+
+SKEIN_PRINTF(2, 3) static void print(report *report, const char *format, ...) {
+    char text[SK_SWEEP_PATH_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (!sk_append(report->sweep->allocator, &report->text, text, strlen(text))) report->ok = false;
+}
+
+static void describe_runs(report *report) {
+    const sk_sweep *sweep = report->sweep;
+    size_t missing = 0;
+    size_t failed = 0;
+    size_t ended_early = 0;
+    size_t without_means = 0;
+    SK_EACH (const char *const, row, sweep->rows) {
+        missing += !*row;
+        if (!*row) continue;
+        double steps = sk_row_steps(sweep, *row);
+        failed += !sk_row_succeeded(sweep, *row);
+        ended_early += steps < (double)sweep->desc.last_step;
+        without_means += sweep->base.averaged && steps <= (double)sweep->base.burn_in;
+    }
+    print(report, "%zu of %" PRIu64 " runs of up to %" PRIu64 " steps",
+          sweep->rows.count - missing - failed, sweep->runs, sweep->desc.last_step);
+    if (sweep->base.averaged) print(report, ", with a burn-in of %" PRIu64, sweep->base.burn_in);
+    print(report, ".");
+    if (failed) print(report, " %zu failed.", failed);
+    if (missing) print(report, " %zu not done yet.", missing);
+    if (ended_early) print(report, " The model ended %zu early.", ended_early);
+    if (without_means) print(report, " %zu ended within the burn-in, with no means.", without_means);
+    print(report, "\nA point is the mean of the runs that have a value there, and \"Numbers\" says "
+                  "how many those are. Bars are standard errors, from two runs on.");
+    if (report->plots_left_out) print(report, " %zu more plots are left out.", report->plots_left_out);
+}
+
+static void describe_settings(report *report) {
+    const sk_sweep *sweep = report->sweep;
+    const skein_sim_desc *base = &sweep->base;
+    const skein_model *model = sweep->prototype->model;
+    print(report, "\nSkein %s, seed %" PRIu64 "%s", skein_version(), base->seed,
+          sweep->desc.same_seeds ? ", with the same seeds at each point" : "");
+    for (size_t i = 0; i < base->setting_count; i++) print(report, ", %s", base->settings[i]);
+    for (size_t i = 0; i < base->change_count; i++) print(report, ", at %s", base->changes[i]);
+    if (base->init) print(report, ", starting from %s", base->init->path);
+    print(report, ".");
+    for (size_t i = 0; i < model->metric_count; i++)
+        if (model->metrics[i].meaning)
+            print(report, "\n%s: %s.", model->metrics[i].name, model->metrics[i].meaning);
 }
 
 skein_status sk_sweep_report(sk_sweep *sweep, skein_error *error) {
-    const skein_model *model = sweep->probe->model;
-    report report = {.sweep = sweep};
-    report.ok = sk_reserve(sweep->allocator, report.plots, 1); // NULL plots would write no page
-    for (size_t metric = 0; metric < model->metric_count; metric++)
-        for (size_t i = 0; i < sweep->factor_count && report.plots.count < MAX_PLOTS; i++)
-            add_plot(&report, &sweep->factors[i], metric);
-    const char *title = format_text(&report, "A sweep of %s", model->name);
-    const char *text = describe_sweep(&report);
+    report report = {.sweep = sweep, .ok = true};
+    add_all_plots(&report);
+    describe_runs(&report);
+    describe_settings(&report);
+    const char *title = format_text(&report, "A sweep of %s", sweep->prototype->model->name);
+    report.ok = report.ok && sk_push(sweep->allocator, report.text, 0);
     const skein_page_desc *page =
-        SKEIN_DESC(page, .title = title, .text = text, .plots = report.plots.items,
-                   .plot_count = report.plots.count);
+        SKEIN_DESC(page, .title = title, .text = report.text.items, .plots = report.plots,
+                   .plot_count = report.plot_count, .samples = report.samples);
     skein_status status = report.ok ? skein_page_write(sweep->desc.report, page, error)
                                     : sk_no_memory(error, "a page");
-    sk_release(sweep->allocator, report.plots);
+    sk_release(sweep->allocator, report.text);
     return status;
 }

@@ -1,24 +1,37 @@
-// The columns of a sweep's table: run, seed, the factors, each statistic of each metric, hash,
-// steps and error. A row is one line of CSV, in the table as in a journal.
+// The columns of a sweep's table, in five groups:
+//
+//     run, seed | the factors | each statistic of each metric | hash, steps, error |
+//     stopped, final_agents, each metric's least value, and its greatest
+//
+// The rows of the first release end before the last group. A row is one line of CSV, and is kept
+// without its first cell, which is the run in the table and the key in a journal.
 #include "sweep/sweep.h"
 
 #include <inttypes.h>
 
-// The statistics of a metric. Those after the mean are in the table only with a burn-in.
-enum { FINAL, MEAN, VARIANCE, MOMENT2, MOMENT4, STATISTICS };
-static const char *const prefixes[STATISTICS] = {"", "mean_", "var_", "m2_", "m4_"};
+// Those after the mean are in the table only with a burn-in.
+static const char *const prefixes[] = {"", "mean_", "var_", "m2_", "m4_"};
 
 static const char *const leading_columns[] = {"run", "seed"};
 static const char *const trailing_columns[] = {"hash", "steps", "error"};
 
+// The cells after the statistics.
+enum { HASH_CELL, STEPS_CELL, ERROR_CELL, STOPPED_CELL, AGENTS_CELL, FIRST_RANGE_CELL };
+
 enum {
-    MAX_CELLS_IN_ROW = SK_COUNT(leading_columns) + SKEIN_MAX_VARIED + STATISTICS * SK_MAX_METRICS +
-                       SK_COUNT(trailing_columns)
+    MAX_CELLS_IN_ROW = SK_COUNT(leading_columns) + SKEIN_MAX_VARIED +
+                       (SK_COUNT(prefixes) + 2) * SK_MAX_METRICS + FIRST_RANGE_CELL
 };
 
 static size_t statistic_count(const sk_sweep *sweep) {
-    return sweep->base.averaged ? STATISTICS : MEAN + 1;
+    return sweep->base.averaged ? SK_COUNT(prefixes) : SK_MEAN + 1;
 }
+
+static size_t metric_count(const sk_sweep *sweep) {
+    return sweep->prototype->model->metric_count;
+}
+
+// ---- The header ----
 
 static bool is_fixed_column(const char *name) {
     for (size_t i = 0; i < SK_COUNT(leading_columns); i++)
@@ -35,7 +48,7 @@ static bool is_metric(const skein_model *model, const char *name) {
 }
 
 void sk_put_header(const sk_sweep *sweep, FILE *stream) {
-    const skein_model *model = sweep->probe->model;
+    const skein_model *model = sweep->prototype->model;
     sk_name names[MAX_CELLS_IN_ROW];
     size_t count = 0;
     for (size_t i = 0; i < SK_COUNT(leading_columns); i++)
@@ -48,16 +61,22 @@ void sk_put_header(const sk_sweep *sweep, FILE *stream) {
     for (size_t statistic = 0; statistic < statistic_count(sweep); statistic++) {
         for (size_t i = 0; i < model->metric_count; i++) {
             const char *name = model->metrics[i].name;
-            bool is_taken = statistic == FINAL && is_fixed_column(name);
+            bool is_taken = statistic == SK_FINAL && is_fixed_column(name);
             names[count++] = sk_name_of(is_taken ? "final_" : prefixes[statistic], name);
         }
     }
     for (size_t i = 0; i < SK_COUNT(trailing_columns); i++)
         names[count++] = sk_name_of("", trailing_columns[i]);
+    names[count++] = sk_name_of("", "stopped");
+    names[count++] = sk_name_of("", "final_agents");
+    for (size_t i = 0; i < model->metric_count; i++)
+        names[count++] = sk_name_of("min_", model->metrics[i].name);
+    for (size_t i = 0; i < model->metric_count; i++)
+        names[count++] = sk_name_of("max_", model->metrics[i].name);
     sk_put_csv_header(stream, names, count);
 }
 
-// The functions called append_ add to a row, and return its new end.
+// ---- Making a row. The functions called append_ add to it, and return its new end. ----
 
 // In quotes, on one line, and with nothing at its start that a spreadsheet would run.
 static char *append_quoted(char *end, const char *text) {
@@ -79,62 +98,105 @@ static char *append_value(char *end, const char *value) {
 }
 
 static char *append_settings(char *end, const sk_sweep *sweep, uint64_t run) {
-    end += sprintf(end, "%" PRIu64 ",%" PRIu64 ",", run, sk_seed_of(sweep, run));
-    for (size_t i = 0; i < sweep->factor_count; i++) {
-        end = append_value(end, sk_value_in(&sweep->factors[i], run));
-        *end++ = ',';
-    }
+    end += sprintf(end, "%" PRIu64 ",%" PRIu64, sk_run_key(sweep, run), sk_seed_of(sweep, run));
+    for (size_t i = 0; i < sweep->factor_count; i++)
+        end = append_value(stpcpy(end, ","), sk_value_in(&sweep->factors[i], run));
     return end;
 }
 
+static char *append_number(char *end, double number) {
+    return sk_put_shortest(stpcpy(end, ","), number);
+}
+
+static char *append_empty_cells(char *end, size_t count) {
+    memset(end, ',', count);
+    return end + count;
+}
+
+static double statistic_of(const skein_reading *reading, size_t statistic) {
+    const double values[] = {reading->value, reading->mean, reading->variance, reading->moment2,
+                             reading->moment4};
+    return values[statistic];
+}
+
 void sk_make_row(const sk_sweep *sweep, uint64_t run, skein_sim *sim, uint64_t hash,
-                 char row[SK_ROW_SIZE]) {
-    size_t metric_count = sweep->probe->model->metric_count;
-    double values[STATISTICS][SK_MAX_METRICS];
-    for (size_t i = 0; i < metric_count; i++) {
-        skein_reading reading = skein_sim_metric(sim, i);
-        values[FINAL][i] = reading.value;
-        values[MEAN][i] = reading.mean;
-        values[VARIANCE][i] = reading.variance;
-        values[MOMENT2][i] = reading.moment2;
-        values[MOMENT4][i] = reading.moment4;
-    }
-    char *end = append_settings(row, sweep, run);
-    for (size_t statistic = 0; statistic < statistic_count(sweep); statistic++) {
-        for (size_t i = 0; i < metric_count; i++) {
-            end = sk_put_shortest(end, values[statistic][i]);
-            *end++ = ',';
-        }
-    }
-    uint64_t steps = skein_world_describe(sim->parts.world).step;
-    sprintf(end, "%016" PRIx64 ",%" PRIu64 ",", hash, steps);
+                 char text[SK_ROW_SIZE]) {
+    size_t count = metric_count(sweep);
+    skein_reading readings[SK_MAX_METRICS];
+    for (size_t i = 0; i < count; i++) readings[i] = skein_sim_metric(sim, i);
+    skein_sim_info info = skein_sim_describe(sim);
+    char *end = append_settings(text, sweep, run);
+    for (size_t statistic = 0; statistic < statistic_count(sweep); statistic++)
+        for (size_t i = 0; i < count; i++)
+            end = append_number(end, statistic_of(&readings[i], statistic));
+    end += sprintf(end, ",%016" PRIx64 ",%" PRIu64 ",,%s,%zu", hash, info.step,
+                   info.done ? "done" : "steps", info.agents);
+    for (size_t i = 0; i < count; i++) end = append_number(end, readings[i].min);
+    for (size_t i = 0; i < count; i++) end = append_number(end, readings[i].max);
+    *end = 0;
 }
 
 void sk_make_failed_row(const sk_sweep *sweep, uint64_t run, const char *reason,
-                        char row[SK_ROW_SIZE]) {
-    size_t metric_cells = statistic_count(sweep) * sweep->probe->model->metric_count;
-    size_t empty_cells = metric_cells + SK_COUNT(trailing_columns) - 1;
-    char *end = append_settings(row, sweep, run);
-    memset(end, ',', empty_cells);
-    append_quoted(end + empty_cells, reason);
+                        char text[SK_ROW_SIZE]) {
+    char *end = append_settings(text, sweep, run);
+    end = append_empty_cells(end, statistic_count(sweep) * metric_count(sweep) + ERROR_CELL);
+    end = append_quoted(stpcpy(end, ","), reason);
+    end = stpcpy(end, ",error");
+    end = append_empty_cells(end, 1 + 2 * metric_count(sweep));
+    *end = 0;
 }
 
-static const char *find_cell(const char *row, size_t column) {
+// ---- Reading a row ----
+
+// Counts from the first statistic. NULL if the row ends before that cell.
+static const char *find_cell(const sk_sweep *sweep, const char *row, size_t cell) {
+    size_t commas = 1 + sweep->factor_count + cell;
     bool quoted = false;
-    for (; column > 0 && *row; row++) {
+    for (; commas > 0 && *row; row++) {
         if (*row == '"') quoted = !quoted;
-        if (*row == ',' && !quoted) column--;
+        if (*row == ',' && !quoted) commas--;
     }
-    return row;
+    return commas == 0 ? row : NULL;
 }
 
-double sk_row_metric(const sk_sweep *sweep, const char *row, size_t metric) {
-    size_t statistic = sweep->base.averaged ? MEAN : FINAL;
-    size_t first_metric = SK_COUNT(leading_columns) + sweep->factor_count;
-    const char *cell =
-        find_cell(row, first_metric + statistic * sweep->probe->model->metric_count + metric);
+static const char *find_after_statistics(const sk_sweep *sweep, const char *row, size_t cell) {
+    return find_cell(sweep, row, statistic_count(sweep) * metric_count(sweep) + cell);
+}
+
+static double number_in(const char *cell) {
+    if (!cell) return NAN;
     char text[SK_NUMBER_SIZE];
     snprintf(text, sizeof text, "%.*s", (int)strcspn(cell, ","), cell);
     double value;
     return sk_parse_number(text, &value) ? value : (double)NAN;
+}
+
+bool sk_row_succeeded(const sk_sweep *sweep, const char *row) {
+    const char *reason = row ? find_after_statistics(sweep, row, ERROR_CELL) : NULL;
+    return reason && (*reason == ',' || *reason == 0);
+}
+
+double sk_row_metric(const sk_sweep *sweep, const char *row, size_t metric,
+                     sk_statistic_column statistic) {
+    SK_ASSERT(statistic < statistic_count(sweep));
+    return number_in(find_cell(sweep, row, statistic * metric_count(sweep) + metric));
+}
+
+double sk_row_steps(const sk_sweep *sweep, const char *row) {
+    return number_in(find_after_statistics(sweep, row, STEPS_CELL));
+}
+
+double sk_row_agents(const sk_sweep *sweep, const char *row) {
+    return number_in(find_after_statistics(sweep, row, AGENTS_CELL));
+}
+
+void sk_put_row(const sk_sweep *sweep, uint64_t run, FILE *stream) {
+    const char *row = sweep->rows.items[run];
+    fprintf(stream, "%" PRIu64 ",%s", run, row);
+    if (!find_after_statistics(sweep, row, STOPPED_CELL)) {
+        const char *stopped = sk_row_steps(sweep, row) < (double)sweep->desc.last_step ? "done" : "steps";
+        fprintf(stream, ",%s", sk_row_succeeded(sweep, row) ? stopped : "error");
+        for (size_t i = 0; i < 1 + 2 * metric_count(sweep); i++) fputc(',', stream);
+    }
+    fputc('\n', stream);
 }

@@ -1,64 +1,76 @@
-// Doing a sweep's runs. Each thread hands in a row and gets the number of its next run: on the
-// leader directly, and on other ranks by post.
+// Doing a sweep's runs. Each thread submits a result and gets the number of its next run: on the
+// root directly, and on other ranks by a message to the root.
 #include "sweep/sweep.h"
 #include "base/clock.h"
+#include "sim/changes.h"
 
 #include <unistd.h>
 
-enum { LARGE_RUN = 200000, ASK_EVERY_NS = 50000000 };
+enum { LARGE_RUN = 200000, POLL_EVERY_NS = 50000000 };
 #define NO_RUN UINT64_MAX
 
-static void count_rows(sk_sweep *sweep) {
+// ---- Handing out runs ----
+
+// A result is a row and then a series, each ending in a zero byte. Either may be empty.
+static const skein_parcel no_result = {"\0", 2};
+
+static void count_results(sk_sweep *sweep) {
     skein_sweep_result *result = &sweep->result;
     *result = (skein_sweep_result){.earlier = result->earlier};
     for (uint64_t run = 0; run < sweep->rows.count; run++) {
         if (!sk_in_shard(sweep, run)) continue;
+        const char *row = sweep->rows.items[run];
+        bool failed = row && !sk_row_succeeded(sweep, row);
         result->runs++;
-        result->done += sweep->rows.items[run] != NULL;
-        result->failed += sweep->rows.items[run] && !sk_row_is_good(sweep->rows.items[run]);
+        result->done += failed || sk_run_is_complete(sweep, run);
+        result->failed += failed;
     }
 }
 
-// These two need the lock.
+// This and the next two need the lock.
 static bool goes_on(sk_sweep *sweep) {
     const skein_sweep_desc *desc = &sweep->desc;
-    sweep->stopping |=
-        sweep->error.status ||
-        (desc->go_on && !desc->go_on(sweep->result.done, sweep->result.runs, desc->data));
+    if (sweep->error.status) sweep->stopping = true;
+    if (!sweep->stopping && desc->go_on)
+        sweep->stopping = !desc->go_on(sweep->result.done, sweep->result.runs, desc->data);
     return !sweep->stopping;
 }
 
-static uint64_t deal(sk_sweep *sweep, const char *row) {
-    if (*row && !sweep->error.status)
-        sweep->result.done += sk_journal_add(sweep, row, &sweep->error) == SKEIN_OK;
-    while (sweep->next < sweep->runs &&
-           (!sk_in_shard(sweep, sweep->next) || sk_row_is_good(sweep->rows.items[sweep->next])))
-        sweep->next++;
-    return goes_on(sweep) && sweep->next < sweep->runs ? sweep->next++ : NO_RUN;
+static uint64_t submit_on_root(sk_sweep *sweep, skein_parcel result) {
+    const char *row = result.bytes;
+    const char *series = row + strlen(row) + 1;
+    if (*row && !sweep->error.status &&
+        sk_journal_add(sweep, row, series, &sweep->error) == SKEIN_OK)
+        sweep->result.done++;
+    if (!goes_on(sweep)) return NO_RUN;
+    while (sweep->next_run < sweep->runs) {
+        uint64_t run = sweep->next_run++;
+        if (sk_in_shard(sweep, run) && !sk_run_is_complete(sweep, run)) return run;
+    }
+    return NO_RUN;
 }
 
-// Sends a row to the root, which answers with a run. It needs the lock.
-static uint64_t ask_root(sk_sweep *sweep, const char *row) {
+static uint64_t submit_to_root(sk_sweep *sweep, skein_parcel result) {
     skein_ranks *ranks = sweep->base.ranks;
     unsigned from;
     skein_parcel answer;
-    if (sk_post(ranks, 0, row, strlen(row) + 1) && sk_take(ranks, &from, &answer))
+    if (sk_post(ranks, 0, result.bytes, result.size) && sk_take(ranks, &from, &answer))
         return *(const uint64_t *)answer.bytes;
     sweep->stopping = true;
     return NO_RUN;
 }
 
-// `row` is "" for a thread that has none to hand in.
-static uint64_t trade(sk_sweep *sweep, const char *row) {
-    skein_ranks *ranks = sweep->base.ranks;
+// Returns the next run for the caller to do.
+static uint64_t submit(sk_sweep *sweep, skein_parcel result) {
     pthread_mutex_lock(&sweep->lock);
-    uint64_t run = sk_is_root(ranks) ? deal(sweep, row) : ask_root(sweep, row);
+    uint64_t run = sk_is_root(sweep->base.ranks) ? submit_on_root(sweep, result)
+                                                 : submit_to_root(sweep, result);
     if (sweep->stopping) run = NO_RUN;
     pthread_mutex_unlock(&sweep->lock);
     return run;
 }
 
-// The leader's thread for the post. An empty parcel says that a rank has finished.
+// The root's thread that answers the other ranks. An empty message says that a rank has finished.
 static void *serve_ranks(void *data) {
     sk_sweep *sweep = data;
     skein_ranks *ranks = sweep->base.ranks;
@@ -70,7 +82,7 @@ static void *serve_ranks(void *data) {
             working--;
             continue;
         }
-        uint64_t run = trade(sweep, parcel.bytes);
+        uint64_t run = submit(sweep, parcel);
         sk_post(ranks, from, &run, sizeof run);
     }
     if (working == 0) return NULL;
@@ -81,105 +93,155 @@ static void *serve_ranks(void *data) {
     return NULL;
 }
 
-typedef struct lane {
+// ---- Doing runs ----
+
+// What one thread needs to do runs, one after another.
+typedef struct runner {
     sk_sweep *sweep;
-    skein_pool *pool; // for its runs
-    uint64_t asked_at;
-} lane;
+    skein_pool *pool; // for its runs; NULL if each has only this thread
+    uint64_t polled_at;
+    bool interrupted;
+    char row[SK_ROW_SIZE + 1]; // and the zero byte of an empty series
+    sk_bytes series;
+    sk_bytes result; // the row and the series, if there is one
+} runner;
 
-static bool may_step(uint64_t step, size_t agents, void *data) {
-    (void)step, (void)agents;
-    lane *lane = data;
-    if (sk_now_ns() < lane->asked_at + ASK_EVERY_NS) return true;
-    lane->asked_at = sk_now_ns();
-    pthread_mutex_lock(&lane->sweep->lock);
-    bool may = goes_on(lane->sweep);
-    pthread_mutex_unlock(&lane->sweep->lock);
-    return may;
+static bool is_interrupted(runner *runner) {
+    if (sk_now_ns() < runner->polled_at + POLL_EVERY_NS) return false;
+    runner->polled_at = sk_now_ns();
+    pthread_mutex_lock(&runner->sweep->lock);
+    runner->interrupted = !goes_on(runner->sweep);
+    pthread_mutex_unlock(&runner->sweep->lock);
+    return runner->interrupted;
 }
 
-static void do_run(lane *lane, uint64_t run, char *row) {
+static skein_status add_to_series(runner *runner, skein_sim *sim, skein_error *error) {
+    if (!sk_wants_series(runner->sweep)) return SKEIN_OK;
+    if (sk_series_add_step(runner->sweep, sim, &runner->series)) return SKEIN_OK;
+    return sk_no_memory(error, "a run's metrics");
+}
+
+// The series also gets the step at which the model ends the run.
+static skein_status take_steps(runner *runner, skein_sim *sim, skein_error *error) {
+    const skein_sweep_desc *desc = &runner->sweep->desc;
+    for (uint64_t step = 0;; step++) {
+        bool is_due = step % desc->every == 0;
+        if (is_due) SKEIN_TRY(add_to_series(runner, sim, error));
+        SKEIN_TRY(sk_apply_changes(sim, error));
+        if (step == desc->last_step) return SKEIN_OK;
+        if (skein_sim_describe(sim).done) return is_due ? SKEIN_OK : add_to_series(runner, sim, error);
+        if (is_interrupted(runner)) return SKEIN_OK;
+        SKEIN_TRY(skein_sim_step(sim, error));
+    }
+}
+
+static skein_status join_row_and_series(runner *runner, skein_error *error) {
+    const skein_allocator *allocator = runner->sweep->allocator;
+    sk_bytes *result = &runner->result;
+    result->count = 0;
+    bool ok = sk_append(allocator, result, runner->row, strlen(runner->row) + 1) &&
+              sk_append(allocator, result, runner->series.items, runner->series.count) &&
+              sk_push(allocator, *result, 0);
+    return ok ? SKEIN_OK : sk_no_memory(error, "a run's results");
+}
+
+static skein_status simulate(runner *runner, uint64_t run, skein_sim *sim, skein_error *error) {
+    const sk_sweep *sweep = runner->sweep;
+    runner->series.count = 0;
+    if (sk_wants_series(sweep) && !sk_series_start(sweep, run, &runner->series))
+        return sk_no_memory(error, "a run's metrics");
+    SKEIN_TRY(take_steps(runner, sim, error));
+    if (runner->interrupted) return SKEIN_OK;
+    uint64_t hash;
+    SKEIN_TRY(skein_sim_hash(sim, &hash, error));
+    sk_make_row(sweep, run, sim, hash, runner->row);
+    SKEIN_TRY(sk_check_usable(sim, error)); // a metric may have failed
+    return join_row_and_series(runner, error);
+}
+
+// The result lasts until the runner's next run.
+static skein_parcel do_run(runner *runner, uint64_t run) {
     sk_run_setup setup;
+    sk_run_describe(runner->sweep, run, &setup);
+    setup.desc.pool = runner->pool;
     skein_sim *sim;
-    skein_error error = {0};
-    skein_run_result result = {0};
-    uint64_t hash = 0;
-    sk_run_describe(lane->sweep, run, &setup);
-    setup.desc.pool = lane->pool;
+    skein_error error;
     skein_status status = skein_sim_create(&setup.desc, &sim, &error);
-    if (status == SKEIN_OK)
-        status = skein_sim_run(sim,
-                               SKEIN_DESC(run, .last_step = lane->sweep->desc.last_step,
-                                          .go_on = may_step, .data = lane),
-                               &result, &error);
-    if (status == SKEIN_OK) status = skein_sim_hash(sim, &hash, &error);
-    if (status == SKEIN_OK) {
-        sk_measure(sim);
-        status = sk_check_usable(sim, &error);
-    }
-    if (result.interrupted)
-        *row = 0;
-    else if (status == SKEIN_OK)
-        sk_make_row(lane->sweep, run, sim, hash, row);
-    else
-        sk_make_failed_row(lane->sweep, run, error.message, row);
+    if (status == SKEIN_OK) status = simulate(runner, run, sim, &error);
     skein_sim_destroy(sim);
+    if (runner->interrupted) return no_result;
+    if (status == SKEIN_OK) return (skein_parcel){runner->result.items, runner->result.count};
+    // A failure may be for want of memory, so its result takes none.
+    sk_make_failed_row(runner->sweep, run, error.message, runner->row);
+    size_t size = strlen(runner->row) + 1;
+    runner->row[size] = 0;
+    return (skein_parcel){runner->row, size + 1};
 }
 
-static void work(const skein_job *job) {
-    lane own = *(const lane *)job->data;
-    char row[SK_ROW_SIZE] = "";
+static void runner_job(const skein_job *job) {
+    runner own = *(const runner *)job->data;
     locale_t locale = sk_locale_enter();
-    for (uint64_t run; (run = trade(own.sweep, row)) != NO_RUN;) do_run(&own, run, row);
+    uint64_t run = submit(own.sweep, no_result);
+    while (run != NO_RUN) run = submit(own.sweep, do_run(&own, run));
     sk_locale_leave(locale);
+    sk_release(own.sweep->allocator, own.series);
+    sk_release(own.sweep->allocator, own.result);
 }
 
-// Small runs go one to a thread. Large ones, and those too few to go round, share the pool.
-static void work_in_lanes(sk_sweep *sweep) {
+// Small runs go one to a thread. Large ones, and those fewer than the threads, share the pool.
+static void do_runs(sk_sweep *sweep, uint64_t missing) {
     skein_pool *pool = sweep->base.pool;
-    size_t threads = skein_pool_threads(pool),
-           ranks = sweep->base.ranks ? sweep->base.ranks->count : 1;
-    size_t lanes =
-        sweep->most_agents >= LARGE_RUN
-            ? 1
-            : SK_MIN(threads, sk_divide_up(sweep->result.runs - sweep->result.done, ranks));
-    skein_parallel_for(pool, lanes, 1, work, &(lane){sweep, lanes < threads ? pool : NULL, 0});
+    size_t threads = skein_pool_threads(pool);
+    size_t ranks = sweep->base.ranks ? sweep->base.ranks->count : 1;
+    size_t runners = SK_MIN(threads, sk_divide_up(missing, ranks));
+    if (sweep->most_agents >= LARGE_RUN) runners = 1;
+    runner first = {sweep, runners < threads ? pool : NULL};
+    skein_parallel_for(pool, runners, 1, runner_job, &first);
 }
 
-static skein_status list_inputs(sk_sweep *sweep, skein_error *error) {
-    sweep->probe->desc = sweep->base;
-    SKEIN_TRY(sk_sim_list_inputs(sweep->probe, error));
-    for (size_t i = 0; i < sweep->factor_count; i++) {
-        if (!sweep->factors[i].is_file) continue;
-        SK_EACH (const char *const, path, sweep->factors[i].values)
-            SKEIN_TRY(sk_sim_add_input(sweep->probe, sk_parameter_input(*path), error));
-    }
-    return sk_sim_add_input(sweep->probe, (sk_input){sweep->desc.design, "the design"}, error);
-}
+// ---- The whole sweep ----
 
-static skein_status prepare(sk_sweep *sweep, skein_error *error) {
+static skein_status check_desc(const sk_sweep *sweep, skein_error *error) {
     const skein_sweep_desc *desc = &sweep->desc;
-    if (!sweep->probe) return sk_no_memory(error, "a sweep");
     if (desc->shard > desc->shards)
         return sk_fail(error, SKEIN_INVALID, "there is no shard %llu of %llu",
                        (unsigned long long)desc->shard, (unsigned long long)desc->shards);
     if (sweep->base.burn_in && sweep->base.burn_in >= desc->last_step)
         return sk_fail(error, SKEIN_INVALID,
                        "no step comes after the burn-in: raise the steps, or lower it");
+    return SKEIN_OK;
+}
+
+static skein_status prepare(sk_sweep *sweep, skein_error *error) {
+    const skein_sweep_desc *desc = &sweep->desc;
+    if (!sweep->prototype) return sk_no_memory(error, "a sweep");
+    SKEIN_TRY(check_desc(sweep, error));
     SKEIN_TRY(sk_sweep_plan(sweep, error));
-    if (!desc->out && !desc->dry_run)
+    if (!desc->out && !desc->out_stream.transfer && !desc->dry_run)
         return sk_fail(error, SKEIN_INVALID,
                        "a sweep needs a file for its table: give --out FILE.csv");
+    if (desc->same_seeds) SKEIN_TRY(sk_hash_varied_files(sweep, error));
     if (!sk_is_root(sweep->base.ranks)) return SKEIN_OK;
-    if (!sk_resize(sweep->allocator, sweep->rows, sweep->runs))
-        return sk_no_memory(error, "a sweep's rows");
-    SKEIN_TRY(list_inputs(sweep, error));
-    if (desc->report) SKEIN_TRY(skein_page_write(desc->report, NULL, error));
-    if (desc->out) SKEIN_TRY(sk_journal_open(sweep, error));
-    count_rows(sweep);
-    sweep->result.earlier = sweep->result.done -= sweep->result.failed;
+    SKEIN_TRY(sk_results_create(sweep, error));
+    SKEIN_TRY(sk_check_outputs(sweep, error));
+    SKEIN_TRY(sk_journal_open(sweep, error));
+    count_results(sweep);
+    // Runs that failed are tried again.
+    sweep->result.done -= sweep->result.failed;
+    sweep->result.earlier = sweep->result.done;
     sweep->result.failed = 0;
     return SKEIN_OK;
+}
+
+static void do_runs_on_root(sk_sweep *sweep, uint64_t missing) {
+    pthread_t server;
+    bool has_ranks = sweep->base.ranks;
+    bool has_server = has_ranks && pthread_create(&server, NULL, serve_ranks, sweep) == 0;
+    if (has_ranks && !has_server) serve_ranks(sweep); // the other ranks then do all the runs
+    do_runs(sweep, missing);
+    if (has_server) pthread_join(server, NULL);
+    if (!sweep->error.status) sk_journal_finish(sweep, &sweep->error);
+    count_results(sweep);
 }
 
 static skein_status run_sweep(sk_sweep *sweep, skein_error *error) {
@@ -187,19 +249,35 @@ static skein_status run_sweep(sk_sweep *sweep, skein_error *error) {
     SKEIN_TRY(skein_ranks_agree(ranks, prepare(sweep, error), error));
     sk_broadcast(ranks, &sweep->result, sizeof sweep->result);
     if (sweep->desc.dry_run) return SKEIN_OK;
-    pthread_t postman;
-    bool serves =
-        ranks && sk_is_root(ranks) && pthread_create(&postman, NULL, serve_ranks, sweep) == 0;
-    if (ranks && sk_is_root(ranks) && !serves)
-        serve_ranks(sweep); // with no thread to be had, it only deals
-    work_in_lanes(sweep);
-    if (serves) pthread_join(postman, NULL);
-    if (!sk_is_root(ranks)) sk_post(ranks, 0, NULL, 0);
-    if (sk_is_root(ranks) && !sweep->error.status) sk_journal_publish(sweep, &sweep->error);
-    count_rows(sweep);
+    uint64_t missing = sweep->result.runs - sweep->result.done;
+    if (sk_is_root(ranks)) {
+        do_runs_on_root(sweep, missing);
+    } else {
+        do_runs(sweep, missing);
+        sk_post(ranks, 0, NULL, 0);
+    }
     sk_broadcast(ranks, &sweep->result, sizeof sweep->result);
     if (error && sweep->error.status) *error = sweep->error;
     return skein_ranks_agree(ranks, sweep->error.status, error);
+}
+
+static void release(sk_sweep *sweep) {
+    const skein_allocator *allocator = sweep->allocator;
+    if (sweep->journal >= 0) close(sweep->journal);
+    if (sweep->prototype) {
+        sk_inputs_release(&sweep->prototype->inputs, allocator);
+        sk_family_close(&sweep->prototype->family);
+    }
+    for (size_t i = 0; i < sweep->factor_count; i++) {
+        sk_release(allocator, sweep->factors[i].values);
+        sk_release(allocator, sweep->factors[i].file_hashes);
+    }
+    sk_release(allocator, sweep->rows);
+    sk_release(allocator, sweep->series);
+    sk_release(allocator, sweep->runs_by_key);
+    sk_arena_release(allocator, &sweep->memory);
+    sk_delete(allocator, sweep->prototype, sizeof *sweep->prototype);
+    pthread_mutex_destroy(&sweep->lock);
 }
 
 skein_status skein_sweep(const skein_sweep_desc *given, skein_sweep_result *result,
@@ -213,19 +291,12 @@ skein_status skein_sweep(const skein_sweep_desc *given, skein_sweep_result *resu
     sweep.base.allocator = sk_allocator_or_default(sweep.base.allocator);
     sweep.desc.replicates = SK_MAX(sweep.desc.replicates, 1);
     sweep.desc.shards = SK_MAX(sweep.desc.shards, 1);
-    sweep.probe = sk_new(sweep.allocator, sizeof *sweep.probe);
+    sweep.desc.every = SK_MAX(sweep.desc.every, 1);
+    sweep.prototype = sk_new(sweep.allocator, sizeof *sweep.prototype);
     locale_t locale = sk_locale_enter();
     skein_status status = run_sweep(&sweep, error);
     sk_locale_leave(locale);
     *result = sweep.result;
-    if (sweep.journal >= 0) close(sweep.journal);
-    if (sweep.probe) sk_inputs_release(&sweep.probe->inputs, sweep.allocator);
-    if (sweep.probe) sk_family_close(&sweep.probe->family);
-    for (size_t i = 0; i < sweep.factor_count; i++)
-        sk_release(sweep.allocator, sweep.factors[i].values);
-    sk_release(sweep.allocator, sweep.rows);
-    sk_arena_release(sweep.allocator, &sweep.memory);
-    sk_delete(sweep.allocator, sweep.probe, sizeof *sweep.probe);
-    pthread_mutex_destroy(&sweep.lock);
+    release(&sweep);
     return status;
 }

@@ -42,7 +42,7 @@ typedef struct request {
     } bench;
     const char *settings[MAX_SETTINGS];
     const char *changes[SKEIN_MAX_CHANGES];
-    bool has_steps, json, dot, help;
+    bool has_steps, same_seeds, round, json, dot, help;
     struct text *texts; // the strings that it owns
 } request;
 

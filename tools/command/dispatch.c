@@ -67,7 +67,10 @@ static skein_status read_request(request *request, int count, char **arguments, 
     request_start(request, request->command, launch);
     request->scenario = path;
     SKEIN_TRY(read_scenario(request, path, error));
-    if (has_out || request->command == SWEEP) memset(request->run.out, 0, sizeof request->run.out);
+    // A scenario's files are those of one run, so a sweep takes none of them.
+    if (request->command == SWEEP)
+        request->run = *SKEIN_DESC(run, .last_step = request->run.last_step);
+    if (has_out) memset(request->run.out, 0, sizeof request->run.out);
     if (has_record) memset(request->run.record, 0, sizeof request->run.record);
     return read_arguments(request, count, arguments, error);
 }

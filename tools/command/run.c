@@ -19,8 +19,9 @@ skein_status prepare_run(request *request, skein_error *error) {
                          table->angles || table->decimal))
         return refuse(error,
                       "--columns, --frame, --scale, --flip, --angles and --decimal go with --init");
-    if (request->run.record_every && !request->run.record[0])
-        return refuse(error, "--every goes with --record");
+    bool is_sweep = request->command == SWEEP;
+    if (request->run.record_every && !(is_sweep ? request->run.metrics : request->run.record[0]))
+        return refuse(error, "--every goes with %s", is_sweep ? "--metrics" : "--record");
     if (request->run.checkpoint_every && !request->run.checkpoint)
         return refuse(error, "--checkpoint-every goes with --checkpoint");
     if (request->command == RESUME)

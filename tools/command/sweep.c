@@ -36,6 +36,10 @@ skein_status sweep_model(request *request, int *exit_status, skein_error *error)
     sweep->sim = &request->sim;
     sweep->last_step = request->run.last_step;
     sweep->out = request->run.out[0];
+    sweep->metrics = request->run.metrics;
+    sweep->every = request->run.record_every;
+    sweep->same_seeds = request->same_seeds;
+    sweep->round = request->round;
     sweep->go_on = go_on;
     sweep->data = &progress;
     skein_sweep_result result;
