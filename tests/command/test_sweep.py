@@ -1,11 +1,12 @@
 """`skein sweep`."""
 
 import glob
+import json
 import os
 import signal
 import statistics
 
-from common import ODDITY, Case, read, rows, sets, wait_for, write
+from common import ODDITY, SOURCE, Case, read, rows, sets, wait_for, write
 
 SMALL = ["sweep", "vicsek", "--agents", 50, "--steps", 40]
 GRID = [*SMALL, "--vary", "noise=0.1:0.3:0.1", "--vary", "move=backward,forward", "--replicates", 2]
@@ -91,3 +92,77 @@ class Sweeps(Case):
         self.assertEqual((points, bars, cells[:2]), (6, 6, ["move=forward", "0.1"]))
         self.assertAlmostEqual(float(cells[2]), statistics.mean(values), 4)
         self.assertAlmostEqual(float(cells[3]) / (statistics.stdev(values) / 2**0.5), 1, 1)
+
+    def test_the_report_tells_what_is_known_in_the_order_of_x(self):
+        self.skein("sweep", "sir", "--agents", 200, "--steps", 60, "--burn-in", 30, "--vary", "gamma=0.05,1,0.01", "--replicates", 2,
+                   "--out", "t.csv", "--report", "r.html")
+        text, plots = self.browse("r.html", """return [$("p").textContent, Object.fromEntries([...document.querySelectorAll("figure")].map((plot) =>
+            [plot.firstChild.textContent, [...plot.querySelector("table").rows].slice(1).map((row) => [...row.cells].slice(1).map((c) => c.textContent.trim()))]))];""")
+        table = rows("t.csv")
+        self.assertIn("2 ended within the burn-in", text)
+        infected = plots["infected against gamma"]
+        self.assertEqual(([row[0] for row in infected], infected[0][3], infected[2]), (["0.01", "0.05", "1"], "2", ["1", "–", "–", "0"]))
+        self.assertEqual(float(plots["steps against gamma"][2][1]), statistics.mean(int(row["steps"]) for row in table[2:4]))
+        for title, formula in [("susceptibility", lambda row: 200 * float(row["var_infected"])),
+                               ("Binder cumulant", lambda row: 1 - float(row["m4_infected"]) / (3 * float(row["m2_infected"]) ** 2))]:
+            self.assertAlmostEqual(float(plots[f"{title} of infected against gamma"][1][1]) / statistics.mean(map(formula, table[:2])), 1, 3)
+
+
+class Studies(Case):
+    def test_shared_seeds_let_a_sweep_grow(self):
+        def sweep(values, replicates, name, *more):
+            return self.summary(*SMALL, "--same-seeds", "--vary", f"noise={values}", "--vary", "move=backward,forward",
+                                "--replicates", replicates, "--out", f"{name}.csv", "--metrics", f"{name}-steps.csv", *more)["earlier"]
+
+        self.assertEqual([sweep("1,3", 2, "grown"), sweep("0,1:3:1,1", 3, "grown"), sweep("0,1:3:1,1", 3, "whole")], [0, 12, 0])
+        self.assertEqual((read("grown.csv"), read("grown-steps.csv")), (read("whole.csv"), read("whole-steps.csv")))
+        table = rows("grown.csv")
+        self.assertEqual(([row["seed"] for row in table], len({row["seed"] for row in table})), ([row["seed"] for row in table[:3]] * 10, 3))
+        self.assertEqual(self.hash(*SMALL[1:], "--seed", table[22]["seed"], *sets(noise=3, move="forward")), table[22]["hash"])
+        for other in (["--steps", 41], ["--seed", 2], ["--vary", "speed=1"]):
+            self.refused([*SMALL, "--same-seeds", "--vary", "noise=1", "--vary", "move=forward", *other, "--out", "grown.csv"], "different sweep")
+
+    def test_time_series_ranges_and_reasons_equal_those_of_single_runs(self):
+        case = ["sir", "--agents", 150, "--steps", 45, "--at", "5:radius=3"]
+        sweep = ["sweep", *case, "--vary", "gamma=0.02,0.7", "--replicates", 2]
+        self.skein(*sweep, "--out", "t.csv")
+        self.assertEqual(self.summary(*sweep, "--out", "t.csv", "--metrics", "m.csv", "--every", 4)["earlier"], 0)
+        table, series = rows("t.csv"), rows("m.csv")
+        self.assertEqual([row["stopped"] for row in table], ["steps", "steps", "done", "done"])
+        for row in table:
+            self.skein("run", *case, "--seed", row["seed"], *sets(gamma=row["gamma"]), "--metrics", "one.csv")
+            steps = rows("one.csv")
+            wanted = [{"run": row["run"], **each} for each in steps if int(each["step"]) % 4 == 0 or (each is steps[-1] and row["stopped"] == "done")]
+            self.assertEqual([each for each in series if each["run"] == row["run"]], wanted)
+            infected = [int(each["infected"]) for each in steps[1:]]
+            self.assertEqual([int(row[key]) for key in ("min_infected", "max_infected", "final_agents")], [min(infected), max(infected), 150])
+        for shard in range(3):
+            self.skein(*sweep, "--out", "shards.csv", "--metrics", "merged.csv", "--every", 4, "--shard", f"{shard}/3")
+        self.assertEqual(self.skein(*sweep, "--out", "-", "--metrics", "piped.csv", "--every", 4).stdout.encode(), read("t.csv"))
+        self.assertEqual({read("merged.csv"), read("piped.csv")}, {read("m.csv")})
+        self.refused([*sweep, "--out", "t.csv", "--metrics", "t.csv"], "t.csv")
+        self.refused([*sweep, "--out", "t.csv", "--every", 2], "--metrics")
+
+    def test_a_sample_is_rounded_on_request(self):
+        sample = ["sweep", "vicsek", "--steps", 1, "--design-columns", "agents,noise", "--out", "t.csv",
+                  "--design", write("d.txt", "2.04843750e+01 1.25e+00\n30.500 2.5\n")]
+        self.refused(sample, "line 1", "--round")
+        self.skein(*sample, "--round")
+        self.assertEqual([(row["agents"], row["final_agents"], row["noise"]) for row in rows("t.csv")], [("20", "20", "1.25"), ("31", "31", "2.5")])
+
+    def test_the_record_is_enough_to_repeat_a_sweep(self):
+        self.skein(*GRID, "--seed", 2**63 + 1, "--set", "speed=0.1", "--at", "3:radius=2", "--out", "t.csv")
+        record = json.loads(read("t.csv.json"))
+        self.assertEqual(f"skein {record['version']}\n", self.skein("--version").stdout)
+        self.skein("sweep", record["model"], *[f"--{key}={record[key]}" for key in ("seed", "steps", "replicates")],
+                   *sets(**{key: value for key, value in record["parameters"].items() if value is not None}), *[f"--at={each}" for each in record["at"]],
+                   *[f"--vary={key}={','.join(map(str, values))}" for key, values in record["vary"].items()], "--out", "again.csv")
+        self.assertEqual(read("again.csv"), read("t.csv"))
+
+    def test_a_journal_of_version_1_is_used_whole(self):
+        sweep = ["sweep", "sir", "--agents", 60, "--steps", 40, "--burn-in", 2, "--vary", "gamma=0.01,0.9", "--replicates", 2]
+        os.mkdir("old.csv.runs")
+        write("old.csv.runs/0-of-1.journal", read(SOURCE / "tests/command/version-1.journal"))
+        self.assertEqual([self.summary(*sweep, "--out", name)["earlier"] for name in ("old.csv", "new.csv")], [4, 0])
+        for old, new in zip(rows("old.csv"), rows("new.csv"), strict=True):
+            self.assertEqual(old, {key: "" if key.startswith(("min_", "max_", "final_")) else value for key, value in new.items()})

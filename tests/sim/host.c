@@ -186,3 +186,42 @@ TEST(host, a_models_lists_are_read_by_their_stride_and_its_memory_is_released) {
     CHECK(create_with(&model, "second=4") == SKEIN_INVALID && releases == 2);
     CONTAINS(error.message, "newer Skein");
 }
+
+// ---- Sweeps ----
+
+static bool keep_text(void *bytes, size_t size, void *text) {
+    *(char **)text = strndup(bytes, size);
+    return true;
+}
+
+static skein_status sweep_into_memory(char **table, char **series) {
+    const skein_sim_desc *base =
+        SKEIN_DESC(sim, .model = "vicsek", .settings = (const char *[]){"agents=5"},
+                   .setting_count = 1, .allocator = counting());
+    skein_sweep_result result;
+    SKEIN_TRY(skein_sweep(SKEIN_DESC(sweep, .sim = base, .last_step = 2, .vary = {"noise=1,2"},
+                                     .same_seeds = true, .out_stream = {keep_text, table},
+                                     .metrics_stream = {keep_text, series}),
+                          &result, &error));
+    return result.failed ? SKEIN_FAILED : SKEIN_OK;
+}
+
+TEST(host, a_sweep_gives_its_tables_in_memory_or_says_that_memory_ran_out) {
+    char *expected[2];
+    CHECK(!sweep_into_memory(&expected[0], &expected[1]));
+    CONTAINS(expected[0], "run,seed,noise,polarization");
+    CONTAINS(expected[1], "\n1,2,0.");
+    for (size_t failing = 1, reached = 1; reached; failing++, start_over()) {
+        char *tables[2] = {0};
+        memory.fail_at = memory.calls + failing;
+        skein_status status = sweep_into_memory(&tables[0], &tables[1]);
+        reached = memory.calls >= memory.fail_at;
+        if (status) CONTAINS(status == SKEIN_FAILED ? tables[0] : error.message, "memory");
+        for (size_t i = 0; i < 2; i++) {
+            CHECK(status || strcmp(tables[i], expected[i]) == 0);
+            free(tables[i]);
+        }
+    }
+    free(expected[0]);
+    free(expected[1]);
+}
