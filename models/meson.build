@@ -7,6 +7,10 @@ foreach model : ['boids', 'vicsek', 'couzin', 'sir', 'slime']
                [model, symbol + 'double', ['-DSKEIN_DIM=' + dim, '-DSKEIN_DOUBLE']]]
   endforeach
 endforeach
+foreach model : ['crowd']
+  builds += [[model, 'sk_@0@_single'.format(model), []],
+             [model, 'sk_@0@_double'.format(model), ['-DSKEIN_DOUBLE']]]
+endforeach
 
 model_objects = []
 foreach build : builds

@@ -104,6 +104,8 @@ static skein_status add_contact(epidemic *epidemic, skein_component exposure) {
     const skein_parts *sim = epidemic->sim;
     double in_cube = (double)sim->agents; // whose side is the radius
     for (int i = 0; i < SKEIN_DIM; i++) in_cube *= (double)epidemic->radius / sim->box.size[i];
+    if (sim->walls)
+        in_cube *= sim->box.size[0] * sim->box.size[1] / skein_walls_describe(sim->walls).area;
     double in_ball = in_cube * SKEIN_PI * (SKEIN_DIM == 3 ? 4.0 / 3 : 1);
     epidemic->expected = (skein_real)fmin(in_ball, (double)sim->agents);
     return skein_rule_add(
@@ -137,6 +139,7 @@ static skein_status setup(const skein_parts *sim) {
         SKEIN_DESC(
             system, .name = "walk", .update = walk, .data = e,
             .terms = {{sim->id}, {sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}})));
+    SKEIN_TRY(skein_confine_add(sim, NULL));
     SKEIN_TRY(e->mixing == WELL_MIXED ? add_mixing(e, exposure) : add_contact(e, exposure));
     SKEIN_TRY(skein_system_add(sim->schedule, SKEIN_DESC(system, .name = "infect", .update = infect,
                                                          .data = e, .filter = "susceptible",

@@ -58,6 +58,7 @@ static skein_status setup(const skein_parts *sim) {
         sim->schedule,
         SKEIN_DESC(system, .name = "follow", .update = follow, .data = m, .resources = {{trail}},
                    .terms = {{sim->id}, {sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}})));
+    SKEIN_TRY(skein_confine_add(sim, NULL));
     SKEIN_TRY(skein_system_add(sim->schedule,
                                SKEIN_DESC(system, .name = "lay", .update = lay, .data = m,
                                           .terms = {{sim->position}},

@@ -4,7 +4,7 @@
 
 typedef struct {
     skein_real radius, speed, noise;
-    int32_t noise_kind, move;
+    int32_t noise_kind, move, nearest, start;
 } rules;
 
 typedef struct {
@@ -53,11 +53,18 @@ static inline void turn_vectorial(const rules *rules, particle *self, const skei
 SKEIN_RULE(angular, rules, particle, particle, skein_vec, meet, turn_angular);
 SKEIN_RULE(vectorial, rules, particle, particle, skein_vec, meet, turn_vectorial);
 
+static void head_along_x(const skein_view *view) {
+    const skein_vec_columns headings = SKEIN_WRITES_VEC(view, "Velocity", "v");
+    for (size_t row = 0; row < view->count; row++) skein_vec_set(headings, row, (skein_vec){1});
+}
+
 static skein_status setup(const skein_parts *sim) {
     const rules *rules = sim->data;
+    if (rules->start == 1)
+        SKEIN_TRY(skein_species_add(sim, SKEIN_DESC(species, .count = sim->agents, .components = {sim->velocity}, .fill = head_along_x), NULL));
     return skein_rule_add(sim, SKEIN_DESC(search, .name = "align",
                                           .rule = rules->noise_kind == 1 ? &vectorial : &angular,
-                                          .radius = rules->radius));
+                                          .radius = rules->radius, .nearest = (size_t)rules->nearest));
 }
 
 // clang-format off
@@ -69,5 +76,7 @@ SKEIN_MODEL(
         SKEIN_PARAMETER(rules, speed, 0.03, 0, 1e9, "how far it moves in a step"),
         SKEIN_PARAMETER(rules, noise, 2, 0, 1000, "the width of its random turn in radians, or the vectorial weight"),
         SKEIN_CHOICE(rules, noise_kind, "angular|vectorial", "noise on the new heading, or on what is seen"),
-        SKEIN_CHOICE(rules, move, "backward|forward", "move with the old heading, or with the new")),
+        SKEIN_CHOICE(rules, move, "backward|forward", "move with the old heading, or with the new"),
+        SKEIN_PARAMETER(rules, nearest, 0, 0, SKEIN_MAX_NEAREST, "if not 0, see this many nearest, at any distance"),
+        SKEIN_FIXED_CHOICE(rules, start, "random|ordered", "headings at first: at random, or all along x")),
     SKEIN_METRICS({"polarization", skein_polarization, "the length of the mean unit heading"}));

@@ -48,7 +48,7 @@ library_flags += '-DSK_INSTALLED_HEADERS="@0@"'.format(to_prefix / get_option('i
 
 cjson = dependency('libcjson')
 sim_dependencies = [
-  math, threads, cjson, dependency('libpng'), dependency('libzstd'), dependency('inih'),
+  math, threads, cjson, dependency('libpng'), dependency('libzstd'), dependency('inih'), dependency('geos'),
   cc.find_library('csv'), cc.find_library('dl', required: false),
 ]
 sim = both_libraries('skein-sim', sim_sources, player_sources,

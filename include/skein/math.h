@@ -65,6 +65,24 @@ SKEIN_INLINE double skein_exp(double x) {
            skein_double_of((skein_bits_of(rest) + 1023) << 52);
 }
 
+// In single precision. It takes x as at least -87 and at most 88, so it is neither 0 nor infinite.
+SKEIN_INLINE float skein_expf(float x) {
+    const float rounder = 12582912.0f;
+    x = x < -87 ? -87 : x;
+    x = x > 88 ? 88 : x;
+    float rounded = x * 1.44269504f + rounder, k = rounded - rounder;
+    float r = x - k * (float)SKEIN_LN2_HIGH - k * (float)SKEIN_LN2_LOW, r2 = r * r;
+    // Taylor's series, in pairs of terms that do not wait for one another.
+    float high = (1.0f / 24 + r * (1.0f / 120)) + r2 * (1.0f / 720);
+    float series = (1 + r) + r2 * ((0.5f + r * (1.0f / 6)) + r2 * high);
+    uint32_t bits;
+    memcpy(&bits, &rounded, sizeof bits);
+    bits = (bits + 127) << 23;
+    float power;
+    memcpy(&power, &bits, sizeof power);
+    return series * power;
+}
+
 SKEIN_INLINE double skein_log(double x) {
     bool tiny = x < 1e-300;
     uint64_t bits = skein_bits_of(tiny ? x * 18446744073709551616.0 : x);

@@ -7,6 +7,7 @@
 #include "grid.h"
 #include "rule.h"
 #include "sim.h"
+#include "walls.h"
 
 // ---- Declaring one ----
 
@@ -35,6 +36,8 @@ typedef struct skein_file {
     { SKEIN_FIELD(Data, member), value, min, max, meaning, NULL, NULL, 1 }
 #define SKEIN_CHOICE(Data, member, choices, meaning) \
     { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, choices, NULL, 0 }
+#define SKEIN_FIXED_CHOICE(Data, member, choices, meaning) \
+    { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, choices, NULL, 1 }
 #define SKEIN_FILE(Data, member, format, meaning) \
     { SKEIN_FIELD(Data, member), 0, 0, 0, meaning, NULL, format, 0 }
 #define SKEIN_PARAMETERS(Data, ...) \
@@ -85,6 +88,11 @@ struct skein_model {
     void (*release)(const skein_parts *sim);
 
     const char *color; // what pictures are coloured by, unless a skein_style_desc says otherwise
+
+    uint64_t steps; // the default of --steps, if it is not 100
+    // For a model whose steps are short: the default of --every. Its CSV trajectories then number
+    // their frames in a column `frame`.
+    uint64_t record_every;
 };
 
 // Defines the file's model: SKEIN_MODEL(.name = "mine", .setup = setup, ...). A library may hold it
@@ -153,8 +161,32 @@ SKEIN_API skein_status skein_rule_add(const skein_parts *sim, const skein_search
 SKEIN_API skein_status skein_cells_add(const skein_parts *sim, const char *name, skein_type type,
                                        skein_component *field);
 
-// skein_grid_create, by default over the simulation's box. Pictures and files can show the grid
-// unless its name starts with '_'. See docs/fields.md.
+typedef struct skein_confine_desc {
+    size_t size;
+    double radius;            // of agents that are discs: they start apart, and keep off the walls
+    bool slides;              // along a wall that they hit; otherwise they bounce off it
+    const char *plan, *exits; // as WKT, for when the user gives no plan; either may be NULL
+    int phase;
+} skein_confine_desc;
+
+// If there is a plan, adds a system that retraces each agent's move since the step began, turns it
+// and the velocity at the walls, and destroys those that enter an exit. For a model that does not
+// call this, the engine does, with the last phase. See docs/places.md.
+SKEIN_API skein_status skein_confine_add(const skein_parts *sim, const skein_confine_desc *desc);
+
+// Adds a grid of the distance to the nearest exit, round the walls, for a disc of sim->radius. It
+// needs a plan and exits. Agents with no way out, and exits that none can reach, are then refused.
+SKEIN_API skein_status skein_route_add(const skein_parts *sim, const skein_grid_desc *desc,
+                                       skein_grid *grid);
+
+// Whether the table of agents has values for the field of this name. If so, it widens the range
+// from *low to *high to hold them, also after a checkpoint. Before the table is read, `setup` is
+// called once to learn what fields there may be, and this then gives true.
+SKEIN_API bool skein_table_range(const skein_parts *sim, const char *name, double *low,
+                                 double *high);
+
+// skein_grid_create, by default over the simulation's box, with a plan's walls as obstacles.
+// Pictures and files can show the grid unless its name starts with '_'. See docs/fields.md.
 SKEIN_API skein_status skein_grid_add(const skein_parts *sim, const skein_grid_desc *desc,
                                       skein_grid *grid);
 

@@ -114,6 +114,7 @@ typedef struct skein_sim_info {
     uint64_t last_step; // of the latest skein_sim_run, also one before a checkpoint
     bool done;          // the model sees no point in going on
     bool averaged;
+    uint64_t default_steps; // how long the model runs unless it is told otherwise
 } skein_sim_info;
 
 // The calls that end in _sized write the first `size` bytes of a result, so that its struct can

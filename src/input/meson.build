@@ -5,10 +5,12 @@ sim_sources += files(
   'agent_rows.c',
   'cell_values.c',
   'columns.c',
+  'geometry_text.c',
   'grid_npy.c',
   'grid_text.c',
   'id_names.c',
   'other_formats.c',
+  'plan_file.c',
   'scenario.c',
   'velocities.c',
 )

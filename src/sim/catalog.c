@@ -18,11 +18,12 @@
         &sk_##model##_3d_double
 
 extern const skein_model VARIANTS(boids, 2, 3), VARIANTS(vicsek, 2, 3), VARIANTS(couzin, 3, 2),
-    VARIANTS(sir, 2, 3), VARIANTS(slime, 2, 3), sk_schelling, sk_wolf_sheep;
+    VARIANTS(sir, 2, 3), VARIANTS(slime, 2, 3), sk_schelling, sk_wolf_sheep, sk_crowd_single, sk_crowd_double;
 
 static const skein_model *const built_in[][SK_VARIANTS] = {
     {ADDRESSES(boids, 2, 3)}, {ADDRESSES(vicsek, 2, 3)}, {ADDRESSES(couzin, 3, 2)},
     {&sk_schelling},          {&sk_wolf_sheep},          {ADDRESSES(sir, 2, 3)}, {ADDRESSES(slime, 2, 3)},
+    {&sk_crowd_single, &sk_crowd_double},
 };
 
 const char *skein_model_name(size_t index) {
@@ -123,9 +124,9 @@ static skein_status read_variant(sk_family *family, const skein_model *given, sk
     if (given->size < FIRST_MODEL_SIZE || !model->name || !model->setup)
         return sk_fail(error, SKEIN_INVALID,
                        "%s: a model is made by SKEIN_MODEL, with a name and a setup", family->path);
-    if (model->metric_count > SK_MAX_METRICS || model->parameter_count > SK_MAX_SETTINGS - 8)
+    if (model->metric_count > SK_MAX_METRICS || model->parameter_count > SK_MAX_OWN_SETTINGS)
         return sk_fail(error, SKEIN_LIMIT, "%s: a model has at most %d metrics and %d parameters",
-                       family->path, SK_MAX_METRICS, SK_MAX_SETTINGS - 8);
+                       family->path, SK_MAX_METRICS, SK_MAX_OWN_SETTINGS);
     if (!model->parameter_stride) model->parameter_stride = FIRST_PARAMETER_STRIDE;
     if (!model->metric_stride) model->metric_stride = FIRST_METRIC_STRIDE;
     if (!sk_items_read(family->parameters, sizeof(skein_parameter), model->parameters,
@@ -156,6 +157,9 @@ skein_status sk_family_choose(sk_family *family, uint32_t dim, bool is_double,
         SKEIN_TRY(add_compiled(family, defines, desc, error));
     const skein_model *variant = find_variant(family, dim, is_double);
     if (variant) return read_variant(family, variant, error);
+    if (family->origin == SK_LINKED_IN && !desc->own_model)
+        return sk_fail(error, SKEIN_INVALID, "%s has no variant with dim=%u and precision=%s",
+                       family->chosen.name, dim, is_double ? "double" : "single");
     return sk_fail(error, SKEIN_INVALID, "%s was not built for dim=%u and precision=%s: %s %s%s",
                    family->chosen.name, dim, is_double ? "double" : "single",
                    is_source ? "its source overrides" : "compile it with", defines[0],

@@ -75,7 +75,7 @@ static char *print_header(const skein_sim *sim, uint64_t entities) {
     unsigned snapshots = sim->desc.ranks ? sim->desc.ranks->count : 1;
     cJSON *header = cJSON_CreateObject();
     bool complete =
-        add_settings(header, sim) && add_files(header, sim) &&
+        add_settings(header, sim) && add_files(header, sim) && sk_table_columns_save(sim, header) &&
         cJSON_AddStringToObject(header, "model", sim->family.path) &&
         cJSON_AddStringToObject(header, "skein", skein_version()) &&
         cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table) &&

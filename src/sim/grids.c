@@ -19,14 +19,15 @@ static skein_status complete(const skein_parts *parts, skein_grid_desc *desc, sk
     desc->dim = parts->sim->model->dim;
     if (desc->box.size[0] != 0) return SKEIN_OK;
     desc->box = parts->box;
-    if (desc->box.boundary != SKEIN_OPEN) return SKEIN_OK;
+    if (parts->walls) memcpy(desc->origin, parts->origin, sizeof desc->origin);
+    if (parts->walls || desc->box.boundary != SKEIN_OPEN) return SKEIN_OK;
     return sk_fail(error, SKEIN_INVALID,
                    "the field '%s' needs a box: set boundary to periodic or walls",
                    desc->name ? desc->name : "");
 }
 
-skein_status skein_grid_add(const skein_parts *parts, const skein_grid_desc *given,
-                            skein_grid *grid) {
+skein_status sk_grid_create(skein_sim *sim, const skein_grid_desc *given, skein_grid *grid) {
+    const skein_parts *parts = &sim->parts;
     skein_grid_desc desc;
     skein_error error;
     skein_status status = SK_DESC_READ(desc, given, &error);
@@ -34,6 +35,24 @@ skein_status skein_grid_add(const skein_parts *parts, const skein_grid_desc *giv
     if (status == SKEIN_OK) status = check_room(&desc, &error);
     if (status != SKEIN_OK) return skein_world_fail(parts->world, status, "%s", error.message);
     return skein_grid_create(parts->world, &desc, grid);
+}
+
+skein_status skein_grid_add(const skein_parts *parts, const skein_grid_desc *desc,
+                            skein_grid *grid) {
+    skein_sim *sim = parts->sim;
+    SKEIN_TRY(sk_grid_create(sim, desc, grid));
+    if (!parts->walls || sim->awaits_table) return SKEIN_OK;
+    size_t count = skein_grid_count(grid);
+    uint8_t *blocked = sk_new(sk_allocator_of(sim), count);
+    if (!blocked) return sk_sim_no_memory(sim, "a field's obstacles");
+    for (size_t index = 0; index < count; index++) {
+        double at[3];
+        skein_grid_center(grid, index, at);
+        blocked[index] = !skein_walls_inside(parts->walls, (skein_xy){at[0], at[1]});
+    }
+    sk_floor_plan_block(sim, grid, blocked);
+    sk_delete(sk_allocator_of(sim), blocked, count);
+    return SKEIN_OK;
 }
 
 static skein_status read_values(const sk_grid_file *source, skein_error *error) {

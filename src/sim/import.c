@@ -98,7 +98,7 @@ static skein_status fit_side(const import *import, size_t axis, sk_setting *side
 static skein_status fit_box(const import *import, skein_error *error) {
     skein_sim *sim = import->sim;
     sk_setting *size = sk_setting_named(sim, "size");
-    if (size->given) return SKEIN_OK;
+    if (size->given || sk_floor_plan_setting(sim, "plan")) return SKEIN_OK;
     char sides[100] = "";
     bool fitted = false;
     double longest = 0;
@@ -280,9 +280,12 @@ import import = {.sim = sim, .notifier = sk_notifier_of(& sim->desc), .table = t
     SKEIN_TRY(check_desc(&import.desc, error));
     sim->parts.from_table = true;
     sim->is_trial = true;
+    sim->awaits_table = true;
     SKEIN_TRY(sk_set_up(sim, NULL, error));
     sim->is_trial = false;
+    sim->awaits_table = false;
     SKEIN_TRY(read_table(&import, error));
+    SKEIN_TRY(sk_table_columns_note(sim, table, error));
     SKEIN_TRY(fit_together(&import, error));
     sk_tear_down(sim);
     return SKEIN_OK;

@@ -2,6 +2,7 @@
 #include "sim/memory_check.h"
 #include "sim/partition.h"
 #include "sim/placement.h"
+#include "space/coordinates.h"
 
 #include <inttypes.h>
 
@@ -15,6 +16,8 @@ typedef struct population {
     skein_sim *sim;
     const sk_agents *table;        // NULL if the agents start at random
     SK_ARRAY(listed_agent) listed; // those of the table, if the model has fields of its own
+
+    sk_places places;              // in a plan, where each agent of all ranks starts
 
     // The species that is being created.
     const sk_species *species;
@@ -70,7 +73,8 @@ static skein_status copy_own_fields(const population *population, listed_agent a
     skein_world *world = sim->parts.world;
     for (size_t i = 0; i < sim->own_count; i++) {
         const sk_own_field *own = &sim->own_fields[i];
-        size_t place = population->table->places[SK_OWN + i];
+        const sk_table_column *column = sk_table_column_named(sim, sim->own_names[i]);
+        size_t place = column ? column->place : 0;
         if (!place || own->type == SKEIN_ENTITY || isnan(agent.row[place])) continue;
         SKEIN_TRY(skein_set(world, agent.entity, own->component, NULL));
         void *field = (void *)skein_peek(world, agent.entity, own->component, own->field);
@@ -83,11 +87,24 @@ static skein_status copy_own_fields(const population *population, listed_agent a
 
 // ---- Creating a species ----
 
+static void place_in_plan(const skein_view *view) {
+    const population *population = view->data;
+    const sk_species *species = population->species;
+    const skein_xy *places =
+        population->places.items + species->first + species->skipped + view->index;
+    size_t real_size = population->sim->model->real_size;
+    for (size_t row = 0; row < view->count; row++) {
+        sk_real_put(skein_column(view, population->position_term, 0), real_size, row, places[row].x);
+        sk_real_put(skein_column(view, population->position_term, 1), real_size, row, places[row].y);
+    }
+}
+
 // Places the agents at random, and has the model set them up.
 static void fill_defaults(const skein_view *view) {
     const population *population = view->data;
     const sk_species *species = population->species;
     sk_place_at_random(population->sim, view, population->position_term, species->first);
+    if (population->places.count) place_in_plan(view);
     if (!species->desc.fill) return;
     skein_view models = *view;
     models.data = population->sim->parts.data;
@@ -137,8 +154,10 @@ static skein_status create_species(population *population, const sk_species *spe
     return is_tables_fault ? SKEIN_INVALID : status;
 }
 
-static skein_status create_agents(population *population) {
+static skein_status create_agents(population *population, size_t total) {
     skein_sim *sim = population->sim;
+    if (sim->parts.walls && !population->table)
+        SKEIN_TRY(sk_floor_plan_scatter(sim, total, &population->places));
     if (population->table && sim->own_count &&
         !sk_reserve(sk_allocator_of(sim), population->listed, population->table->count))
         return sk_sim_no_memory(sim, "the table's agents");
@@ -236,7 +255,8 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
     SKEIN_TRY(sk_check_memory(sim, here, error));
 
     population population = {.sim = sim, .table = table};
-    skein_status status = create_agents(&population);
+    skein_status status = create_agents(&population, total);
+    sk_release(sk_allocator_of(sim), population.places);
     sk_release(sk_allocator_of(sim), population.listed);
     SKEIN_TRY(sk_from_world(sim, status, error));
     uint64_t *next_id = skein_resource(sim->parts.world, sim->next_id);

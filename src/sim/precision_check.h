@@ -4,7 +4,8 @@
 
 #include "sim/sim.h"
 
-// Warns if rounding a position would lose much of an agent's step. The box must be settled.
-void sk_warn_of_coarse_positions(skein_sim *sim);
+// Warns if rounding a position would lose much of an agent's step. In a plan, whose coordinates the
+// user cannot well change, it asks for double precision instead. The box must be settled.
+skein_status sk_check_precision(skein_sim *sim, skein_error *error);
 
 #endif

@@ -6,6 +6,8 @@
 
 enum { MOST_SIDE = 46340 }; // of a square lattice of fewer than 2^31 cells
 
+#define LEAST_DENSITY 1e-30
+
 const char *const sk_sides[3] = {"width", "height", "depth"};
 
 sk_setting *sk_setting_named(skein_sim *sim, const char *name) {
@@ -23,6 +25,20 @@ static void provide(skein_sim *sim, const char *name, skein_type type, double va
                                  .meaning = meaning,
                                  .choices = choices};
     sim->settings[sim->setting_count++] = (sk_setting){.parameter = parameter, .value = value};
+}
+
+// These are newer than the first release, so a model may have its own of the same name.
+static void provide_newer(skein_sim *sim) {
+    if (sim->model->density > 0 && !sk_setting_named(sim, "density"))
+        provide(sim, "density", SKEIN_F64, sim->model->density, LEAST_DENSITY, 1 / LEAST_DENSITY,
+                "agents in a unit of area or volume, if `size` is not set", NULL);
+    const char *const files[][2] = {{"plan", "polygons that agents keep within, in 2D"},
+                                    {"exits", "polygons in the plan, where agents leave"}};
+    for (size_t i = 0; i < SK_COUNT(files); i++) {
+        if (sk_setting_named(sim, files[i][0])) continue;
+        provide(sim, files[i][0], SKEIN_OPAQUE, 0, 0, 0, files[i][1], NULL);
+        sim->settings[sim->setting_count - 1].parameter.format = "WKT or GeoJSON";
+    }
 }
 
 static skein_status declare(skein_sim *sim, skein_error *error) {
@@ -61,6 +77,7 @@ static skein_status declare(skein_sim *sim, skein_error *error) {
         sim->settings[sim->setting_count++] =
             (sk_setting){.parameter = *own, .value = own->value, .is_own = true};
     }
+    if (!model->lattice) provide_newer(sim);
     return SKEIN_OK;
 }
 
@@ -166,12 +183,13 @@ static bool chooses_variant(const char *text) {
     char key[64];
     snprintf(key, sizeof key, "%.*s", (int)strcspn(text, "="), text);
     const char *name = sk_trim(key);
-    return strcasecmp(name, "dim") == 0 || strcasecmp(name, "precision") == 0;
+    return strcasecmp(name, "dim") == 0 || strcasecmp(name, "precision") == 0 || strcasecmp(name, "plan") == 0;
 }
 
 static skein_status choose_variant(skein_sim *sim, skein_error *error) {
     if (sim->model->lattice) return SKEIN_OK;
-    uint32_t dim = (uint32_t)sk_setting_named(sim, "dim")->value;
+    const sk_setting *given = sk_setting_named(sim, "dim");
+    uint32_t dim = sk_floor_plan_setting(sim, "plan") && !given->given ? 2 : (uint32_t)given->value;
     bool is_double = sk_setting_named(sim, "precision")->value != 0;
     return sk_family_choose(&sim->family, dim, is_double, &sim->desc, error);
 }
@@ -188,9 +206,36 @@ skein_status sk_settings_read(skein_sim *sim, const char *const *texts, size_t c
     return SKEIN_OK;
 }
 
-static double default_side(const skein_model *model, size_t agents) {
+// NULL unless the engine provides it.
+static sk_setting *density_of(skein_sim *sim) {
+    sk_setting *density = sk_setting_named(sim, "density");
+    return density && !density->is_own ? density : NULL;
+}
+
+void sk_warn_of_idle_settings(skein_sim *sim) {
+    sk_notifier notifier = sk_notifier_of(&sim->desc);
+    bool has_plan = sk_floor_plan_setting(sim, "plan") != NULL;
+    bool has_size = sk_setting_named(sim, "size")->given;
+    bool has_sides = true;
+    for (size_t i = 0; i < sim->model->dim && i < SK_COUNT(sk_sides); i++)
+        has_sides &= sk_setting_named(sim, sk_sides[i])->given;
+    if (has_size && has_sides && !has_plan)
+        sk_remark(&notifier, "warning: size has no effect, as each side of the box is set");
+    const sk_setting *density = density_of(sim);
+    if (density && density->given && (has_size || has_sides || has_plan || sim->desc.init))
+        sk_remark(&notifier, "warning: density has no effect, as the box does not follow from it");
+    const char *const of_box[] = {"boundary", "size", "width", "height"};
+    for (size_t i = 0; has_plan && i < SK_COUNT(of_box); i++)
+        if (sk_setting_named(sim, of_box[i])->given)
+            sk_remark(&notifier, "warning: %s has no effect, as there is a plan", of_box[i]);
+}
+
+static double default_side(skein_sim *sim) {
+    const skein_model *model = sim->model;
     if (!(model->density > 0)) return model->side > 0 ? model->side : 100;
-    double volume = (double)SK_MAX(agents, 1) / model->density;
+    const sk_setting *density = density_of(sim);
+    double volume = (double)SK_MAX(sim->parts.agents, 1) /
+                    (density && density->given ? density->value : model->density);
     double side = model->dim == 2 ? sqrt(volume) : skein_exp(skein_log(volume) / 3);
     return model->lattice ? fmin(ceil(side), MOST_SIDE) : side;
 }
@@ -203,18 +248,30 @@ static void store(const sk_setting *setting, char *data) {
         sk_number_store(field->type, data + field->offset, setting->value);
 }
 
+void sk_derive_density(skein_sim *sim, double volume) {
+    sk_setting *density = density_of(sim);
+    if (!density || density->given) return;
+    double value = (double)sim->parts.agents / volume;
+    if (fabs(value - density->value) > 1e-9 * value)
+        density->value = fmin(fmax(value, LEAST_DENSITY), 1 / LEAST_DENSITY);
+}
+
 void sk_settings_apply(skein_sim *sim) {
     const skein_model *model = sim->model;
     skein_parts *parts = &sim->parts;
     sk_setting *size = sk_setting_named(sim, "size");
     if (model->agents) parts->agents = (size_t)sk_setting_named(sim, "agents")->value;
-    if (!size->given) size->value = default_side(model, parts->agents);
+    if (!size->given) size->value = default_side(sim);
+    if (sk_floor_plan_setting(sim, "plan")) sk_setting_named(sim, "boundary")->value = SKEIN_OPEN;
     parts->box.boundary = (skein_boundary)sk_setting_named(sim, "boundary")->value;
+    double volume = 1;
     for (size_t i = 0; i < model->dim && i < SK_COUNT(sk_sides); i++) {
         sk_setting *side = sk_setting_named(sim, sk_sides[i]);
         if (!side->given) side->value = size->value;
+        volume *= side->value;
         parts->box.size[i] = model->real_size == sizeof(float) ? (float)side->value : side->value;
     }
+    sk_derive_density(sim, volume);
     if (model->lattice)
         parts->lattice = (skein_lattice){(int32_t)parts->box.size[0], (int32_t)parts->box.size[1],
                                          parts->box.boundary == SKEIN_PERIODIC};

@@ -127,6 +127,7 @@ static skein_status add_standard_components(skein_sim *sim) {
     SKEIN_TRY(skein_resource_set(world, parts->neighbors, NULL));
     SKEIN_TRY(add_resource(world, "next_id", SKEIN_U64, sizeof(uint64_t), &sim->next_id));
     SKEIN_TRY(add_resource(world, "_progress", SKEIN_U64, sizeof(sk_progress), &sim->progress));
+    sk_progress_of(sim)->record_every = model->record_every;
     for (size_t i = 0; i < model->metric_count; i++) {
         char name[32];
         if (!model->metrics[i].name || !model->metrics[i].measure)
@@ -209,6 +210,7 @@ static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
     if (ranks && sim->model->lattice)
         return skein_refuse(
             parts, "it cannot be split among ranks, as it is on a lattice; a sweep can use them");
+    SKEIN_TRY(sk_floor_plan_load(sim));
     SKEIN_TRY(add_standard_components(sim));
     SKEIN_TRY(
         skein_schedule_create(parts->world,
@@ -219,6 +221,8 @@ static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
     uint32_t first_own = (uint32_t)skein_world_describe(parts->world).components + 1;
     sim->was_set_up = true;
     SKEIN_TRY(sim->model->setup(parts));
+    if (!sim->plan.is_confined)
+        SKEIN_TRY(skein_confine_add(parts, SKEIN_DESC(confine, .phase = INT32_MAX)));
     if (!sim->species_count)
         SKEIN_TRY(skein_species_add(parts, SKEIN_DESC(species, .count = parts->agents), NULL));
     if (sim->desc.extend) SKEIN_TRY(sim->desc.extend(parts, sim->desc.extend_data));

@@ -74,6 +74,7 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
     SKEIN_TRY(sk_checkpoint_read_files(checkpoint, sim, error));
     SKEIN_TRY(sk_files_load(sim, error));
     sim->parts.from_table = checkpoint->from_table;
+    SKEIN_TRY(sk_table_columns_load(sim, checkpoint->header, error));
     warn_of_other_code(sim, checkpoint);
 
     // Whatever `setup` draws, such as a network, stays the same in all branches of a run.
@@ -100,18 +101,15 @@ static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) 
     SKEIN_TRY(sk_settings_read(sim, desc->settings, desc->setting_count, error));
     if (desc->describe_only) return set_up_for_describing(sim, error);
     SKEIN_TRY(sk_files_load(sim, error));
-    bool unused = sk_setting_named(sim, "size")->given;
-    for (size_t i = 0; i < sim->model->dim; i++)
-        unused &= sk_setting_named(sim, sk_sides[i])->given;
-    if (unused && desc->notify)
-        desc->notify("warning: size has no effect, as each side of the box is set", desc->data);
+    sk_warn_of_idle_settings(sim);
     if (desc->init) SKEIN_TRY(sk_import(sim, table, error));
     SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
-    sk_warn_of_coarse_positions(sim);
+    SKEIN_TRY(sk_check_precision(sim, error));
     if (desc->empty) return SKEIN_OK;
     SKEIN_TRY(sk_populate(sim, desc->init ? table : NULL, error));
     if (sim->model->start) SKEIN_TRY(sk_from_world(sim, sim->model->start(&sim->parts), error));
     SKEIN_TRY(report_failure(sim, error));
+    SKEIN_TRY(sk_from_world(sim, sk_floor_plan_check_start(sim, desc->init ? table : NULL), error));
     return sk_from_world(sim, sk_check_divisible(sim), error);
 }
 
@@ -158,6 +156,7 @@ void skein_sim_destroy(skein_sim *sim) {
     if (!sim) return;
     skein_allocator allocator = sim->desc.allocator;
     sk_tear_down(sim);
+    sk_floor_plan_release(sim);
     sk_files_release(sim);
     sk_family_close(&sim->family);
     sk_inputs_release(&sim->inputs, &allocator);
@@ -212,7 +211,8 @@ void skein_sim_describe_sized(skein_sim *sim, skein_sim_info *result, size_t siz
                            .summary = model->summary ? model->summary : "",
                            .agents = skein_count(&sim->parts, sim->parts.id),
                            .seed = world.seed,
-                           .step = world.step};
+                           .step = world.step,
+                           .default_steps = model->steps ? model->steps : 100};
     if (sk_succeeds(sim, sk_restore_resources(sim))) {
         info.last_step = sk_progress_of(sim)->last_step;
         info.averaged = sk_progress_of(sim)->averaged;

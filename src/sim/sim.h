@@ -5,13 +5,15 @@
 #include "base/arena.h"
 #include "input/agent_file.h"
 #include "output/frame.h"
+#include "sim/plan.h"
 
 #include <skein/links.h>
 #include <skein/model.h>
 
 #include <stdatomic.h>
 
-enum { SK_MAX_SETTINGS = 128, SK_VARIANTS = 4, SK_FORMATS = 5 };
+enum { SK_MAX_OWN_SETTINGS = 120, SK_MAX_SETTINGS = SK_MAX_OWN_SETTINGS + 16 };
+enum { SK_VARIANTS = 4, SK_FORMATS = 5 };
 
 // A model, built for each dimension and precision that it supports. The first is its default.
 typedef struct sk_family {
@@ -50,6 +52,13 @@ typedef struct sk_own_field {
     size_t field;
     skein_type type;
 } sk_own_field;
+
+// One of those that the table of agents has.
+typedef struct sk_table_column {
+    const char *name;
+    size_t place; // in the table's rows; 0 after a checkpoint
+    double low, high;
+} sk_table_column;
 
 // What a run must remember across a checkpoint. It is a resource, so the snapshot holds it.
 typedef struct sk_progress {
@@ -105,6 +114,10 @@ struct skein_sim {
     size_t setting_count;
     sk_inputs inputs; // the files that it was made from
     sk_arena file_names;
+    bool awaits_table; // the model is being set up before the table is read, to learn its fields
+    sk_table_column table_columns[SK_MAX_COLUMNS];
+    size_t table_column_count;
+    SK_ARRAY(sk_kept_walls) kept_walls;
     sk_changes changes; // those to come
     bool is_trial;      // the set-up is not the run's first real one, so its remarks are dropped
     bool warned_of_data;
@@ -127,6 +140,7 @@ struct skein_sim {
     sk_own_field own_fields[SK_MAX_COLUMNS];
     const char *own_names[SK_MAX_COLUMNS];
     size_t own_count;
+    sk_floor_plan plan;
 
     skein_component next_id, progress, moments[SK_MAX_METRICS];
     SK_ARRAY(skein_query *) queries; // two for each component; see sk_agents_query
@@ -187,6 +201,12 @@ skein_setting sk_setting_describe(const sk_setting *setting);
 skein_status sk_setting_parse(skein_sim *sim, const char *text, sk_setting **setting,
                               sk_setting *changed, skein_error *error);
 
+// Sets `density` to what it is, unless the user gave it.
+void sk_derive_density(skein_sim *sim, double volume);
+
+// Tells of those that the user gave, and that others override.
+void sk_warn_of_idle_settings(skein_sim *sim);
+
 // file_parameters.c. The first copies the files' names into the simulation. Loading does that too,
 // and reads each file that has no contents yet.
 skein_status sk_files_keep_names(skein_sim *sim, skein_error *error);
@@ -210,6 +230,16 @@ skein_status sk_sim_list_inputs(skein_sim *sim, skein_error *error);
 static inline sk_input sk_parameter_input(const char *path) {
     return (sk_input){path, "a parameter's values"};
 }
+
+// table_columns.c. Saving gives false without memory.
+struct cJSON;
+skein_status sk_table_columns_note(skein_sim *sim, const sk_agents *table, skein_error *error);
+const sk_table_column *sk_table_column_named(const skein_sim *sim, const char *name);
+bool sk_table_columns_save(const skein_sim *sim, struct cJSON *header);
+skein_status sk_table_columns_load(skein_sim *sim, const struct cJSON *header, skein_error *error);
+
+// grids.c: skein_grid_add, without the plan's obstacles.
+skein_status sk_grid_create(skein_sim *sim, const skein_grid_desc *desc, skein_grid *grid);
 
 // populate.c
 skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *error);

@@ -11,6 +11,13 @@ static inline double sk_real_at(const void *reals, size_t real_size, size_t inde
                                       : ((const double *)reals)[index];
 }
 
+static inline void sk_real_put(void *reals, size_t real_size, size_t index, double value) {
+    if (real_size == sizeof(float))
+        ((float *)reals)[index] = (float)value;
+    else
+        ((double *)reals)[index] = value;
+}
+
 typedef struct sk_range {
     double low, high;
 } sk_range;

@@ -26,11 +26,27 @@ static uint64_t with_model(uint64_t hash, const sk_family *family) {
     return with_text(hash, family->path);
 }
 
+// The first release's parameters come first: the engine's, and then the model's own.
+static size_t released_settings(const skein_sim *prototype) {
+    size_t count = 0;
+    while (count < prototype->setting_count && !prototype->settings[count].is_own &&
+           strcmp(prototype->settings[count].parameter.field.name, "density") != 0 &&
+           !prototype->settings[count].parameter.format)
+        count++;
+    if (strcmp(prototype->family.path, "vicsek") == 0) return count + 5;
+    if (strcmp(prototype->family.path, "couzin") == 0) return count + 8;
+    return count + prototype->model->parameter_count;
+}
+
+// Newer parameters count only if they are given.
 static uint64_t with_settings(uint64_t hash, const sk_sweep *sweep) {
     const skein_sim *prototype = sweep->prototype;
     for (size_t i = 0; i < prototype->setting_count; i++) {
         const sk_setting *setting = &prototype->settings[i];
         if (sweep->desc.same_seeds && sk_is_varied(sweep, setting->parameter.field.name)) continue;
+        bool is_newer = i >= released_settings(prototype);
+        if (is_newer && !setting->given) continue;
+        if (is_newer) hash = with_text(hash, setting->parameter.field.name);
         const double numbers[] = {setting->value, setting->given && !setting->is_own};
         hash = sk_hash(numbers, sizeof numbers, hash);
         if (setting->file_name) hash = with_file(sk_mix(hash), setting->file_name);

@@ -122,7 +122,7 @@ static skein_status add_to_line(sk_text *text, int byte, skein_error *error) {
         return sk_fail(error, SKEIN_INVALID,
                        "%s, line %zu: a zero byte; this is not text in UTF-8 or UTF-16", text->name,
                        text->number);
-    if (text->line.count >= SK_LONGEST_LINE)
+    if (text->line.count >= SK_LONGEST_LINE && !text->has_long_lines)
         return sk_fail(error, SKEIN_LIMIT, "%s, line %zu: a line has at most 1 MiB", text->name,
                        text->number);
     if (!sk_push(text->allocator, text->line, (char)byte)) return sk_no_memory(error, "a line");

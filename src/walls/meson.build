@@ -4,6 +4,7 @@ core_sources += files(
   'move.c',
   'near.c',
   'raster.c',
+  'sight.c',
   'tree.c',
   'walls.c',
 )

@@ -15,7 +15,7 @@ enum {
 
 const option options[] = {
     {"--steps", "N", POOL,
-     "run until step N (default 100, or on resume as before); 0 only loads and writes"},
+     "run until step N (default 100, the model's own, or as before); 0 only loads and writes"},
     {"--seed", "S", START, "the seed of all random numbers (default 1)"},
     {"--seed", "S", RESUME, "go on with other random numbers"},
     {"--set", "KEY=VALUE", START | MODELS, "a parameter of the model; may be repeated"},
@@ -43,7 +43,7 @@ const option options[] = {
     {"--out", "FILE", SWEEP, "the table, a .csv; the same command again goes on with it"},
     {"--report", "FILE", SWEEP | BENCH, "a page of plots, as .html"},
     {"--record", "FILE", GO, "a trajectory, as .csv, .xyz, .pvd or .html; may be repeated"},
-    {"--every", "N", GO, "record every Nth step (default 1)"},
+    {"--every", "N", GO, "record every Nth step (default 1, or the model's own)"},
     {"--metrics", "FILE", GO, "the metrics as CSV, a row for each step"},
     {"--metrics", "FILE", SWEEP, "the metrics as one .csv, a row for each step of each run"},
     {"--every", "N", SWEEP, "only every Nth step in it"},

@@ -65,8 +65,8 @@ static void report_ending(request *request, skein_sim_info info, const skein_run
 static skein_status run_steps(request *request, skein_sim *sim, int *exit_status,
                               skein_error *error) {
     skein_sim_info info = skein_sim_describe(sim);
-    if (request->command == RESUME && !request->has_steps && info.last_step)
-        request->run.last_step = info.last_step;
+    if (!request->has_steps)
+        request->run.last_step = info.last_step ? info.last_step : info.default_steps;
     if (!request->run.checkpoint) warn_of_late_changes(request);
     progress progress =
         progress_start(info.step, request->run.last_step, "step", shows_progress(request));

@@ -25,12 +25,24 @@ static void print_result(const request *request, const skein_sweep_result *resul
                 request->sweep.out, result->done, result->runs, result->earlier);
 }
 
+static skein_status take_default_steps(request *request, skein_error *error) {
+    skein_sim_desc desc = request->sim;
+    desc.describe_only = true;
+    desc.ranks = NULL;
+    skein_sim *sim;
+    SKEIN_TRY(skein_sim_create(&desc, &sim, error));
+    request->run.last_step = skein_sim_describe(sim).default_steps;
+    skein_sim_destroy(sim);
+    return SKEIN_OK;
+}
+
 skein_status sweep_model(request *request, int *exit_status, skein_error *error) {
     skein_sweep_desc *sweep = &request->sweep;
     if (sweep->design_columns && !sweep->design)
         return refuse(error, "--design-columns goes with --design");
     if (request->run.out[1]) return refuse(error, "a sweep has one --out");
     SKEIN_TRY(prepare_run(request, error));
+    if (!request->has_steps) SKEIN_TRY(take_default_steps(request, error));
     warn_of_late_changes(request);
     progress progress = {.on_terminal = shows_progress(request)};
     sweep->sim = &request->sim;

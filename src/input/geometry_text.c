@@ -1,0 +1,192 @@
+// See geometry_text.h.
+#include "input/geometry_text.h"
+#include "text/lines.h"
+
+#include <cJSON.h>
+#include <ctype.h>
+
+#define BLANKS " \t\n"
+
+typedef struct scan {
+    const skein_file *file;
+    sk_geometry_fn *take;
+    void *data;
+    sk_bytes text; // in UTF-8, with LF after each line, and comments left out
+} scan;
+
+static size_t line_at(const scan *scan, const char *place) {
+    size_t line = 1;
+    for (const char *at = scan->text.items; at < place; at++) line += *at == '\n';
+    return line;
+}
+
+static skein_status join_lines(scan *scan, sk_text *lines, skein_error *error) {
+    for (;;) {
+        char *line;
+        SKEIN_TRY(sk_text_read(lines, &line, error));
+        if (!line) break;
+        line = sk_trim(line);
+        size_t size = *line == '#' ? 0 : strlen(line);
+        if (!sk_append(lines->allocator, &scan->text, line, size) ||
+            !sk_push(lines->allocator, scan->text, '\n'))
+            return sk_no_memory(error, scan->file->name);
+    }
+    return sk_push(lines->allocator, scan->text, 0) ? SKEIN_OK
+                                                    : sk_no_memory(error, scan->file->name);
+}
+
+// ---- WKT ----
+//
+// A geometry is a word and the brackets after it, if these hold coordinates. So geometries may span
+// lines, or stand among other text, as in the tables that QGIS exports.
+
+// The bracket that closes the one at `open`, or the end of the text. NULL if they nest too deeply.
+static char *find_closing(char *open) {
+    int depth = 0;
+    char *at = open;
+    for (; *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (depth > SK_DEEPEST_GEOMETRY) return NULL;
+        if (depth == 0) break;
+    }
+    return at;
+}
+
+// Whether it has two numbers with only blanks between them, or nested brackets.
+static bool has_coordinates(const char *open, const char *close) {
+    if (open[1 + strspn(open + 1, BLANKS)] == '(') return true;
+    for (const char *at = open; at < close; at++) {
+        if (!isdigit((unsigned char)*at) && *at != '.') continue;
+        const char *next = at + 1 + strspn(at + 1, BLANKS);
+        if (next > at + 1 && (isdigit((unsigned char)*next) || *next == '-')) return true;
+    }
+    return false;
+}
+
+static char *word_before(const scan *scan, char *at) {
+    while (at > scan->text.items && strchr(BLANKS, at[-1])) at--;
+    while (at > scan->text.items && isalpha((unsigned char)at[-1])) at--;
+    return at;
+}
+
+// The type may be followed by Z, M or ZM.
+static char *find_type(const scan *scan, char *open) {
+    char *word = word_before(scan, open);
+    size_t length = strspn(word, "ZMzm");
+    return length && !isalpha((unsigned char)word[length]) ? word_before(scan, word) : word;
+}
+
+// QGIS writes MultiPolygonZ (( as one word. With a blank for the Z, GEOS counts the numbers itself.
+static void blank_dimensions(char *type, char *open) {
+    for (char *at = open; at > type && strchr(BLANKS "ZMzm", at[-1]); at--)
+        if (at[-1] != '\n') at[-1] = ' ';
+}
+
+static skein_status take_wkt(const scan *scan, char *open, char *close, skein_error *error) {
+    char *type = find_type(scan, open);
+    skein_status status;
+    if (!close) {
+        status = sk_fail(error, SKEIN_LIMIT, "brackets nest at most %d deep", SK_DEEPEST_GEOMETRY);
+    } else if (!*close) {
+        status = sk_fail(error, SKEIN_INVALID, "a bracket is never closed: is the file cut short?");
+    } else if (!isalpha((unsigned char)*type)) {
+        status = sk_fail(error, SKEIN_INVALID,
+                         "'%.*s' lacks a type such as POLYGON, or a bracket before it closes early",
+                         (int)SK_MIN(strcspn(open, "\n"), 30), open);
+    } else {
+        blank_dimensions(type, open);
+        char after = close[1];
+        close[1] = 0;
+        status = scan->take(type, false, scan->data, error);
+        close[1] = after;
+    }
+    if (status != SKEIN_OK)
+        sk_error_prefix(error, "%s, line %zu: ", scan->file->name, line_at(scan, type));
+    return status;
+}
+
+static skein_status scan_wkt(const scan *scan, skein_error *error) {
+    for (char *open = strchr(scan->text.items, '('); open;) {
+        char *close = find_closing(open);
+        if (!close || !*close || has_coordinates(open, close))
+            SKEIN_TRY(take_wkt(scan, open, close, error));
+        open = strchr(close, '(');
+    }
+    return SKEIN_OK;
+}
+
+// ---- GeoJSON ----
+//
+// GEOS 3.11 refuses heights and features without a geometry, so it gets bare geometries in 2D.
+
+static void drop_heights(cJSON *coordinates) {
+    bool is_position = cJSON_IsNumber(coordinates->child);
+    while (is_position && cJSON_GetArrayItem(coordinates, 2))
+        cJSON_DeleteItemFromArray(coordinates, 2);
+    for (cJSON *part = coordinates->child; part; part = part->next) drop_heights(part);
+}
+
+static skein_status take_json(const scan *scan, cJSON *geometry, skein_error *error) {
+    drop_heights(cJSON_GetObjectItem(geometry, "coordinates"));
+    char *text = cJSON_PrintUnformatted(geometry);
+    if (!text) return sk_no_memory(error, "a geometry");
+    skein_status status = scan->take(text, true, scan->data, error);
+    cJSON_free(text);
+    return status;
+}
+
+static skein_status walk_json(const scan *scan, cJSON *object, skein_error *error) {
+    if (cJSON_HasObjectItem(object, "coordinates")) return take_json(scan, object, error);
+    if (cJSON_HasObjectItem(object, "geometry"))
+        return walk_json(scan, cJSON_GetObjectItem(object, "geometry"), error);
+    bool has_features = cJSON_HasObjectItem(object, "features");
+    cJSON *list = cJSON_GetObjectItem(object, has_features ? "features" : "geometries");
+    if (cJSON_IsArray(object)) list = object;
+    size_t number = 1;
+    for (cJSON *item = list ? list->child : NULL; item; item = item->next, number++) {
+        skein_status status = walk_json(scan, item, error);
+        if (status == SKEIN_OK) continue;
+        sk_error_prefix(error, "%s %zu: ", has_features ? "feature" : "geometry", number);
+        return status;
+    }
+    return SKEIN_OK;
+}
+
+// There may be several values, as in GeoJSON with a feature on each line.
+static skein_status scan_json(const scan *scan, skein_error *error) {
+    const char *end = scan->text.items + scan->text.count;
+    for (const char *at = scan->text.items; *at; at += strspn(at, BLANKS)) {
+        cJSON *value = cJSON_ParseWithLengthOpts(at, (size_t)(end - at), &at, false);
+        if (!value)
+            return sk_fail(error, SKEIN_INVALID, "%s, line %zu: the JSON is %s '%.*s'",
+                           scan->file->name, line_at(scan, at),
+                           *at ? "wrong at" : "cut short", (int)SK_MIN(strcspn(at, "\n"), 30), at);
+        skein_status status = walk_json(scan, value, error);
+        cJSON_Delete(value);
+        if (status == SKEIN_OK) continue;
+        sk_error_prefix(error, "%s: ", scan->file->name);
+        return status;
+    }
+    return SKEIN_OK;
+}
+
+skein_status sk_each_geometry(const skein_allocator *allocator, const skein_file *file,
+                              sk_geometry_fn *take, void *data, skein_error *error) {
+    if (!file->size) return SKEIN_OK;
+    if (file->size > SK_LARGEST_PLAN)
+        return sk_fail(error, SKEIN_LIMIT, "%s is too large: a plan has at most %d MiB", file->name,
+                       SK_LARGEST_PLAN >> 20);
+    scan scan = {file, take, data};
+    sk_text lines;
+    skein_status status =
+        sk_text_open_memory(&lines, allocator, file->name, file->bytes, file->size, error);
+    lines.has_long_lines = true;
+    if (status == SKEIN_OK) status = join_lines(&scan, &lines, error);
+    sk_text_close(&lines);
+    if (status == SKEIN_OK) {
+        char first = scan.text.items[strspn(scan.text.items, BLANKS)];
+        status = first == '{' || first == '[' ? scan_json(&scan, error) : scan_wkt(&scan, error);
+    }
+    sk_release(allocator, scan.text);
+    return status;
+}

@@ -1,0 +1,208 @@
+// See plan_file.h. GEOS parses each geometry, checks each polygon, and joins them.
+#include "input/plan_file.h"
+#include "input/geometry_text.h"
+
+#define GEOS_USE_ONLY_R_API
+#include <geos_c.h>
+#include <stdio.h>
+
+typedef struct reader {
+    const sk_plan_request *request;
+    GEOSContextHandle_t geos;
+    char complaint[200];               // the last error of GEOS
+    SK_ARRAY(GEOSGeometry *) polygons; // owned
+    double area;                       // of the polygons, each on its own
+    SK_ARRAY(skein_outline) outlines;  // their points follow one another in the next array
+    SK_ARRAY(skein_xy) points;
+} reader;
+
+static void keep_complaint(const char *message, void *data) {
+    reader *reader = data;
+    const char *kind = strstr(message, "Exception: ");
+    if (kind) message = kind + strlen("Exception: ");
+    snprintf(reader->complaint, sizeof reader->complaint, "%.*s", (int)strcspn(message, "\n"),
+             message);
+}
+
+static skein_status add_outline(reader *reader, const GEOSGeometry *line, skein_outline_kind kind,
+                                skein_error *error) {
+    const skein_allocator *allocator = reader->request->allocator;
+    size_t first = reader->points.count;
+    size_t count = (size_t)GEOSGetNumCoordinates_r(reader->geos, line);
+    if (!count) return SKEIN_OK;
+    if (!sk_resize(allocator, reader->points, first + count) ||
+        !sk_push(allocator, reader->outlines, (skein_outline){.kind = kind, .count = count}))
+        return sk_no_memory(error, "a plan");
+    GEOSCoordSeq_copyToBuffer_r(reader->geos, GEOSGeom_getCoordSeq_r(reader->geos, line),
+                                &reader->points.items[first].x, false, false);
+    return SKEIN_OK;
+}
+
+// ---- The file's geometries ----
+
+static const char *in_plain_words(const char *reason) {
+    static const char *const words[][2] = {
+        {"Self-intersection", "the polygon crosses itself, or a hole crosses its edge or a hole,"},
+        {"Ring Self-intersection", "the polygon touches itself"},
+        {"Hole lies outside shell", "a hole lies outside its polygon"},
+        {"Holes are nested", "a hole lies within another hole"},
+        {"Interior is disconnected", "holes cut the polygon in two"},
+        {"Invalid Coordinate", "a coordinate is not finite"},
+        {"Too few points in geometry component", "a ring has too few points"},
+    };
+    for (size_t i = 0; i < SK_COUNT(words); i++)
+        if (strcmp(reason, words[i][0]) == 0) return words[i][1];
+    return reason;
+}
+
+static skein_status check_valid(const reader *reader, const GEOSGeometry *geometry,
+                                skein_error *error) {
+    char *reason = NULL;
+    GEOSGeometry *place = NULL;
+    if (GEOSisValidDetail_r(reader->geos, geometry, 0, &reason, &place) == 1) return SKEIN_OK;
+    if (!reason || !place) return sk_fail(error, SKEIN_INVALID, "%s", reader->complaint);
+    skein_xy at = {NAN, NAN};
+    GEOSGeomGetX_r(reader->geos, place, &at.x);
+    GEOSGeomGetY_r(reader->geos, place, &at.y);
+    sk_error_set(error, SKEIN_INVALID, "%s at (%.10g, %.10g)", in_plain_words(reason), at.x, at.y);
+    GEOSFree_r(reader->geos, reason);
+    GEOSGeom_destroy_r(reader->geos, place);
+    return SKEIN_INVALID;
+}
+
+static skein_status add_polygon(reader *reader, const GEOSGeometry *polygon, skein_error *error) {
+    if (!sk_reserve(reader->request->allocator, reader->polygons, reader->polygons.count + 1))
+        return sk_no_memory(error, "a plan");
+    GEOSGeometry *copy = GEOSGeom_clone_r(reader->geos, polygon);
+    if (!copy) return sk_no_memory(error, "a plan");
+    reader->polygons.items[reader->polygons.count++] = copy;
+    double area = 0;
+    GEOSArea_r(reader->geos, polygon, &area);
+    reader->area += area;
+    return SKEIN_OK;
+}
+
+// The parts of a collection are checked one by one, so rooms may share an edge.
+static skein_status add_geometry(reader *reader, const GEOSGeometry *geometry, skein_error *error) {
+    if (GEOSisEmpty_r(reader->geos, geometry)) return SKEIN_OK;
+    int type = GEOSGeomTypeId_r(reader->geos, geometry);
+    if (type >= GEOS_MULTIPOINT) {
+        for (int i = 0; i < GEOSGetNumGeometries_r(reader->geos, geometry); i++)
+            SKEIN_TRY(add_geometry(reader, GEOSGetGeometryN_r(reader->geos, geometry, i), error));
+        return SKEIN_OK;
+    }
+    SKEIN_TRY(check_valid(reader, geometry, error));
+    if (type == GEOS_POLYGON) return add_polygon(reader, geometry, error);
+    if (type != GEOS_POINT && reader->request->takes_lines)
+        return add_outline(reader, geometry, SKEIN_LINE, error);
+    return sk_fail(error, SKEIN_INVALID, "a %s has no area: buffer it to a polygon, or leave it out",
+                   type == GEOS_POINT ? "point" : "line");
+}
+
+static GEOSGeometry *parse(GEOSContextHandle_t geos, const char *text, bool is_json) {
+    GEOSGeometry *geometry;
+    if (is_json) {
+        GEOSGeoJSONReader *parser = GEOSGeoJSONReader_create_r(geos);
+        geometry = parser ? GEOSGeoJSONReader_readGeometry_r(geos, parser, text) : NULL;
+        GEOSGeoJSONReader_destroy_r(geos, parser);
+    } else {
+        GEOSWKTReader *parser = GEOSWKTReader_create_r(geos);
+        geometry = parser ? GEOSWKTReader_read_r(geos, parser, text) : NULL;
+        GEOSWKTReader_destroy_r(geos, parser);
+    }
+    return geometry;
+}
+
+static skein_status take_geometry(const char *text, bool is_json, void *data, skein_error *error) {
+    reader *reader = data;
+    GEOSGeometry *geometry = parse(reader->geos, text, is_json);
+    if (!geometry && strstr(reader->complaint, "closed linestring"))
+        return sk_fail(error, SKEIN_INVALID, "a ring is not closed: end it with its first point");
+    if (!geometry)
+        return sk_fail(error, SKEIN_INVALID, "this is no %s of polygons and straight lines: %s",
+                       is_json ? "GeoJSON" : "WKT", reader->complaint);
+    skein_status status = add_geometry(reader, geometry, error);
+    GEOSGeom_destroy_r(reader->geos, geometry);
+    return status;
+}
+
+// ---- Their union ----
+
+// It takes the polygons over. NULL on failure.
+static GEOSGeometry *join_polygons(reader *reader) {
+    unsigned count = (unsigned)reader->polygons.count;
+    reader->polygons.count = 0;
+    if (count == 1) return reader->polygons.items[0];
+    GEOSGeometry *all = GEOSGeom_createCollection_r(reader->geos, GEOS_GEOMETRYCOLLECTION,
+                                                    reader->polygons.items, count);
+    if (!all) return NULL;
+    GEOSGeometry *joined = GEOSUnaryUnion_r(reader->geos, all);
+    GEOSGeom_destroy_r(reader->geos, all);
+    return joined;
+}
+
+static skein_status add_rings(reader *reader, const GEOSGeometry *joined, skein_error *error) {
+    GEOSContextHandle_t geos = reader->geos;
+    for (int i = 0; i < GEOSGetNumGeometries_r(geos, joined); i++) {
+        const GEOSGeometry *polygon = GEOSGetGeometryN_r(geos, joined, i);
+        SKEIN_TRY(add_outline(reader, GEOSGetExteriorRing_r(geos, polygon), SKEIN_AREA, error));
+        for (int j = 0; j < GEOSGetNumInteriorRings_r(geos, polygon); j++)
+            SKEIN_TRY(
+                add_outline(reader, GEOSGetInteriorRingN_r(geos, polygon, j), SKEIN_HOLE, error));
+    }
+    return SKEIN_OK;
+}
+
+static skein_status make_walls(reader *reader, skein_walls **walls, skein_error *error) {
+    GEOSGeometry *joined = join_polygons(reader);
+    if (!joined)
+        return sk_fail(error, SKEIN_INVALID, "its polygons cannot be joined: %s", reader->complaint);
+    skein_status status = add_rings(reader, joined, error);
+    GEOSGeom_destroy_r(reader->geos, joined);
+    SKEIN_TRY(status);
+    const skein_xy *next = reader->points.items;
+    SK_EACH (skein_outline, outline, reader->outlines) {
+        outline->points = next;
+        next += outline->count;
+    }
+    return skein_walls_create(SKEIN_DESC(walls, .outlines = reader->outlines.items,
+                                         .outline_count = reader->outlines.count,
+                                         .allocator = *reader->request->allocator),
+                              walls, error);
+}
+
+static skein_status read_plan(reader *reader, skein_walls **walls, skein_error *error) {
+    const sk_plan_request *request = reader->request;
+    const char *name = request->file.name;
+    SKEIN_TRY(sk_each_geometry(request->allocator, &request->file, take_geometry, reader, error));
+    if (!reader->polygons.count)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s has no polygon: it should be GeoJSON, or WKT such as "
+                       "POLYGON ((0 0, 4 0, 4 3, 0 3, 0 0))",
+                       name);
+    skein_status status = make_walls(reader, walls, error);
+    if (status != SKEIN_OK) sk_error_prefix(error, "%s: ", name);
+    SKEIN_TRY(status);
+    double overlap = reader->area - skein_walls_describe(*walls).area;
+    if (overlap > 1e-6 * reader->area && request->takes_lines)
+        sk_remark(&request->notifier,
+                  "warning: %s: polygons overlap by an area of %.3g, and agents may enter all of "
+                  "them; an obstacle must be a hole",
+                  name, overlap);
+    return SKEIN_OK;
+}
+
+skein_status sk_read_plan(const sk_plan_request *request, skein_walls **walls, skein_error *error) {
+    *walls = NULL;
+    reader reader = {.request = request, .geos = GEOS_init_r()};
+    if (!reader.geos) return sk_no_memory(error, "a plan");
+    GEOSContext_setErrorMessageHandler_r(reader.geos, keep_complaint, &reader);
+    skein_status status = read_plan(&reader, walls, error);
+    SK_EACH (GEOSGeometry *const, polygon, reader.polygons)
+        GEOSGeom_destroy_r(reader.geos, *polygon);
+    sk_release(request->allocator, reader.polygons);
+    sk_release(request->allocator, reader.outlines);
+    sk_release(request->allocator, reader.points);
+    GEOS_finish_r(reader.geos);
+    return status;
+}

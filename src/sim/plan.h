@@ -1,0 +1,54 @@
+// A simulation's plan: the walls that its agents keep to, and the exits by which they leave.
+#ifndef SK_PLAN_H
+#define SK_PLAN_H
+
+#include "base/memory.h"
+#include "input/agent_file.h"
+
+#include <skein/model.h>
+
+// Walls last as long as the simulation, as a frame that is being written may point to them.
+typedef struct sk_kept_walls {
+    uint64_t hash; // of the text that they were read from
+    skein_walls *walls;
+} sk_kept_walls;
+
+// It lasts as long as the set-up. The walls and the exits themselves are in skein_parts.
+typedef struct sk_floor_plan {
+    const char *name, *exits_name; // for messages
+    bool is_confined;              // the systems of confine.c have been added
+    bool slides;
+    skein_component from; // where an agent stood when the step began
+    skein_grid route;     // its values are NULL if the model asked for none
+} sk_floor_plan;
+
+// plan.c. The parameter, if the engine provides it and the user named a file; else NULL.
+const struct sk_setting *sk_floor_plan_setting(const skein_sim *sim, const char *name);
+
+// Loads the files that the parameters name, and makes the box that of the walls.
+skein_status sk_floor_plan_load(skein_sim *sim);
+
+// Loads a model's own plan and exits, which are WKT or NULL, for those that the user left out.
+skein_status sk_floor_plan_load_defaults(skein_sim *sim, const char *plan, const char *exits);
+void sk_floor_plan_release(skein_sim *sim);
+
+// Makes the plan's walls the grid's obstacles. `blocked` has a byte for each cell.
+void sk_floor_plan_block(const skein_sim *sim, const skein_grid *grid, const uint8_t *blocked);
+
+// plan_start.c. A random place for each of `count` agents. The caller releases them, also if this
+// fails. All ranks get the same.
+typedef SK_ARRAY(skein_xy) sk_places;
+skein_status sk_floor_plan_scatter(skein_sim *sim, size_t count, sk_places *places);
+
+// Refuses agents that stand in a wall or have no way out, and exits that none can reach. `table`
+// may be NULL.
+skein_status sk_floor_plan_check_start(skein_sim *sim, const sk_agents *table);
+
+// route.c. The cell from which an agent at the point takes the route, or SIZE_MAX if there is none.
+size_t sk_route_cell(const skein_sim *sim, skein_xy point);
+
+// Refuses an exit that no way joins to any of the cells, on any rank. It uses the list up.
+typedef SK_ARRAY(uint32_t) sk_cell_list;
+skein_status sk_route_check_exits(skein_sim *sim, sk_cell_list *cells);
+
+#endif

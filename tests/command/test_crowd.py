@@ -1,0 +1,161 @@
+"""The crowd model against RiMEA's tests, its own equations, and bad plans."""
+
+import itertools
+import math
+import statistics
+
+import pandas
+from common import Case, rows, sets, write
+from scipy.spatial import cKDTree
+from shapely.affinity import translate
+from shapely.geometry import LineString, MultiPolygon, Point, Polygon, box
+from shapely.ops import unary_union
+
+CORNER = Polygon([(-12, -2), (2, -2), (2, 12), (0, 12), (0, 0), (-12, 0)])
+
+
+def building(plan, *exits):
+    return sets(plan=write("plan.wkt", plan if isinstance(plan, str) else plan.wkt),
+                exits=write("exits.wkt", MultiPolygon(exits).wkt))
+
+
+def people(*places, columns="x,y"):
+    return ["--init", write("people.csv", "\n".join([columns, *(",".join(map(str, place)) for place in places)]))]
+
+
+def velocities(path="end.csv"):
+    return [(float(row["vx"]), float(row["vy"])) for row in rows(path)]
+
+
+class Evacuation(Case):
+    def evacuate(self, plan, exits, *options):
+        """Gives the time, once all are out without having touched a wall."""
+        run = self.summary("run", "crowd", *building(plan, *exits), "--steps", 100000, "--record", "r.csv", "--every", 20, *options)
+        self.assertEqual(run["metrics"]["inside"], 0)
+        within = plan.buffer(-0.05)
+        for _, track in pandas.read_csv("r.csv").groupby("id"):
+            points = track[["x", "y"]].to_numpy()
+            self.assertTrue(within.contains(LineString(points) if len(points) > 1 else Point(points[0])))
+        return run["metrics"]["time"]
+
+    def test_rimea_1_a_corridor(self):
+        time = self.evacuate(box(-1, -1, 42, 1), [box(40, -1, 42, 1)], *people((0, 0, 1.33), columns="x,y,speed"))
+        self.assertAlmostEqual(time, 40 / 1.33, delta=0.02)
+
+    def test_rimea_6_a_corner(self):
+        start = people(*[(-11.5 + 0.6 * (i // 2), -0.6 - 0.8 * (i % 2)) for i in range(20)])
+        self.assertLess(self.evacuate(CORNER, [box(0, 11, 2, 12)], *start), 40)
+
+    def test_rimea_9_four_doors_and_then_two(self):
+        times = []
+        for sides in [(-1, 20), (20,)]:
+            doors = [box(x, y, x + 1, y + 1) for x in (7, 22) for y in sides]
+            exits = [door.intersection(box(0, -1, 30, -0.5) | box(0, 20.5, 30, 21)) for door in doors]
+            times.append(self.evacuate(unary_union([box(0, 0, 30, 20), *doors]), exits, "--agents", 1000))
+        self.assertTrue(1.6 <= times[1] / times[0] <= 2.4, times)
+
+    def test_the_flow_grows_linearly_with_the_door(self):
+        widths, flows = [1, 1.5, 2, 2.5, 3], []
+        for width in widths:
+            self.skein("run", "crowd", "--metrics", "m.csv", *sets(agents=200, density=2, door=width))
+            metrics = pandas.read_csv("m.csv")
+            self.assertEqual(metrics.evacuated.iloc[-1], 200)
+            first, last = (metrics.time[metrics.evacuated >= count].iloc[0] for count in (20, 160))
+            flows.append(140 / (last - first))
+        self.assertGreater(statistics.correlation(widths, flows), 0.98, flows)
+        self.assertTrue(all(1 < flow / width < 2.5 for flow, width in zip(flows, widths)), flows)
+
+    def test_the_way_is_the_shortest_that_a_person_fits_through(self):
+        # The wall has a slit straight ahead, and ends 6 m to the side.
+        plan = box(-5, -2, 5, 9) - box(-0.1, -2, 0.1, -0.15) - box(-0.1, 0.15, 0.1, 6)
+        time = self.evacuate(plan, [box(4, -0.2, 4.4, 0.2)], *people((-4, 0)))
+        self.assertAlmostEqual(time * 1.2, math.hypot(4, 6.2) + math.hypot(4, 6) + 0.3, delta=0.4)
+
+    def test_far_from_the_origin(self):
+        far = building(translate(CORNER, 5e5, 5.6e6), translate(box(0, 11, 2, 12), 5e5, 5.6e6))
+        self.refused(["run", "crowd", *far, "--agents", 20], "precision=double")
+        time = self.summary("run", "crowd", *far, "--agents", 20, *sets(precision="double"))["metrics"]["time"]
+        self.assertAlmostEqual(time, self.evacuate(CORNER, [box(0, 11, 2, 12)], "--agents", 20), delta=1)
+
+
+class Equations(Case):
+    def step(self, plan, *options):
+        self.skein("run", "crowd", *building(plan, box(39, -5, 40, 5)), "--steps", 1, "--out", "end.csv", *options)
+        return velocities()
+
+    def test_single_file(self):
+        for spacing, gap in [(0.7, 1), (0.9, 1), (1.5, 1), (1.7, 1), (1.5, 2), (2.5, 2), (0.9, 0.25)]:
+            found = self.step(box(0, -5, 40, 5), *people(*[(5 + spacing * i, 0) for i in range(8)]), *sets(time_gap=gap))
+            for velocity in found[:-1]:
+                self.assertAlmostEqual(velocity[0], min(1.2, (spacing - 0.4) / gap), delta=1e-4)
+            self.assertAlmostEqual(found[-1][0], 1.2, delta=1e-4)
+
+    def test_a_step_equals_the_formula(self):
+        room = building(box(0, -5, 6, 5), box(5.5, -5, 6, 5))
+        self.skein("run", "crowd", *room, "--agents", 150, "--steps", 0, "--out", "start.csv")
+        start = [complex(float(row["x"]), float(row["y"])) for row in rows("start.csv")]
+        found = self.step(box(0, -5, 40, 5), *people(*[(p.real, p.imag, 1 + i / 100) for i, p in enumerate(start)], columns="x,y,speed"))
+        for i, (p, velocity) in enumerate(zip(start, found)):
+            others = [q - p for q in start if q != p]
+            e = 1 - sum(8 * math.exp((0.4 - abs(d)) / 0.1) * d / abs(d) for d in others)
+            e += sum(5 * math.exp((0.2 - d) / 0.02) * away for d, away in [(p.real, 1), (5 + p.imag, 1j), (5 - p.imag, -1j)])
+            e /= abs(e)
+            s = min([abs(d) for d in others if (d / e).real > 0 and abs((d / e).imag) < 0.4], default=math.inf)
+            self.assertLess(abs(complex(*velocity) - e * min(1 + i / 100, max(0, s - 0.4))), 3e-3, p)
+
+    def test_those_behind_a_wall_are_not_seen(self):
+        pair = people((10, 0.3), (10.2, -0.3))
+        fence = box(0, -5, 40, 5).wkt + LineString([(0, 0), (40, 0)]).wkt
+        self.assertEqual(self.step(fence, *pair)[0], self.step(fence, *people((10, 0.3), (30, -3)))[0])
+        self.assertGreater(self.step(box(0, -5, 40, 5), *pair)[0][1], 0.5)
+
+    def test_people_start_apart_and_stay_so(self):
+        for density, steps in [(3, 0), (6, 0), (3, 1000)]:
+            self.skein("run", "crowd", "--steps", steps, "--out", "end.csv", *sets(agents=300, density=density))
+            places = pandas.read_csv("end.csv")[["x", "y"]]
+            self.assertGreater(len(places), 250)
+            self.assertGreaterEqual(cKDTree(places).query(places, 2)[0][:, 1].min(), 0.395 if steps else 0.4)
+            self.assertGreaterEqual(places.min().min(), 0.2 - 1e-5)
+
+
+class Files(Case):
+    def test_the_trajectory_is_as_pedpy_wants_it(self):
+        self.skein("run", "crowd", *building(CORNER, box(0, 11, 2, 12)), *people((-10, -1), (-3, -1)), "--record", "r.csv")
+        table = pandas.read_csv("r.csv")
+        for _, track in table.groupby("id"):
+            self.assertEqual(list(track.frame), list(range(len(track))))
+        first = table[table.id == 0]
+        self.assertEqual((first.x.iloc[0], first.y.iloc[0]), (-10, -1))
+        self.assertAlmostEqual(math.dist(*first[["x", "y"]].to_numpy()[:2]) * 10, 1.2, delta=1e-3)
+        self.skein("run", "crowd", *building(CORNER, box(0, 11, 2, 12)), "--init", "r.csv", "--frame", 7, "--steps", 0, "--out", "end.csv")
+        self.assertEqual(float(rows("end.csv")[0]["x"]), first.x.iloc[7])
+
+    def test_one_hash(self):
+        start = people(*[(-11.5 + 0.5 * i, -1.5 + 0.5 * j, 1 + i / 20) for i, j in itertools.product(range(24), range(3))], columns="x,y,speed")
+        for options in [sets(agents=600, density=3), [*building(CORNER, box(0, 4, 2, 5)), *start]]:
+            wanted = self.summary("run", "crowd", *options, "--steps", 500, "--threads", 1)
+            self.assertGreater(wanted["metrics"]["evacuated"], 0)
+            self.assertEqual(self.hash("crowd", *options, "--steps", 500, "--threads", 3), wanted["hash"])
+            self.assertEqual(self.hash("crowd", *options, "--steps", 500, env={"SKEIN_SIMD": "scalar"}), wanted["hash"])
+            self.skein("run", "crowd", *options, "--steps", 201, "--checked", "--checkpoint", "c")
+            resumed = self.summary("resume", "c", "--steps", 500)
+            self.assertEqual((resumed["hash"], resumed["metrics"]), (wanted["hash"], wanted["metrics"]))
+
+    def test_faults_name_their_place(self):
+        rooms = box(0, 0, 5, 5) | box(5, 2.4, 6, 2.7) | box(6, 0, 11, 5)
+        left, right = box(0, 0, 1, 1), box(10, 4, 11, 5)
+        for plan, exits, options, *words in [
+            (rooms, [right], [], "no exit can be reached from (", "0.5 wide"),
+            (rooms, [right], people((8, 1), (2, 3)), "people.csv, line 3", "(2, 3)", "can reach no exit"),
+            (rooms, [left, right], ["--init", write("one.csv", "x,y\n2,3")], "exit at (10.5, 4.5) cannot be reached"),
+            (rooms, [left, box(20, 0, 21, 1)], [], "exit at (20.5, 0.5) cannot be reached"),
+            (rooms, [left, box(10.9, 0, 11, 2)], [], "exit at (10.95, 1) cannot be reached"),
+            (rooms, [left, right], ["--init", write("wall.csv", "x,y\n2,3\n5.5,1")], "wall.csv, line 3", "(5.5, 1)", "in a wall"),
+            (rooms, [left, right], ["--agents", 350], "350 agents", "do not fit in plan.wkt"),
+            (rooms, [left, right], ["--agents", 10**6], "do not fit in plan.wkt"),
+            (rooms, [left], ["--init", write("back.csv", "x,y,speed\n2,3,-1")], "speed has -1"),
+            (box(6.1, 50.7, 6.1003, 50.7002), [left], [], "degrees"),
+        ]:
+            self.refused(["run", "crowd", *building(plan, *exits), *options], *words)
+        self.refused(["run", "crowd", *sets(plan="plan.wkt")], "needs exits")
+        self.refused(["run", "crowd", *sets(door=0.3)], "cannot be reached")
