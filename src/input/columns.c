@@ -150,9 +150,21 @@ static matches find_only_body_part(const sk_columns *columns, const sk_cells *he
     return found.second ? (matches){0} : found;
 }
 
+// To a tracker, `orientation` is the heading. To a zonal model it is also a zone, and a column is
+// taken as that only beside the column of another zone.
+static bool is_other_orientation(const sk_columns *columns, const sk_cells *header, size_t role) {
+    if (!is_own_field(columns, "repulsion") || !sk_is_title_of(columns, role, "orientation"))
+        return false;
+    bool is_zone = find_like(header, "repulsion").first || find_like(header, "attraction").first;
+    return is_zone != (role >= SK_OWN);
+}
+
 static matches find_by_title(const sk_columns *columns, const sk_cells *header, size_t role) {
+    if (role >= SK_OWN && is_other_orientation(columns, header, role)) return (matches){0};
     if (role >= SK_OWN) return find_like(header, sk_role_name(columns, role));
     matches found = find_alias(columns, header, role, aliases[role]);
+    if (is_other_orientation(columns, header, role) && found.first == find_like(header, "orientation").first)
+        return (matches){0};
     bool is_coordinate = role >= SK_X && role <= SK_Z;
     return found.first || !is_coordinate ? found : find_only_body_part(columns, header, role);
 }

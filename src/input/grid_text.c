@@ -4,9 +4,9 @@
 
 #include <strings.h>
 
-enum { COLUMNS, ROWS, X_CORNER, Y_CORNER, X_CENTER, Y_CENTER, CELL_SIZE, NO_DATA, KEYS };
+enum { COLUMNS, ROWS, X_CORNER, Y_CORNER, X_CENTER, Y_CENTER, CELL_SIZE, NO_DATA, DX, DY, KEYS };
 static const char *const keys[KEYS] = {"ncols",     "nrows",     "xllcorner", "yllcorner",
-                                       "xllcenter", "yllcenter", "cellsize",  "nodata_value"};
+                                       "xllcenter", "yllcenter", "cellsize",  "nodata_value", "dx", "dy"};
 
 // What the file shows of one of the two marks, the point and the comma.
 typedef struct mark_use {
@@ -58,7 +58,7 @@ static void read_header(reader *reader) {
 static void warn_if_moved(const reader *reader) {
     const skein_grid *grid = reader->source->grid;
     const double *header = reader->header;
-    double size = header[CELL_SIZE];
+    double size = isnan(header[DX]) ? header[CELL_SIZE] : header[DX];
     double x = isnan(header[X_CORNER]) ? header[X_CENTER] - size / 2 : header[X_CORNER];
     double y = isnan(header[Y_CORNER]) ? header[Y_CENTER] - size / 2 : header[Y_CORNER];
     double slack = grid->spacing[0] / 100;

@@ -2,18 +2,25 @@
 #include "output/format.h"
 
 static void put_header(FILE *stream, const sk_frame *frame, bool with_step) {
-    sk_name names[SK_MAX_COLUMNS + 2];
+    sk_name names[SK_MAX_COLUMNS + 3];
     size_t count = 0;
     if (with_step) names[count++] = sk_name_of("", "step");
+    if (with_step && frame->is_numbered) names[count++] = sk_name_of("", "frame");
     for (size_t i = 0; i < frame->column_count; i++)
         names[count++] = sk_name_of("", frame->columns[i].name);
     if (frame->species) names[count++] = sk_name_of("", "species");
     sk_put_csv_header(stream, names, count);
 }
 
-static void put_row(FILE *stream, const sk_frame *frame, size_t row, bool with_step) {
-    char line[(SK_MAX_COLUMNS + 1) * SK_NUMBER_SIZE];
+// `every` is the steps between a trajectory's frames, or 0 for a table of one step.
+static void put_row(FILE *stream, const sk_frame *frame, size_t row, uint64_t every) {
+    char line[(SK_MAX_COLUMNS + 2) * SK_NUMBER_SIZE];
+    bool with_step = every > 0;
     char *end = with_step ? sk_put_whole(line, frame->step) : line;
+    if (with_step && frame->is_numbered) {
+        *end++ = ',';
+        end = sk_put_whole(end, frame->step / every);
+    }
     for (size_t i = 0; i < frame->column_count; i++) {
         if (with_step || i > 0) *end++ = ',';
         if (sk_frame_has(frame, i, row))
@@ -32,7 +39,7 @@ skein_status sk_write_csv(FILE *stream, void *data, skein_error *error) {
     put_header(stream, frame, false);
     SK_EACH_AGENT (at, frame) {
         if (ferror(stream)) break;
-        put_row(stream, frame, at.row, false);
+        put_row(stream, frame, at.row, 0);
     }
     return SKEIN_OK;
 }
@@ -42,7 +49,7 @@ static skein_status add_agents(sk_recording *recording, const sk_frame *frame, s
     if (recording->is_empty) put_header(stream, frame, true);
     SK_EACH_AGENT (at, frame) {
         SKEIN_TRY(sk_growing_file_make_room(&recording->file, error));
-        put_row(stream, frame, at.row, true);
+        put_row(stream, frame, at.row, recording->every);
     }
     return SKEIN_OK;
 }

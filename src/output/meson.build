@@ -5,6 +5,7 @@ sim_sources += files(
   'destination.c',
   'file.c',
   'frame.c',
+  'grid_output.c',
   'growing_file.c',
   'html.c',
   'lock.c',

@@ -69,6 +69,7 @@ static void describe_frame(skein_sim *sim, sk_frame *frame) {
                         .step = skein_world_describe(parts->world).step,
                         .count = sk_count_here(sim, parts->id),
                         .dim = sim->model->dim,
+                        .is_numbered = sim->model->record_every > 0,
                         .box = parts->box,
                         .lattice = parts->lattice,
                         .species_names = sim->species_names,

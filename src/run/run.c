@@ -1,5 +1,6 @@
 // A whole run: checking its files, stepping, and writing what it was asked for.
 #include "base/clock.h"
+#include "run/field_file.h"
 #include "run/recorder.h"
 #include "sim/changes.h"
 
@@ -14,6 +15,10 @@ typedef struct state_file {
 
 static skein_status plan_state_file(const skein_sim *sim, const char *path, state_file *file,
                                     skein_error *error) {
+    if (sk_is_field_file(path)) {
+        *file = (state_file){{path}};
+        return sk_field_for_file(sim, path, &(skein_grid){0}, error);
+    }
     if (sk_has_ending(path, ".png"))
         *file = (state_file){{path}, sk_write_png, &sim->inputs};
     else if (sk_has_ending(path, ".csv") || sk_is_stream_name(path))
@@ -30,6 +35,7 @@ static skein_status write_state_file(const sk_frame *frame, void *data, skein_er
 }
 
 skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error) {
+    if (sk_is_field_file(path)) return sk_field_write(sim, path, error);
     state_file file;
     sk_capture capture = {0};
     skein_status status = plan_state_file(sim, path, &file, error);

@@ -39,7 +39,7 @@ const option options[] = {
     {"--flip", "AXES", START, "mirror it along x, y or z"},
     {"--angles", "KIND", START, "its headings: compass (from north) or math (from the x axis)"},
     {"--decimal", "MARK", START, "its decimal mark, point or comma, where that is in doubt"},
-    {"--out", "FILE", GO, "the final state, as .csv or .png; may be repeated"},
+    {"--out", "FILE", GO, "the final state as .csv or .png, a field as .npy or .asc; may be repeated"},
     {"--out", "FILE", SWEEP, "the table, a .csv; the same command again goes on with it"},
     {"--report", "FILE", SWEEP | BENCH, "a page of plots, as .html"},
     {"--record", "FILE", GO, "a trajectory, as .csv, .xyz, .pvd or .html; may be repeated"},
