@@ -16,8 +16,8 @@ typedef struct {
     skein_real wall_range, preferred, assertiveness;
     int64_t leaders;
     skein_real cos_view, cos_turn, sin_turn;
-    skein_vec centre;      // of the starting ball
-    skein_vec bias;        // the preferred direction, times its weight
+    skein_vec centre;       // of the starting ball
+    skein_vec bias;         // the preferred direction, times its weight
     int32_t is_own[TRAITS]; // each fish has its own value, and the parameter is only the default
     const skein_walls *walls;
 } rules;
@@ -42,7 +42,8 @@ SKEIN_INLINE void perceive(const rules *rules, Traits traits, urges *urges, cons
     skein_real distance = skein_sqrt(pair.distance2);
     skein_vec to = skein_unit(pair.offset, none);
     skein_real close = distance <= traits.repulsion ? 1 : 0;
-    skein_real seen = is_in_range & (skein_dot(to, self->heading) >= rules->cos_view) ? 1 - close : 0;
+    skein_real seen =
+        is_in_range & (skein_dot(to, self->heading) >= rules->cos_view) ? 1 - close : 0;
     skein_real near = distance <= traits.repulsion + traits.orientation ? seen : 0;
     urges->away = skein_add_scaled(urges->away, to, -close);
     urges->along = skein_add_scaled(urges->along, other->heading, near);
@@ -141,7 +142,8 @@ static void sense_walls(const skein_view *view) {
                                         rules->wall_range, hits, MOST_WALLS);
         for (size_t i = 0; i < count && i < MOST_WALLS; i++) {
             skein_vec normal = {(skein_real)hits[i].normal.x, (skein_real)hits[i].normal.y};
-            away = skein_add_scaled(away, normal, 2 - 2 * (skein_real)hits[i].distance / rules->wall_range);
+            away = skein_add_scaled(away, normal,
+                                    2 - 2 * (skein_real)hits[i].distance / rules->wall_range);
         }
         skein_vec_put(view, 1, row, away);
     }
@@ -161,7 +163,8 @@ static void start_in_ball(const skein_view *view) {
     }
 }
 
-static const char *const trait_names[TRAITS] = {"speed", "repulsion", "orientation", "attraction", "informed"};
+static const char *const trait_names[TRAITS] = {"speed", "repulsion", "orientation", "attraction",
+                                                "informed"};
 
 static void start_individuals(const skein_view *view) {
     const rules *rules = view->data;
@@ -193,15 +196,18 @@ static skein_status add_trait(const skein_parts *sim, const char *name, bool is_
     char hidden[32];
     snprintf(hidden, sizeof hidden, "_%s", name);
     const skein_field field = {name, SKEIN_TYPE_OF(*value), 0, sizeof *value};
-    return skein_component_register(
-        sim->world, SKEIN_DESC(component, .name = is_own ? name : hidden, .value_size = sizeof *value,
-                               .alignment = sizeof *value, .fields = &field, .field_count = 1, .defaults = value), trait);
+    return skein_component_register(sim->world,
+                                    SKEIN_DESC(component, .name = is_own ? name : hidden,
+                                               .value_size = sizeof *value,
+                                               .alignment = sizeof *value, .fields = &field,
+                                               .field_count = 1, .defaults = value),
+                                    trait);
 }
 
 static skein_status add_individuals(const skein_parts *sim, rules *rules,
                                     const skein_real *defaults, skein_real radius) {
-    skein_species_desc *species = SKEIN_DESC(species, .count = sim->agents, .fill = start_individuals,
-                                             .components = {sim->position});
+    skein_species_desc *species = SKEIN_DESC(
+        species, .count = sim->agents, .fill = start_individuals, .components = {sim->position});
     skein_search_desc *search =
         SKEIN_DESC(search, .name = "school", .rule = &individuals, .radius = radius,
                    .self = {{sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}});
@@ -214,15 +220,17 @@ static skein_status add_individuals(const skein_parts *sim, rules *rules,
     for (size_t i = 0; i <= TRAITS; i++) search->self[2 + i].component = own[i];
     SKEIN_TRY(skein_species_add(sim, species, NULL));
     if (rules->walls)
-        SKEIN_TRY(skein_system_add(sim->schedule,
-                                   SKEIN_DESC(system, .name = "sense_walls", .update = sense_walls, .data = rules,
-                                              .terms = {{sim->position}, {own[TRAITS], SKEIN_WRITE}})));
+        SKEIN_TRY(skein_system_add(
+            sim->schedule,
+            SKEIN_DESC(system, .name = "sense_walls", .update = sense_walls, .data = rules,
+                       .terms = {{sim->position}, {own[TRAITS], SKEIN_WRITE}})));
     return skein_rule_add(sim, search);
 }
 
 static skein_status check(const skein_parts *sim, const rules *rules) {
     if (rules->leaders && sim->from_table)
-        return skein_refuse(sim, "with --init, leave leaders out, and give them a 1 in a column 'informed'");
+        return skein_refuse(
+            sim, "with --init, leave leaders out, and give them a 1 in a column 'informed'");
     if ((size_t)rules->leaders > sim->agents)
         return skein_refuse(sim, "leaders is %zu, but there are only %zu agents",
                             (size_t)rules->leaders, sim->agents);
@@ -249,7 +257,8 @@ static skein_status setup(const skein_parts *sim) {
     if (sim->box.boundary != SKEIN_OPEN)
         rules->centre = skein_scale(skein_vec_of(sim->box.size), (skein_real)0.5);
 
-    const skein_real defaults[TRAITS] = {rules->speed, rules->repulsion, rules->orientation, rules->attraction};
+    const skein_real defaults[TRAITS] = {rules->speed, rules->repulsion, rules->orientation,
+                                         rules->attraction};
     skein_real largest[TRAITS];
     memcpy(largest, defaults, sizeof largest);
     SKEIN_TRY(find_own_traits(sim, rules, largest));
@@ -261,7 +270,8 @@ static skein_status setup(const skein_parts *sim) {
                                 SKEIN_DESC(species, .count = sim->agents,
                                            .components = {sim->position}, .fill = start_in_ball),
                                 NULL));
-    return skein_rule_add(sim, SKEIN_DESC(search, .name = "school", .rule = &school, .radius = radius));
+    return skein_rule_add(sim,
+                          SKEIN_DESC(search, .name = "school", .rule = &school, .radius = radius));
 }
 
 // ---- Metrics ----

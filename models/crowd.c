@@ -8,7 +8,7 @@
 typedef struct {
     skein_real speed, time_gap, radius, noise;
     double dt, spacing, door;
-    skein_real reach; // beyond which others have no effect
+    skein_real reach;  // beyond which others have no effect
     int32_t has_paces; // each has a speed of their own, from the table
     skein_grid route;
     const skein_walls *walls;
@@ -66,7 +66,8 @@ static void avoid_walls(const skein_view *view) {
             skein_real overlap = crowd->radius - (skein_real)hits[i].distance;
             skein_real push = WALL_STRENGTH * SKEIN_REAL_MATH(skein_exp)(overlap / WALL_RANGE);
             skein_vec away = skein_vec_of_xy(hits[i].normal);
-            skein_vec_set(directions, row, skein_add_scaled(skein_vec_at(directions, row), away, push));
+            skein_vec_set(directions, row,
+                          skein_add_scaled(skein_vec_at(directions, row), away, push));
         }
     }
 }
@@ -127,8 +128,9 @@ static skein_status add_building(const skein_parts *sim, const crowd *crowd) {
     const double low = (height - crowd->door) / 2, high = (height + crowd->door) / 2;
     const double exit = width + 1, end = width + 1.5;
     char plan[500], exits[300];
-    snprintf(plan, sizeof plan, "POLYGON ((0 0, %g 0, %g %g, %g %g, %g %g, %g %g, %g %g, 0 %g, 0 0))",
-             width, width, low, end, low, end, high, width, high, width, height, height);
+    snprintf(plan, sizeof plan,
+             "POLYGON ((0 0, %g 0, %g %g, %g %g, %g %g, %g %g, %g %g, 0 %g, 0 0))", width, width,
+             low, end, low, end, high, width, high, width, height, height);
     snprintf(exits, sizeof exits, "POLYGON ((%g %g, %g %g, %g %g, %g %g, %g %g))", exit, low, end,
              low, end, high, exit, high, exit, low);
     return skein_confine_add(sim, SKEIN_DESC(confine, .radius = crowd->radius, .slides = true,
@@ -149,11 +151,13 @@ static skein_status add_steps(const skein_parts *sim, crowd *crowd, skein_compon
     SKEIN_TRY(skein_system_add(sim->schedule,
                                SKEIN_DESC(system, .name = "avoid_walls", .update = avoid_walls,
                                           .data = crowd, .terms = {position, direction})));
-    SKEIN_TRY(skein_rule_add(sim, SKEIN_DESC(search, .name = "steer", .rule = &steer,
-                                             .radius = crowd->reach, .self = {position, direction})));
-    return skein_rule_add(
-        sim, SKEIN_DESC(search, .name = "walk", .rule = &walk, .radius = crowd->reach, .keep_rows = true,
-                        .self = {{sim->position, SKEIN_WRITE}, direction, {pace}}));
+    SKEIN_TRY(
+        skein_rule_add(sim, SKEIN_DESC(search, .name = "steer", .rule = &steer,
+                                       .radius = crowd->reach, .self = {position, direction})));
+    return skein_rule_add(sim,
+                          SKEIN_DESC(search, .name = "walk", .rule = &walk, .radius = crowd->reach,
+                                     .keep_rows = true,
+                                     .self = {{sim->position, SKEIN_WRITE}, direction, {pace}}));
 }
 
 static skein_status setup(const skein_parts *sim) {
@@ -169,13 +173,18 @@ static skein_status setup(const skein_parts *sim) {
 
     SKEIN_TRY(add_building(sim, c));
     c->walls = sim->walls;
-    SKEIN_TRY(skein_route_add(sim, SKEIN_DESC(grid, .name = "route", .spacing = c->spacing), &c->route));
+    SKEIN_TRY(
+        skein_route_add(sim, SKEIN_DESC(grid, .name = "route", .spacing = c->spacing), &c->route));
     skein_component pace;
-    skein_component_desc *desc = c->has_paces ? SKEIN_COMPONENT(Pace, speed) : SKEIN_WORKING(Pace, speed);
+    skein_component_desc *desc =
+        c->has_paces ? SKEIN_COMPONENT(Pace, speed) : SKEIN_WORKING(Pace, speed);
     desc->defaults = &(Pace){c->speed};
     SKEIN_TRY(skein_component_register(sim->world, desc, &pace));
-    SKEIN_TRY(skein_species_add(sim, SKEIN_DESC(species, .count = sim->agents,
-                                                .components = {pace, sim->velocity}, .fill = stand_still), NULL));
+    SKEIN_TRY(
+        skein_species_add(sim,
+                          SKEIN_DESC(species, .count = sim->agents,
+                                     .components = {pace, sim->velocity}, .fill = stand_still),
+                          NULL));
     return add_steps(sim, c, pace);
 }
 

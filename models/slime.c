@@ -56,13 +56,13 @@ static skein_status setup(const skein_parts *sim) {
     skein_component trail = m->grid.resource;
     SKEIN_TRY(skein_system_add(
         sim->schedule,
-        SKEIN_DESC(system, .name = "follow", .update = follow, .data = m, .resources = {{trail}},
-                   .terms = {{sim->id}, {sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}})));
+        SKEIN_DESC(
+            system, .name = "follow", .update = follow, .data = m, .resources = {{trail}},
+            .terms = {{sim->id}, {sim->position, SKEIN_WRITE}, {sim->velocity, SKEIN_WRITE}})));
     SKEIN_TRY(skein_confine_add(sim, NULL));
-    SKEIN_TRY(skein_system_add(sim->schedule,
-                               SKEIN_DESC(system, .name = "lay", .update = lay, .data = m,
-                                          .terms = {{sim->position}},
-                                          .resources = {{trail, SKEIN_SHARED}})));
+    SKEIN_TRY(skein_system_add(sim->schedule, SKEIN_DESC(system, .name = "lay", .update = lay,
+                                                         .data = m, .terms = {{sim->position}},
+                                                         .resources = {{trail, SKEIN_SHARED}})));
     return skein_diffusion_add(sim->schedule,
                                SKEIN_DESC(diffusion, .grid = trail, .diffusivity = m->diffusivity,
                                           .decay = m->decay, .substeps = (unsigned)m->substeps));

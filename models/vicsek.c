@@ -61,10 +61,14 @@ static void head_along_x(const skein_view *view) {
 static skein_status setup(const skein_parts *sim) {
     const rules *rules = sim->data;
     if (rules->start == 1)
-        SKEIN_TRY(skein_species_add(sim, SKEIN_DESC(species, .count = sim->agents, .components = {sim->velocity}, .fill = head_along_x), NULL));
-    return skein_rule_add(sim, SKEIN_DESC(search, .name = "align",
-                                          .rule = rules->noise_kind == 1 ? &vectorial : &angular,
-                                          .radius = rules->radius, .nearest = (size_t)rules->nearest));
+        SKEIN_TRY(skein_species_add(sim,
+                                    SKEIN_DESC(species, .count = sim->agents,
+                                               .components = {sim->velocity}, .fill = head_along_x),
+                                    NULL));
+    return skein_rule_add(sim,
+                          SKEIN_DESC(search, .name = "align",
+                                     .rule = rules->noise_kind == 1 ? &vectorial : &angular,
+                                     .radius = rules->radius, .nearest = (size_t)rules->nearest));
 }
 
 // clang-format off

@@ -163,7 +163,8 @@ static matches find_by_title(const sk_columns *columns, const sk_cells *header, 
     if (role >= SK_OWN && is_other_orientation(columns, header, role)) return (matches){0};
     if (role >= SK_OWN) return find_like(header, sk_role_name(columns, role));
     matches found = find_alias(columns, header, role, aliases[role]);
-    if (is_other_orientation(columns, header, role) && found.first == find_like(header, "orientation").first)
+    if (is_other_orientation(columns, header, role) &&
+        found.first == find_like(header, "orientation").first)
         return (matches){0};
     bool is_coordinate = role >= SK_X && role <= SK_Z;
     return found.first || !is_coordinate ? found : find_only_body_part(columns, header, role);

@@ -159,8 +159,8 @@ static skein_status scan_json(const scan *scan, skein_error *error) {
         cJSON *value = cJSON_ParseWithLengthOpts(at, (size_t)(end - at), &at, false);
         if (!value)
             return sk_fail(error, SKEIN_INVALID, "%s, line %zu: the JSON is %s '%.*s'",
-                           scan->file->name, line_at(scan, at),
-                           *at ? "wrong at" : "cut short", (int)SK_MIN(strcspn(at, "\n"), 30), at);
+                           scan->file->name, line_at(scan, at), *at ? "wrong at" : "cut short",
+                           (int)SK_MIN(strcspn(at, "\n"), 30), at);
         skein_status status = walk_json(scan, value, error);
         cJSON_Delete(value);
         if (status == SKEIN_OK) continue;

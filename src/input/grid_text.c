@@ -6,7 +6,8 @@
 
 enum { COLUMNS, ROWS, X_CORNER, Y_CORNER, X_CENTER, Y_CENTER, CELL_SIZE, NO_DATA, DX, DY, KEYS };
 static const char *const keys[KEYS] = {"ncols",     "nrows",     "xllcorner", "yllcorner",
-                                       "xllcenter", "yllcenter", "cellsize",  "nodata_value", "dx", "dy"};
+                                       "xllcenter", "yllcenter", "cellsize",  "nodata_value",
+                                       "dx",        "dy"};
 
 // What the file shows of one of the two marks, the point and the comma.
 typedef struct mark_use {
@@ -78,8 +79,9 @@ static skein_status read_cell(reader *reader, size_t column, double *value, skei
     const char *text = sk_cell_text(&table->row, column);
     sk_numeral numeral = sk_read_numeral(text, 0);
     if (numeral.kind == SK_WORDS)
-        return sk_fail(error, SKEIN_INVALID, "%s, line %zu: cell %zu is '%.40s', which is no number",
-                       table->text.name, table->row_line, column + 1, text);
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s, line %zu: cell %zu is '%.40s', which is no number", table->text.name,
+                       table->row_line, column + 1, text);
     mark_use *use = numeral.mark == ',' ? &reader->comma : &reader->point;
     if (numeral.mark && !numeral.doubtful) use->is_decimal = true;
     if (numeral.doubtful && !use->doubtful_line) use->doubtful_line = table->row_line;
@@ -139,7 +141,8 @@ static skein_status read_table(reader *reader, skein_error *error) {
     sk_delimited *table = &reader->table;
     size_t least_numbers = SK_MIN((size_t)source->grid->cells[0], 2);
     SKEIN_TRY(sk_delimited_find_header(
-        table, (sk_header_rules){.least_numbers = least_numbers, .rate = rate_as_no_header}, error));
+        table, (sk_header_rules){.least_numbers = least_numbers, .rate = rate_as_no_header},
+        error));
     table->first_column = SK_FIRST_READ;
     read_header(reader);
     SKEIN_TRY(read_rows(reader, error));

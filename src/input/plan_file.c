@@ -95,7 +95,8 @@ static skein_status add_geometry(reader *reader, const GEOSGeometry *geometry, s
     if (type == GEOS_POLYGON) return add_polygon(reader, geometry, error);
     if (type != GEOS_POINT && reader->request->takes_lines)
         return add_outline(reader, geometry, SKEIN_LINE, error);
-    return sk_fail(error, SKEIN_INVALID, "a %s has no area: buffer it to a polygon, or leave it out",
+    return sk_fail(error, SKEIN_INVALID,
+                   "a %s has no area: buffer it to a polygon, or leave it out",
                    type == GEOS_POINT ? "point" : "line");
 }
 
@@ -156,7 +157,8 @@ static skein_status add_rings(reader *reader, const GEOSGeometry *joined, skein_
 static skein_status make_walls(reader *reader, skein_walls **walls, skein_error *error) {
     GEOSGeometry *joined = join_polygons(reader);
     if (!joined)
-        return sk_fail(error, SKEIN_INVALID, "its polygons cannot be joined: %s", reader->complaint);
+        return sk_fail(error, SKEIN_INVALID, "its polygons cannot be joined: %s",
+                       reader->complaint);
     skein_status status = add_rings(reader, joined, error);
     GEOSGeom_destroy_r(reader->geos, joined);
     SKEIN_TRY(status);

@@ -24,7 +24,7 @@ typedef struct sk_frame {
     const char *title; // the model's name
     uint64_t step;
     bool is_numbered; // a CSV trajectory has the column `frame`
-    size_t count; // of agents
+    size_t count;     // of agents
     size_t dim;
     skein_box box;
     skein_lattice lattice; // has no cells in continuous space

@@ -1,4 +1,5 @@
-// Writing a grid's values: as a NumPy array, or as an Esri ASCII raster. skein_grid_read takes both.
+// Writing a grid's values: as a NumPy array, or as an Esri ASCII raster. skein_grid_read takes
+// both.
 #include "output/grid_output.h"
 #include "text/number.h"
 

@@ -28,8 +28,8 @@ skein_status sk_field_for_file(const skein_sim *sim, const char *path, skein_gri
                        sim->model->name);
     if (count > 1 && !longest)
         return sk_fail(error, SKEIN_INVALID,
-                       "cannot tell which field %s is for: put one of %s into the file's name", path,
-                       names.text);
+                       "cannot tell which field %s is for: put one of %s into the file's name",
+                       path, names.text);
     if (grid->dim == 2 || sk_has_ending(path, ".npy")) return SKEIN_OK;
     return sk_fail(error, SKEIN_INVALID, "cannot write %s: a field in 3D goes to .npy", path);
 }

@@ -73,7 +73,8 @@ static skein_status read_values(const sk_grid_file *source, skein_error *error) 
             gaps++;
     }
     if (gaps)
-        sk_remark(&source->notifier, "warning: %s: %zu cell(s) have no value, and stay as they were",
+        sk_remark(&source->notifier,
+                  "warning: %s: %zu cell(s) have no value, and stay as they were",
                   source->file->name, gaps);
     return SKEIN_OK;
 }

@@ -81,7 +81,7 @@ static bool throw_agent(scatter *scatter, size_t agent) {
     const skein_parts *parts = &sim->parts;
     bool is_disc = scatter->diameter > 0;
     size_t clashed = 0;
-    for (uint64_t throw = 0; throw < MOST_THROWS && clashed < MOST_CLASHES; throw++) {
+    for (uint64_t throw = 0; throw < MOST_THROWS && clashed < MOST_CLASHES; throw ++) {
         skein_bits bits = skein_random((skein_dice){sim->desc.seed, agent, throw}, PLACE);
         skein_xy point = {parts->origin[0] + skein_fraction(bits.a, bits.b) * parts->box.size[0],
                           parts->origin[1] + skein_fraction(bits.c, bits.d) * parts->box.size[1]};

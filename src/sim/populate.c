@@ -17,7 +17,7 @@ typedef struct population {
     const sk_agents *table;        // NULL if the agents start at random
     SK_ARRAY(listed_agent) listed; // those of the table, if the model has fields of its own
 
-    sk_places places;              // in a plan, where each agent of all ranks starts
+    sk_places places; // in a plan, where each agent of all ranks starts
 
     // The species that is being created.
     const sk_species *species;
@@ -94,8 +94,10 @@ static void place_in_plan(const skein_view *view) {
         population->places.items + species->first + species->skipped + view->index;
     size_t real_size = population->sim->model->real_size;
     for (size_t row = 0; row < view->count; row++) {
-        sk_real_put(skein_column(view, population->position_term, 0), real_size, row, places[row].x);
-        sk_real_put(skein_column(view, population->position_term, 1), real_size, row, places[row].y);
+        sk_real_put(skein_column(view, population->position_term, 0), real_size, row,
+                    places[row].x);
+        sk_real_put(skein_column(view, population->position_term, 1), real_size, row,
+                    places[row].y);
     }
 }
 

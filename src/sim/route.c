@@ -89,7 +89,8 @@ static exit_area area_from(skein_walls_info exits, size_t first) {
     const skein_wall *walls = exits.walls;
     exit_area area = {{walls[first].from, walls[first].from}, first};
     for (; area.end < exits.count && walls[area.end].outline == walls[first].outline; area.end++)
-        area.box = sk_rectangle_union(area.box, (sk_rectangle){walls[area.end].to, walls[area.end].to});
+        area.box =
+            sk_rectangle_union(area.box, (sk_rectangle){walls[area.end].to, walls[area.end].to});
     return area;
 }
 
@@ -170,7 +171,8 @@ skein_status skein_route_add(const skein_parts *parts, const skein_grid_desc *de
                              skein_grid *grid) {
     skein_sim *sim = parts->sim;
     if (!parts->walls || !parts->exits)
-        return skein_refuse(parts, "it needs %s: give --set %s=FILE, with polygons in WKT or GeoJSON",
+        return skein_refuse(parts,
+                            "it needs %s: give --set %s=FILE, with polygons in WKT or GeoJSON",
                             parts->walls ? "exits" : "a plan", parts->walls ? "exits" : "plan");
     skein_walls_info walls = skein_walls_describe(parts->walls);
     if (fmin(parts->box.size[0], parts->box.size[1]) <= 2 * parts->radius)

@@ -183,7 +183,8 @@ static bool chooses_variant(const char *text) {
     char key[64];
     snprintf(key, sizeof key, "%.*s", (int)strcspn(text, "="), text);
     const char *name = sk_trim(key);
-    return strcasecmp(name, "dim") == 0 || strcasecmp(name, "precision") == 0 || strcasecmp(name, "plan") == 0;
+    return strcasecmp(name, "dim") == 0 || strcasecmp(name, "precision") == 0 ||
+           strcasecmp(name, "plan") == 0;
 }
 
 static skein_status choose_variant(skein_sim *sim, skein_error *error) {

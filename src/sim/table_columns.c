@@ -21,7 +21,8 @@ static bool add_column(skein_sim *sim, sk_table_column column) {
 
 skein_status sk_table_columns_note(skein_sim *sim, const sk_agents *table, skein_error *error) {
     for (size_t i = 0; i < sim->own_count; i++) {
-        sk_table_column column = {sim->own_names[i], table->places[SK_OWN + i], HUGE_VAL, -HUGE_VAL};
+        sk_table_column column = {sim->own_names[i], table->places[SK_OWN + i], HUGE_VAL,
+                                  -HUGE_VAL};
         if (!column.place) continue;
         for (size_t agent = 0; agent < table->count; agent++) {
             column.low = fmin(column.low, sk_agent_row(table, agent)[column.place]);

@@ -22,9 +22,9 @@ typedef struct sk_text {
     const skein_allocator *allocator;
     const char *name; // for messages
     FILE *stream;
-    size_t number;     // of the last line read, from 1
-    sk_bytes line;     // that line, ending in a zero byte
-    bool after_return; // it ended in CR, so an LF that follows is part of the same line end
+    size_t number;       // of the last line read, from 1
+    sk_bytes line;       // that line, ending in a zero byte
+    bool after_return;   // it ended in CR, so an LF that follows is part of the same line end
     bool has_long_lines; // they may be over SK_LONGEST_LINE, as the caller limits the whole file
     bool is_utf16;
     iconv_t converter;      // from UTF-16 to UTF-8
