@@ -10,9 +10,8 @@ library_options = {
   'include_directories': [public_headers, private_headers],
   'gnu_symbol_visibility': 'hidden',
 }
-# Without the second flag, a call to an exported function could not be inlined even in its own file.
-library_flags = ['-DSK_VERSION="@0@"'.format(meson.project_version())]
-library_flags += cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt')
+# Without the first flag, a call to an exported function could not be inlined even in its own file.
+library_flags = cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt')
 
 support = static_library('support', support_sources, pic: true, kwargs: library_options)
 core_dependencies = [math, threads, hwloc]

@@ -14,7 +14,14 @@
 #define SKEIN_INLINE static inline __attribute__((always_inline, unused))
 #define SKEIN_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
-// The library's version, such as "0.1.0".
+// The version of these headers. SKEIN_VERSION is one number that grows with it, for use in #if.
+#define SKEIN_VERSION_MAJOR 0
+#define SKEIN_VERSION_MINOR 1
+#define SKEIN_VERSION_PATCH 0
+#define SKEIN_VERSION \
+    (SKEIN_VERSION_MAJOR * 10000 + SKEIN_VERSION_MINOR * 100 + SKEIN_VERSION_PATCH)
+
+// The version of the library that is running, such as "0.1.0".
 SKEIN_API const char *skein_version(void);
 
 // ---- Errors ----

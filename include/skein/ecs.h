@@ -12,7 +12,8 @@
 typedef struct skein_world skein_world;
 typedef struct skein_query skein_query;
 
-// Handles. All zero is null. A dead entity's handle never comes back to life.
+// Handles. All zero is null. A dead entity's handle never comes back to life, unless the world is
+// reset or a snapshot is loaded.
 typedef struct skein_entity {
     uint64_t bits;
 } skein_entity;
@@ -25,7 +26,7 @@ typedef struct skein_observer {
     uint64_t id;
 } skein_observer;
 
-#define SKEIN_MAX_COMPONENTS 2047 // with interfaces and kinds of link
+#define SKEIN_MAX_COMPONENTS 2047 // with interfaces, and kinds of link and of event
 #define SKEIN_MAX_FIELDS 32       // of a component
 #define SKEIN_MAX_TERMS 16        // of a query
 #define SKEIN_MAX_COLUMNS 64      // the fields of all of a query's terms
@@ -55,8 +56,7 @@ SKEIN_API SKEIN_PRINTF(3, 4) skein_status
     skein_world_fail(skein_world *world, skein_status status, const char *format, ...);
 
 // Drops all entities and resources and rewinds the clock, so that handles start over as in a new
-// world. Components, queries and observers stay; observers are not called. Fails with SKEIN_BUSY
-// while the world has a skein_sync.
+// world. Components, queries and observers stay; observers are not called.
 SKEIN_API skein_status skein_world_reset(skein_world *world);
 
 // Gives back the memory that entities and commands no longer use.
@@ -139,8 +139,9 @@ typedef struct skein_component_desc {
     bool host_owned;      // the value is a `void *` to the host's object; give no size or fields
     const skein_fulfilment *fulfils;
     size_t fulfil_count;
-    // For an opaque value that owns memory. It must survive being moved with memcpy, and its
-    // default must own nothing. Those that give false have failed, and left nothing to destroy.
+    // For an opaque value that owns memory. Unless `construct` and `move` below are given, it must
+    // survive being moved with memcpy, and its default must own nothing. `copy` and `load` make a
+    // value where there is none; if they give false, they have left nothing to destroy.
     void (*destroy)(void *value, void *data);
     bool (*copy)(void *to, const void *from, void *data);
     bool (*save)(const void *value, skein_stream out, void *data);
@@ -149,6 +150,13 @@ typedef struct skein_component_desc {
     // sizeof(skein_field) and sizeof(skein_fulfilment), so that those structs can grow. The macros
     // below set them; 0 means their sizes in the first release.
     size_t field_stride, fulfil_stride;
+    // Further hooks, as for a C++ class; neither may fail, and workers may call them on different
+    // values at once. `construct` makes the default value, and takes the place of `defaults`.
+    // `move` makes `to` from `from`, which it leaves fit to be destroyed. It needs `construct`, and
+    // an alignment of at most 64. Calls and commands move from the value that they are given, which
+    // must lie outside the world, and which the caller destroys in any case.
+    void (*construct)(void *value, void *data);
+    void (*move)(void *to, void *from, void *data);
 } skein_component_desc;
 
 // An interface names fields that any component may supply, or combines other interfaces, whose
@@ -174,8 +182,8 @@ SKEIN_API skein_status skein_interface_register(skein_world *world,
 // Null if there is none of that name.
 SKEIN_API skein_component skein_component_find(const skein_world *world, const char *name);
 
-// The schema of a component, an interface or a kind of link, with all defaults filled in; NULL if
-// the handle is unknown. The world owns it, and it lasts as long.
+// The schema of a component, an interface, or a kind of link or event, with all defaults filled in;
+// NULL if the handle is unknown. The world owns it, and it lasts as long.
 SKEIN_API const skein_component_desc *skein_component_describe(const skein_world *world,
                                                                skein_component component);
 
@@ -227,7 +235,8 @@ SKEIN_API skein_status skein_remove(skein_world *world, skein_entity entity,
 SKEIN_API bool skein_alive(const skein_world *world, skein_entity entity);
 SKEIN_API bool skein_has(const skein_world *world, skein_entity entity, skein_component component);
 
-// Copies the component's fields into a struct. False if the entity is dead or lacks it.
+// Copies the bytes of the component's fields into a struct, which then owns nothing. False if the
+// entity is dead or lacks it.
 SKEIN_API bool skein_get(const skein_world *world, skein_entity entity, skein_component component,
                          void *value);
 
@@ -261,13 +270,30 @@ SKEIN_API const char *skein_name(const skein_world *world, skein_entity entity);
 // Follows a path such as "arm/hand" down from `parent`, or from the roots if that is null.
 SKEIN_API skein_entity skein_find(const skein_world *world, skein_entity parent, const char *path);
 
+// ---- Prefabs: entities that serve as patterns for others ----
+
+// Gives an entity and its present descendants the tag "Prefab", which it registers at first use.
+// Queries and systems pass over entities with that tag, unless their terms or filter name it.
+SKEIN_API skein_status skein_make_prefab(skein_world *world, skein_entity root);
+
+// Copies a prefab and its descendants, all or none, without that tag. The copies have the same
+// values, the same links to targets and, but for the root, the same names. A reference or a link to
+// a part of the prefab leads to that part's copy. skein_defer_clone does the same with a prefab.
+// `instance` may be NULL.
+SKEIN_API skein_status skein_instantiate(skein_world *world, skein_entity prefab,
+                                         skein_entity *instance);
+
 // ---- Resources: the one value of a component that belongs to the world itself ----
 
 // Creates or overwrites it; `value` is as in skein_set.
 SKEIN_API skein_status skein_resource_set(skein_world *world, skein_component component,
                                           const void *value);
 
-// The struct, or NULL. It stays in place until the world is reset or a snapshot is loaded.
+// Destroys it, if it exists. Fails with SKEIN_BUSY while a system or a schedule lists it.
+SKEIN_API skein_status skein_resource_remove(skein_world *world, skein_component component);
+
+// The struct, or NULL. It stays in place until it is removed, the world is reset or a snapshot is
+// loaded.
 SKEIN_API void *skein_resource(const skein_world *world, skein_component component);
 
 // ---- Views: the rows that a callback works on ----
@@ -287,6 +313,9 @@ typedef struct skein_view {
     struct sk_context *context;   // the engine's
     // Up to the first null component, or SKEIN_MAX_TERMS. May be NULL if there are none.
     const struct skein_term *terms;
+    // From the end of the step in which the system last ran to the end of this one. That is `dt`
+    // for a system that runs at every step, and outside systems.
+    double elapsed;
 } skein_view;
 
 typedef void skein_view_fn(const skein_view *view);
@@ -359,6 +388,9 @@ SKEIN_API void skein_defer_set(const skein_view *view, size_t row, skein_entity 
                                skein_component component, const void *value);
 SKEIN_API void skein_defer_remove(const skein_view *view, size_t row, skein_entity entity,
                                   skein_component component);
+
+// If the parent dies by an earlier one of the waiting commands, the child is destroyed, as it would
+// have been by a later one.
 SKEIN_API void skein_defer_set_parent(const skein_view *view, size_t row, skein_entity child,
                                       skein_entity parent);
 
@@ -370,7 +402,8 @@ enum {
     SKEIN_WRITE = 1,    // and read
     SKEIN_OPTIONAL = 2, // a term that an entity need not have
     SKEIN_SHARED = 4,   // a resource that workers write at once, each in different places
-    SKEIN_REDUCE = 8    // a resource that receives the total of skein_reduce
+    SKEIN_REDUCE = 8,   // a resource that receives the total of skein_reduce
+    SKEIN_SEND = 16     // a kind of event among the resources, for skein_send
 };
 
 typedef struct skein_term {
@@ -419,7 +452,8 @@ SKEIN_API skein_status skein_query_sort(skein_query *query, skein_component comp
 typedef struct skein_batch_desc {
     size_t size;
     size_t count;
-    skein_entity prototype; // if not null, each entity starts as a copy of its components
+    // If not null, each entity starts as a copy of its components. A prefab must have no children.
+    skein_entity prototype;
     skein_component components[SKEIN_MAX_TERMS];
     skein_view_fn *fill; // gets the new rows, with `components` as its terms and index from 0
     void *data;
@@ -456,13 +490,13 @@ SKEIN_API void skein_unobserve(skein_world *world, skein_observer observer);
 
 // ---- Snapshots ----
 
-// Writes all entities, values, links, names and resources, and the clock.
+// Writes all entities, values, links, names, resources and events, and the clock.
 SKEIN_API skein_status skein_snapshot_write(skein_world *world, skein_stream out);
 
 // Replaces those with a snapshot's, or fails and changes nothing. Components are matched by name,
 // and fields by name and type; fields that the snapshot lacks get their defaults. Host-owned
-// components come back with no object. Observers are not called. Fails with SKEIN_BUSY while the
-// world has a skein_sync.
+// components come back with no object. Observers are not called. The handles that were given out
+// after the snapshot was made will be given out again.
 SKEIN_API skein_status skein_snapshot_read(skein_world *world, skein_stream in);
 
 // Keeps one of `shares` about equal shares of the entities, counted from 0, and takes no memory for
@@ -480,9 +514,10 @@ SKEIN_API skein_status skein_snapshot_load(skein_world *world, const void *bytes
 // A new world with the same components and all that a snapshot holds, but no queries or observers.
 SKEIN_API skein_status skein_world_clone(skein_world *world, skein_world **clone);
 
-// A hash of the handles, values, parents, names, resources and step. It does not depend on the
-// order of rows or of registration, nor on how components are stored. All bytes of an opaque field
-// count, padding too: list a struct's members as fields, or zero it before filling it in.
+// A hash of the handles, values, links, parents, names, resources, events and step. It does not
+// depend on the order of rows or of registration, nor on how components are stored. All bytes of an
+// opaque field count, padding too: list a struct's members as fields, or zero it before filling it
+// in.
 SKEIN_API uint64_t skein_world_hash(const skein_world *world);
 
 #endif

@@ -1,5 +1,5 @@
 // Links between entities: a robot that is docked at a charger, or a network of contacts. See
-// docs/ecs.md. The rules on threads at the top of ecs.h hold here too.
+// docs/links.md. The rules on threads at the top of ecs.h hold here too.
 //
 // A link has a kind, leads from a source to a target, and may carry a value. A pair has at most one
 // link of a kind in each direction. A link goes when either end dies, and a clone gets no links.

@@ -17,13 +17,38 @@ typedef struct skein_placement {
     float matrix[3][4];
 } skein_placement;
 
+// The same in double precision: the components "Transform64" and "Placement64". Floats cannot tell
+// two points 0.2 m apart at the distance of the earth's centre.
+typedef struct skein_transform64 {
+    double x, y, z;
+    double qx, qy, qz, qw;
+    double sx, sy, sz;
+} skein_transform64;
+
+typedef struct skein_placement64 {
+    double matrix[3][4];
+} skein_placement64;
+
 typedef struct skein_transforms {
     skein_component transform, placement;
 } skein_transforms;
 
-// Registers the two components, unless the world has them, and adds the system "transforms" in
-// `phase`. It computes the Placement of every entity that has both, in parallel, from its Transform
-// and the Placement of its nearest ancestor that has one.
+typedef struct skein_transforms_desc {
+    size_t size;
+    bool double_precision;
+    const char *name; // of the system; default "transforms", or "transforms64"
+    int phase;        // these three as in skein_system_desc
+    uint64_t every, offset;
+} skein_transforms_desc;
+
+// Registers the two components, unless the world has them, and adds a system. That computes the
+// placement of every entity that has both, in parallel, from its transform and the placement of its
+// nearest ancestor that has one. `desc` may be NULL.
+SKEIN_API skein_status skein_transforms_add_with(skein_schedule *schedule,
+                                                 const skein_transforms_desc *desc,
+                                                 skein_transforms *components);
+
+// The same with only a phase.
 SKEIN_API skein_status skein_transforms_add(skein_schedule *schedule, int phase,
                                             skein_transforms *components);
 

@@ -65,12 +65,18 @@ typedef struct skein_system_desc {
     bool exclusive; // on that thread, alone, after earlier commands; with no terms it may change
                     // the world
 
-    // Called with no rows by skein_system_add and skein_schedule_destroy; they may change the
-    // world.
+    // Called with no rows when the system is added, and when it is removed or its schedule is
+    // destroyed. They may change the world.
     skein_view_fn *initialize, *finalize;
+
+    uint64_t offset; // below `every`: it runs that many steps after each multiple
 } skein_system_desc;
 
 SKEIN_API skein_status skein_system_add(skein_schedule *schedule, const skein_system_desc *desc);
+
+// Finalises a system and frees it, between steps. Refused while another's `before` or `after` names
+// it.
+SKEIN_API skein_status skein_system_remove(skein_schedule *schedule, const char *name);
 
 // Takes effect from the next step.
 SKEIN_API skein_status skein_system_enable(skein_schedule *schedule, const char *name,
@@ -131,7 +137,7 @@ typedef struct skein_system_info {
 SKEIN_API void skein_system_describe_sized(const skein_schedule *schedule, size_t index,
                                            skein_system_info *info, size_t size);
 
-// Systems are numbered from 0 in the order added.
+// The systems that it has now are numbered from 0, in the order added.
 SKEIN_INLINE skein_system_info skein_system_describe(const skein_schedule *schedule, size_t index) {
     skein_system_info info;
     skein_system_describe_sized(schedule, index, &info, sizeof info);

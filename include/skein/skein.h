@@ -4,6 +4,8 @@
 
 #include "base.h"
 #include "ecs.h"
+#include "events.h"
+#include "feed.h"
 #include "grid.h"
 #include "jobs.h"
 #include "lattice.h"

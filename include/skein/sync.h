@@ -13,14 +13,20 @@ typedef struct skein_sync skein_sync;
 typedef struct skein_sync_desc {
     size_t size;
     uint32_t peer; // this world's number: not 0, and different on each peer
-    // What travels. All peers list components of the same names and fields, in the same order.
+    // What travels. All peers list components of the same names and fields, in the same order. A
+    // kind of link may stand here: a link travels with its source, if both its ends are
+    // synchronised.
     skein_component components[SKEIN_MAX_SYNCED];
     // Whether a peer that asks for an entity gets it. It must not change the world. Default: no.
     bool (*grant)(skein_entity entity, uint32_t peer, void *data);
     void *data;
 } skein_sync_desc;
 
-// Destroy it before its world is destroyed, reset or loaded from a snapshot. The entities stay.
+// Destroy it before its world. The entities stay.
+//
+// A snapshot holds which entities are synchronised. After the world has loaded one, or is reset,
+// the next delta takes the other peers back too, and the next that is applied restores their
+// entities.
 SKEIN_API skein_status skein_sync_create(skein_world *world, const skein_sync_desc *desc,
                                          skein_sync **sync);
 SKEIN_API void skein_sync_destroy(skein_sync *sync);
@@ -61,6 +67,10 @@ SKEIN_API skein_status skein_sync_encode(skein_sync *sync, uint64_t since, skein
 // about what that peer does not own (SKEIN_INVALID), changes nothing.
 SKEIN_API skein_status skein_sync_apply(skein_sync *sync, uint32_t peer, const void *bytes,
                                         size_t size);
+
+// For a peer that has left: destroys the entities that it owns, and refuses its further deltas. It
+// may come back under a new number.
+SKEIN_API skein_status skein_sync_drop(skein_sync *sync, uint32_t peer);
 
 // Frees what is kept of deaths and requests up to a tick that all peers have applied.
 SKEIN_API void skein_sync_forget(skein_sync *sync, uint64_t tick);

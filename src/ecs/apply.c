@@ -165,14 +165,27 @@ static void count_dropped(const application *application, const sk_segment_work 
 static void drop(const application *application, const sk_segment_work *work, sk_command *command) {
     skein_world *world = application->world;
     skein_value single;
-    sk_values_destroy(world, sk_command_values(command, &single));
-    if (sk_is_birth(command)) {
-        // A clone whose copy hook failed has freed its handle already.
-        skein_entity entity = sk_resolve(world, sk_young_of(command));
-        if (sk_entity_by_index(world, sk_index_of(entity)).bits == entity.bits)
-            sk_handle_release(world, sk_index_of(entity));
-    }
+    sk_values_destroy(world, sk_command_values(command, &single), false);
+    if (sk_is_birth(command))
+        sk_handle_release_if_taken(world, sk_resolve(world, sk_young_of(command)));
     count_dropped(application, work, 1);
+}
+
+static skein_status set_parent(skein_world *world, const sk_command *command) {
+    skein_entity parent = command->other;
+    if (!parent.bits || sk_record_of(world, parent))
+        return sk_entity_set_parent(world, command->entity, parent);
+    bool has_just_died = command->component;
+    if (!has_just_died) return SKEIN_NOT_FOUND;
+    sk_entity_destroy(world, command->entity);
+    return SKEIN_OK;
+}
+
+static skein_status clone(skein_world *world, skein_entity prototype, skein_entity entity) {
+    if (sk_is_prefab(world, prototype)) return sk_instantiate(world, prototype, entity);
+    SKEIN_TRY(sk_entity_clone(world, prototype, entity));
+    sk_notify_all(world, entity, SKEIN_ON_ADD);
+    return SKEIN_OK;
 }
 
 static skein_status carry_out(skein_world *world, const sk_command *command) {
@@ -180,14 +193,12 @@ static skein_status carry_out(skein_world *world, const sk_command *command) {
     if (command->verb != SK_CREATE && !sk_record_of(world, entity)) return SKEIN_NOT_FOUND;
     switch ((sk_verb)command->verb) {
     case SK_CREATE: return sk_entity_create(world, command->value, command->component, &entity);
-    case SK_CLONE: return sk_entity_clone(world, entity, command->other);
+    case SK_CLONE: return clone(world, entity, command->other);
     case SK_SET:
         return sk_entity_set(world, entity, sk_component_at(world, command->component),
                              command->value);
     case SK_REMOVE: return sk_entity_remove(world, entity, command->component);
-    case SK_SET_PARENT:
-        if (command->other.bits && !sk_record_of(world, command->other)) return SKEIN_NOT_FOUND;
-        return sk_entity_set_parent(world, entity, command->other);
+    case SK_SET_PARENT: return set_parent(world, command);
     case SK_DESTROY: sk_entity_destroy(world, entity); break;
     }
     return SKEIN_OK;
@@ -198,7 +209,11 @@ static void run_alone(application *application, sk_segment_work *work) {
     sk_command *command = work->plan.begin++;
     sk_resolve_command(application->world, command);
     skein_status status = carry_out(application->world, command);
-    if (status == SKEIN_OK) return;
+    if (status == SKEIN_OK) {
+        skein_value single;
+        sk_values_destroy(application->world, sk_command_values(command, &single), true);
+        return;
+    }
     drop(application, work, command);
     if (status != SKEIN_NOT_FOUND && status != SKEIN_INVALID) application->status = status;
 }

@@ -83,7 +83,8 @@ static bool plan_creation(planner *planner, sk_command *command) {
 static inline bool plan_clone(planner *planner, sk_command *command, const subject *prototype) {
     command->other = sk_resolve(planner->world, command->other);
     if (prototype->table) {
-        if (prototype->is_written) return false;
+        if (prototype->is_written || sk_holds_prefabs(planner->world, prototype->table))
+            return false;
         if (sk_has_sparse_values(planner->world, sk_index_of(prototype->entity))) return false;
         return plan_birth(planner, command, prototype->table);
     }
@@ -106,11 +107,12 @@ static inline bool plan_death(planner *planner, sk_command *command, subject *su
 }
 
 // A row that leaves a watched table takes its chunk's ticks along, and those must be as all earlier
-// commands left them.
+// commands left them. Move hooks cannot be called on the rows that a plan has taken and not filled.
 static bool plan_move(planner *planner, sk_command *command, subject *subject) {
     sk_plan *plan = &planner->plan;
     const sk_edge *edge = sk_edge_find(planner->world, subject->table, command->component);
     if (!edge || subject->table->watched || edge->to->watched) return false;
+    if (subject->table->has_move_hooks) return false;
     sk_table_change *from = change_of(plan, subject->table);
     sk_table_change *to = change_of(plan, edge->to);
     if (!from || !to) return false;

@@ -37,6 +37,13 @@ static skein_status prepare(skein_world *world, batch *batch) {
     if (desc->prototype.bits) {
         SKEIN_TRY(sk_check_alive(world, desc->prototype));
         components = sk_table_at(world, sk_record_of(world, desc->prototype)->table)->components;
+        if (sk_is_prefab(world, desc->prototype)) {
+            if (skein_first_child(world, desc->prototype).bits)
+                return sk_world_fail(
+                    world, SKEIN_INVALID,
+                    "a batch cannot copy a prefab's children: use skein_instantiate");
+            sk_mask_toggle(&components, world->prefab_id);
+        }
     }
     SKEIN_TRY(sk_handles_reserve(world, desc->count));
     SKEIN_TRY(read_terms(world, batch, &components));
@@ -61,13 +68,24 @@ static void fill_columns(const skein_world *world, const batch *batch, size_t be
         sk_place place = {0};
         if (prototype.bits) place = sk_place_of(world, sk_index_of(prototype), column->component);
         sk_table_fill(table, i, begin, end,
-                      place.table ? sk_field_at(place, column->field) : column->initial);
+                      place.table ? sk_field_at(place, column->field) : sk_column_default(column));
     }
     sk_stamp_rows(table, begin, end, world->store.tick);
 }
 
+// For the values in a row that do not come from the prototype.
+static void call_constructors(const skein_world *world, const batch *batch, size_t row) {
+    for (size_t i = 1; i < batch->table->column_count; i++) {
+        const sk_column *column = &batch->table->columns[i];
+        if (column->desc->construct &&
+            !skein_has(world, batch->desc.prototype, (skein_component){column->component}))
+            sk_make_default(column->desc, sk_value_at(batch->table, row, i));
+    }
+}
+
 // Gives an entity the values that are not in its row, or that cannot be copied bytewise.
 static skein_status finish_entity(skein_world *world, const batch *batch, skein_entity entity) {
+    call_constructors(world, batch, sk_record_of(world, entity)->row);
     if (batch->desc.prototype.bits)
         SKEIN_TRY(sk_finish_clone(world, batch->desc.prototype, entity));
     for (size_t i = 0; i < batch->term_count; i++) {
@@ -84,9 +102,8 @@ static skein_status finish_entity(skein_world *world, const batch *batch, skein_
 static skein_status add_entities(skein_world *world, batch *batch, uint32_t count) {
     sk_table *table = batch->table;
     skein_entity prototype = batch->desc.prototype;
-    bool needs_finishing = batch->has_sparse_terms;
-    if (prototype.bits)
-        needs_finishing |= table->has_hooks || sk_has_sparse_values(world, sk_index_of(prototype));
+    bool needs_finishing = batch->has_sparse_terms || table->has_hooks;
+    if (prototype.bits) needs_finishing |= sk_has_sparse_values(world, sk_index_of(prototype));
     uint32_t first = sk_rows_add(world, table, count);
     fill_columns(world, batch, first, first + count);
     for (uint32_t row = first; row < first + count; row++) {

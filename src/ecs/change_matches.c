@@ -92,7 +92,7 @@ static void empty_table(skein_world *world, sk_table *table) {
 static void move_table(skein_world *world, sk_table *from, uint32_t id) {
     sk_table *to = sk_table_toggled(world, from, id);
     size_t first = sk_rows_add(world, to, from->count);
-    sk_table_copy_all(to, first, from, world->store.tick);
+    sk_table_move_all(to, first, from, world->store.tick);
     sk_rows_record(world, to, first, to->count);
     empty_table(world, from);
 }

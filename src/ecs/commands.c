@@ -36,19 +36,19 @@ void sk_commands_clear(sk_commands *commands) {
     sk_arena_rewind(&commands->values);
 }
 
-void sk_values_destroy(const skein_world *world, sk_values values) {
+void sk_values_destroy(const skein_world *world, sk_values values, bool were_taken) {
     for (size_t i = 0; i < values.count; i++) {
         const skein_value *value = &values.items[i];
-        const sk_component *component = sk_component_of(world, value->component);
-        if (component && component->desc.destroy && value->value)
-            component->desc.destroy((void *)value->value, component->desc.data);
+        const skein_component_desc *desc = &sk_component_at(world, value->component.id)->desc;
+        if (value->value && desc->destroy && (desc->move || !were_taken))
+            desc->destroy((void *)value->value, desc->data);
     }
 }
 
 void sk_commands_discard(skein_world *world, sk_commands *commands) {
     SK_EACH (const sk_command, command, commands->list) {
         skein_value single;
-        sk_values_destroy(world, sk_command_values(command, &single));
+        sk_values_destroy(world, sk_command_values(command, &single), false);
     }
     sk_commands_clear(commands);
 }
@@ -179,7 +179,7 @@ static void *allocate_in_buffer(const skein_view *view, size_t size, size_t alig
     return memory;
 }
 
-// Copies a value into the buffer, and points `value` at the copy.
+// Copies a value's bytes into the buffer, and points `value` at the copy.
 static inline bool keep_value(const skein_view *view, skein_value *value) {
     const skein_component_desc *desc = find_component(view, value->component);
     if (!desc) return false;
@@ -207,15 +207,26 @@ static skein_value *keep_values(const skein_view *view, const skein_value *value
     return kept;
 }
 
-// A command owns its values from the call on, so one that cannot be recorded destroys them.
+// A command owns its values from the call on. So one that has been recorded moves those that have a
+// hook for it into `kept`, and one that could not be, for which that is NULL, destroys the others.
+static inline void take_values(const skein_world *world, const skein_value *kept,
+                               const skein_value *given, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const sk_component *component = sk_component_of(world, given[i].component);
+        if (!component || !component->desc.destroy || !given[i].value) continue;
+        const skein_component_desc *desc = &component->desc;
+        if (kept && desc->move)
+            desc->move((void *)kept[i].value, (void *)given[i].value, desc->data);
+        if (!kept && !desc->move) desc->destroy((void *)given[i].value, desc->data);
+    }
+}
+
 skein_entity skein_defer_create(const skein_view *view, size_t row, const skein_value *values,
                                 size_t count) {
     skein_value *kept = keep_values(view, values, count);
     sk_command *command = kept ? record(view, row, SK_CREATE, (skein_entity){0}) : NULL;
-    if (!command) {
-        sk_values_destroy(view->world, (sk_values){values, count});
-        return (skein_entity){0};
-    }
+    take_values(view->world, command ? kept : NULL, values, count);
+    if (!command) return (skein_entity){0};
     command->value = kept;
     command->component = (uint16_t)count;
     command->entity = take_stand_in(view->context->commands);
@@ -250,10 +261,8 @@ void skein_defer_set(const skein_view *view, size_t row, skein_entity entity,
     skein_value kept = {component, value};
     bool is_kept = sk_view_takes_commands(view) && keep_value(view, &kept);
     sk_command *command = is_kept ? record(view, row, SK_SET, entity) : NULL;
-    if (!command) {
-        sk_values_destroy(view->world, (sk_values){&kept, 1});
-        return;
-    }
+    take_values(view->world, command ? &kept : NULL, &(skein_value){component, value}, 1);
+    if (!command) return;
     command->component = (uint16_t)component.id;
     command->value = (void *)kept.value;
 }
@@ -268,5 +277,7 @@ void skein_defer_remove(const skein_view *view, size_t row, skein_entity entity,
 void skein_defer_set_parent(const skein_view *view, size_t row, skein_entity child,
                             skein_entity parent) {
     sk_command *command = record(view, row, SK_SET_PARENT, child);
-    if (command) command->other = parent;
+    if (!command) return;
+    command->other = parent;
+    command->component = sk_is_stand_in(parent) || sk_record_of(view->world, parent);
 }

@@ -27,7 +27,8 @@ typedef struct sk_command {
     };
     uint32_t sequence;  // its place in the buffer, which orders the commands of one row
     uint16_t row;       // in the view
-    uint16_t component; // for SK_CREATE, the number of values
+    uint16_t component; // for SK_CREATE, the number of values; for SK_SET_PARENT, 1 if the parent
+                        // had not died when the command was given
     uint8_t verb, scope;
 
     // Filled in by apply_plan.c.
@@ -118,7 +119,8 @@ static inline skein_entity sk_young_of(const sk_command *command) {
     return command->verb == SK_CLONE ? command->other : command->entity;
 }
 
-// Calls the destroy hook on each of the values that has one.
-void sk_values_destroy(const skein_world *world, sk_values values);
+// Calls the destroy hook on a command's values: on all that have one, or, if the world has taken
+// them over, on what is left of those that it has moved from.
+void sk_values_destroy(const skein_world *world, sk_values values, bool were_taken);
 
 #endif

@@ -68,7 +68,8 @@ static const char *layout_fault(const skein_component_desc *desc) {
 }
 
 static const char *hooks_fault(const skein_component_desc *desc) {
-    bool has_hooks = desc->destroy || desc->copy || desc->save || desc->load;
+    bool has_hooks =
+        desc->destroy || desc->copy || desc->save || desc->load || desc->construct || desc->move;
     if (desc->host_owned) {
         // A null default is what skein_component_describe gives, and that can be registered again.
         const void *no_object = NULL;
@@ -79,6 +80,8 @@ static const char *hooks_fault(const skein_component_desc *desc) {
     if (!has_hooks) return NULL;
     if (!desc->destroy || !desc->save != !desc->load)
         return "needs `destroy` with any hook, and `save` with `load`";
+    if (desc->move && (!desc->construct || desc->alignment > SK_LINE))
+        return "has `move`, so it needs `construct` and an alignment of at most 64";
     if (!desc->field_count) return desc->value_size ? NULL : "has hooks, so it needs a size";
     const skein_field *field = desc->fields;
     bool is_number = field->type != SKEIN_OPAQUE && field->size == sk_type_size(field->type);
@@ -228,6 +231,7 @@ void sk_component_publish(skein_world *world, sk_component *component, skein_com
 void sk_component_delete(skein_world *world, sk_component *component) {
     if (!component) return;
     sk_release(&world->allocator, component->suppliers);
+    sk_release(&world->allocator, component->readers);
     sk_arena_release(&world->allocator, &component->memory);
     sk_delete(&world->allocator, component, sizeof *component);
 }

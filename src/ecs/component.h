@@ -1,5 +1,5 @@
-// What a world knows of a component, an interface or a kind of link. The three share one range of
-// ids, so that filters, observers and declared access treat them alike.
+// What a world knows of a component, an interface, a kind of link or a kind of event. They share
+// one range of ids, so that filters, observers and declared access treat them alike.
 #ifndef SK_COMPONENT_H
 #define SK_COMPONENT_H
 
@@ -37,8 +37,12 @@ typedef struct sk_component {
     _Atomic uint64_t link_version;      // see sk_links_version
     uint32_t parts[SKEIN_MAX_TERMS];    // a combined interface's plain ones; else only its own id
     size_t part_count;
-    SK_ARRAY(sk_supplier) suppliers; // of a plain interface, by ascending id
-    sk_arena memory;                 // holds all that `desc` and `link` point to
+    const struct skein_event_desc *event; // NULL unless it is a kind of event
+    uint32_t event_index;                 // its place among the world's kinds of event
+    SK_ARRAY(uint64_t) readers;           // of those events: the keys of systems; see events.h
+    size_t resource_users;                // the systems and schedules that list its resource
+    SK_ARRAY(sk_supplier) suppliers;      // of a plain interface, by ascending id
+    sk_arena memory;                      // holds all that `desc`, `link` and `event` point to
 } sk_component;
 
 // Whether more must be done than to copy or forget a value, when it comes or goes.
@@ -51,9 +55,33 @@ static inline bool sk_is_observed(const sk_component *component, skein_event eve
     return component->observed >> event & 1;
 }
 
-// Whether entities can have it, which they cannot an interface or a kind of link.
+// Whether it is a component in the strict sense, which entities can have.
 static inline bool sk_is_stored(const sk_component *component) {
-    return !component->is_interface && !component->link;
+    return !component->is_interface && !component->link && !component->event;
+}
+
+// These make a value at `to`, where there is none: the default; and a caller's value, whose
+// resources it takes over.
+static inline void sk_make_default(const skein_component_desc *desc, void *to) {
+    if (desc->construct)
+        desc->construct(to, desc->data);
+    else
+        memcpy(to, desc->defaults, desc->value_size);
+}
+
+static inline void sk_take_value(const skein_component_desc *desc, void *to, const void *value) {
+    if (value == desc->defaults)
+        sk_make_default(desc, to);
+    else if (desc->move)
+        desc->move(to, (void *)value, desc->data);
+    else
+        memcpy(to, value, desc->value_size);
+}
+
+// Moves a value that has a move hook, and ends what is left of it at `from`.
+static inline void sk_relocate(const skein_component_desc *desc, void *to, void *from) {
+    desc->move(to, from, desc->data);
+    desc->destroy(from, desc->data);
 }
 
 // Whether the archetype tells who has it. Not for an interface.

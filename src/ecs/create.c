@@ -157,7 +157,7 @@ static skein_status unshare_value(skein_world *world, skein_entity prototype, sk
     void *value = sk_field_at(sk_place_of(world, sk_index_of(entity), component->id), 0);
     if (status == SKEIN_OK && desc->copy && desc->copy(value, original, desc->data))
         return SKEIN_OK;
-    memcpy(value, desc->defaults, desc->value_size);
+    sk_make_default(desc, value);
     if (status != SKEIN_OK || desc->host_owned) return status;
     return sk_world_fail(world, SKEIN_FAILED, "'%s' cannot be cloned: its copy hook %s", desc->name,
                          desc->copy ? "failed" : "is missing");
@@ -181,18 +181,17 @@ skein_status sk_finish_clone(skein_world *world, skein_entity prototype, skein_e
 
 skein_status sk_entity_clone(skein_world *world, skein_entity prototype, skein_entity entity) {
     const sk_record *source = sk_record_of(world, prototype);
-    sk_table *table = sk_table_at(world, source->table);
-    if (!sk_table_reserve(&world->allocator, table, (size_t)table->count + 1))
+    sk_table *from = sk_table_at(world, source->table);
+    uint32_t left_out = sk_holds_prefabs(world, from) ? world->prefab_id : 0;
+    sk_table *table = left_out ? sk_table_toggled(world, from, left_out) : from;
+    if (!table || !sk_table_reserve(&world->allocator, table, (size_t)table->count + 1))
         return sk_world_no_memory(world, "an entity");
     uint32_t row = sk_rows_add(world, table, 1);
-    sk_table_copy_row(table, row, table, source->row, 0);
+    sk_table_copy_row(table, row, from, source->row, left_out);
     sk_entity_place(world, entity, table, row);
     if (table->watched) sk_stamp_rows(table, row, row + 1, world->store.tick);
     if (!table->has_hooks && !sk_has_sparse_values(world, sk_index_of(prototype))) return SKEIN_OK;
     skein_status status = sk_finish_clone(world, prototype, entity);
-    if (status == SKEIN_OK)
-        sk_notify_all(world, entity, SKEIN_ON_ADD);
-    else
-        sk_entity_erase(world, entity, false);
+    if (status != SKEIN_OK) sk_entity_erase(world, entity, false);
     return status;
 }

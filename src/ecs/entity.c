@@ -92,6 +92,7 @@ SKEIN_INLINE void move_entity(skein_world *world, sk_record *record, sk_table *t
     sk_table *from = sk_table_at(world, record->table);
     uint32_t row = sk_rows_add(world, to, 1);
     sk_table_copy_row(to, row, from, record->row, component->id);
+    sk_table_finish_move(to, row, from, record->row);
     if (value)
         sk_value_write((sk_place){to, row, to->first_column[component->id]}, &component->desc,
                        value);

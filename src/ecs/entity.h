@@ -10,8 +10,16 @@
 skein_status sk_entity_create(skein_world *world, const skein_value *values, size_t count,
                               skein_entity *entity);
 
-// Brings a reserved handle to life, as a copy of the prototype.
+// Brings a reserved handle to life, as a copy of the prototype that is no prefab. Observers do not
+// hear of it yet. A failure may have freed the handle.
 skein_status sk_entity_clone(skein_world *world, skein_entity prototype, skein_entity entity);
+
+// prefab.c: skein_instantiate, with a reserved handle for the root. A failure may have freed that.
+skein_status sk_instantiate(skein_world *world, skein_entity prefab, skein_entity instance);
+
+static inline bool sk_is_prefab(const skein_world *world, skein_entity entity) {
+    return sk_holds_prefabs(world, sk_table_at(world, sk_record_of(world, entity)->table));
+}
 
 // With its descendants, and the sources that die with any of them.
 void sk_entity_destroy(skein_world *world, skein_entity entity);

@@ -62,6 +62,7 @@ static skein_status expected(const parser *parser, const char *what) {
 
 // Why the test cannot be applied to the component, or NULL.
 static const char *misuse_of(sk_operator test, const sk_component *component) {
+    if (component->event) return "that is a kind of event, which entities do not have";
     if (test == SK_HAS) return NULL;
     if (test == SK_IS_TARGET) return component->link ? NULL : "that is no kind of link";
     if (component->link) return "that is a kind of link, so use an observer";

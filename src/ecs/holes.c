@@ -135,6 +135,8 @@ static void fill_blocks(void *data, size_t begin, size_t end) {
             records[sk_index_of(entity)].row = holes[i];
         }
         sk_table_copy_rows(table, holes, table, sources, count);
+        for (size_t i = 0; table->has_move_hooks && i < count; i++)
+            sk_table_finish_move(table, holes[i], table, sources[i]);
     }
 }
 

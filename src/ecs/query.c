@@ -10,6 +10,10 @@ static skein_status add_term(skein_query *query, size_t index, skein_term term) 
         return sk_world_fail(world, SKEIN_INVALID,
                              "term %zu names component %u, which is not registered", index,
                              term.component.id);
+    if (component->event)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "'%s' is a kind of event: list it among a system's `resources`",
+                             component->desc.name);
     if (term.access & ~(unsigned)(SKEIN_WRITE | SKEIN_OPTIONAL))
         return sk_world_fail(world, SKEIN_INVALID, "term '%s' has a flag that is for resources",
                              component->desc.name);
@@ -154,11 +158,27 @@ static bool bind(const skein_world *world, const sk_component *part, const sk_ta
     return !part->desc.sparse || !part->desc.field_count;
 }
 
+// A query sees prefabs only if it names their tag.
+static bool is_hidden(const skein_query *query, const sk_table *table) {
+    uint32_t tag = query->world->prefab_id;
+    if (!sk_holds_prefabs(query->world, table)) return false;
+    SK_EACH (const sk_operation, operation, query->filter)
+        if (operation->id == tag) return false;
+    for (size_t i = 0; i < query->part_count; i++)
+        if (query->parts[i].component->id == tag) return false;
+    return true;
+}
+
+// Lists the table among the matches if some of its rows may pass. False without memory.
 static bool consider(skein_query *query, sk_table *table) {
     const skein_world *world = query->world;
+    if (is_hidden(query, table)) return true;
     sk_truth truth = sk_filter_evaluate(world, &query->filter, ask_table, table);
     if (!truth.possible) return true;
-    sk_match match = {table, 0, query->bindings.count, truth.sure != 0, true};
+    sk_match match = {.table = table,
+                      .first_binding = query->bindings.count,
+                      .certain = truth.sure != 0,
+                      .direct = true};
     if (!sk_reserve(&world->allocator, query->matches, query->matches.count + 1) ||
         !sk_reserve(&world->allocator, query->occupied, query->matches.count + 1) ||
         !sk_reserve(&world->allocator, query->bindings,
@@ -175,8 +195,10 @@ static bool consider(skein_query *query, sk_table *table) {
 skein_status sk_query_refresh(skein_query *query) {
     skein_world *world = query->world;
     if (query->epoch != world->epoch) {
-        query->matches.count = query->bindings.count = query->occupied.count = query->tables_seen =
-            0;
+        query->matches.count = 0;
+        query->bindings.count = 0;
+        query->occupied.count = 0;
+        query->tables_seen = 0;
         query->occupancy = 0;
         if (!watch(query)) return sk_world_no_memory(world, "a query");
         query->epoch = world->epoch;
@@ -185,7 +207,8 @@ skein_status sk_query_refresh(skein_query *query) {
         for (; query->tables_seen < world->store.tables.count; query->tables_seen++)
             if (!consider(query, sk_table_at(world, query->tables_seen)))
                 return sk_world_no_memory(world, "a query");
-        query->occupied.count = query->version = 0;
+        query->occupied.count = 0;
+        query->version = 0;
         for (uint32_t i = 0; i < query->matches.count; i++)
             if (query->matches.items[i].table->count)
                 query->occupied.items[query->occupied.count++] = i;
@@ -234,7 +257,9 @@ skein_status sk_iteration_end(skein_world *world, sk_context *context) {
     sk_arena_release(&world->allocator, &context->scratch);
     skein_status status = context->error.status;
     if (status != SKEIN_OK) skein_world_fail(world, status, "%s", context->error.message);
-    if (world->stepping || --world->locks) return status;
+    if (world->stepping) return status;
+    world->locks--;
+    if (world->locks) return status;
     if (status != SKEIN_OK) sk_commands_discard(world, &world->commands);
     return sk_settle(world, status);
 }
@@ -280,6 +305,6 @@ size_t skein_query_count(skein_query *query) {
         return count;
     }
     SK_EACH (sk_table *, table, world->store.tables)
-        count += count_table(query, &(sk_match){.table = *table});
+        if (!is_hidden(query, *table)) count += count_table(query, &(sk_match){.table = *table});
     return count;
 }

@@ -20,7 +20,19 @@ skein_status skein_resource_set(skein_world *world, skein_component handle, cons
             allocator->allocate(size_of(desc), SK_MAX(desc->alignment, SK_LINE), allocator->data);
     if (!*resource)
         return sk_world_fail(world, SKEIN_NO_MEMORY, "out of memory for resource '%s'", desc->name);
-    memcpy(*resource, value ? value : desc->defaults, desc->value_size);
+    sk_take_value(desc, *resource, value ? value : desc->defaults);
+    return SKEIN_OK;
+}
+
+skein_status skein_resource_remove(skein_world *world, skein_component handle) {
+    SKEIN_TRY(sk_check_unlocked(world));
+    SKEIN_TRY(sk_check_component(world, handle));
+    const sk_component *component = sk_component_at(world, handle.id);
+    if (component->resource_users || component->is_pinned)
+        return sk_world_fail(world, SKEIN_BUSY,
+                             "resource '%s' is in use: first remove the systems that list it",
+                             component->desc.name);
+    if (handle.id < world->store.resources.count) sk_resource_delete(world, handle.id);
     return SKEIN_OK;
 }
 
@@ -37,6 +49,7 @@ void sk_resource_delete(skein_world *world, uint32_t id) {
     if (desc->destroy) desc->destroy(resource, desc->data);
     world->allocator.release(resource, size_of(desc), SK_MAX(desc->alignment, SK_LINE),
                              world->allocator.data);
+    world->store.resources.items[id] = NULL;
 }
 
 skein_status sk_resources_inherit(skein_world *world, sk_store *old) {

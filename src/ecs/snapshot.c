@@ -1,6 +1,8 @@
 // Snapshots in streams and in memory, and cloning a world through one.
 #include "ecs/snapshot.h"
 
+#include <skein/events.h>
+
 typedef struct span {
     char *bytes;
     size_t size, used;
@@ -57,6 +59,7 @@ skein_status skein_snapshot_load(skein_world *world, const void *bytes, size_t s
 }
 
 static skein_status copy_component(skein_world *clone, const sk_component *component) {
+    if (component->event) return skein_event_register(clone, component->event, NULL);
     if (component->link) return skein_link_register(clone, component->link, NULL);
     if (!component->is_interface) {
         skein_component_desc desc = component->desc;
@@ -67,10 +70,13 @@ static skein_status copy_component(skein_world *clone, const sk_component *compo
         return SKEIN_OK;
     }
     const skein_component_desc *from = &component->desc;
-    skein_interface_desc desc = {
-        sizeof desc,       from->name, from->value_size, from->alignment, from->fields,
-        from->field_count, {{0}}};
-    for (size_t i = 0; component->parts[0] != component->id && i < component->part_count; i++)
+    skein_interface_desc desc = {.size = sizeof desc,
+                                 .name = from->name,
+                                 .value_size = from->value_size,
+                                 .alignment = from->alignment,
+                                 .fields = from->fields,
+                                 .field_count = from->field_count};
+    for (size_t i = 0; sk_is_combined(component) && i < component->part_count; i++)
         desc.parts[i].id = component->parts[i];
     return skein_interface_register(clone, &desc, NULL);
 }
@@ -81,6 +87,7 @@ static skein_status fill_clone(skein_world *clone, const skein_world *world, spa
         sk_component_at(clone, id)->watched = sk_component_at(world, id)->watched;
         sk_component_at(clone, id)->tracked = sk_component_at(world, id)->tracked;
     }
+    clone->prefab_id = world->prefab_id;
     snapshot->used = 0;
     return sk_snapshot_read(clone, (skein_stream){read_span, snapshot}, true, 0, 1);
 }

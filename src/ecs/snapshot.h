@@ -9,9 +9,18 @@
 enum { SK_SNAPSHOT_VERSION = 2, SK_MAGIC_SIZE = 8 };
 
 // How a component is stored.
-enum { SK_STORED_SPARSE = 1, SK_STORED_HOST_OWNED = 2, SK_STORED_BY_HOOK = 4, SK_STORED_LINK = 8 };
+enum {
+    SK_STORED_SPARSE = 1,
+    SK_STORED_HOST_OWNED = 2,
+    SK_STORED_BY_HOOK = 4,
+    SK_STORED_LINK = 8,
+    SK_STORED_EVENT = 16,
+    SK_STORED_PREFAB_TAG = 32
+};
 
-static inline uint32_t sk_storage_flags(const sk_component *component) {
+static inline uint32_t sk_storage_flags(const skein_world *world, const sk_component *component) {
+    if (component->id == world->prefab_id) return SK_STORED_PREFAB_TAG;
+    if (component->event) return SK_STORED_EVENT;
     const skein_component_desc *desc = &component->desc;
     return (desc->sparse ? SK_STORED_SPARSE : 0) | (desc->host_owned ? SK_STORED_HOST_OWNED : 0) |
            (desc->destroy ? SK_STORED_BY_HOOK : 0) | (component->link ? SK_STORED_LINK : 0);
@@ -42,6 +51,7 @@ static inline void sk_put_number(sk_snapshot_writer *writer, size_t number) {
 void sk_put_struct(sk_snapshot_writer *writer, const skein_component_desc *desc, const char *value);
 
 void sk_put_links(sk_snapshot_writer *writer);
+void sk_put_history(sk_snapshot_writer *writer);
 
 // ---- Reading ----
 
@@ -95,5 +105,6 @@ skein_status sk_find_schema(sk_snapshot_reader *reader, uint32_t number, const s
 skein_status sk_get_struct(sk_snapshot_reader *reader, const sk_schema *schema, char *value);
 
 skein_status sk_get_links(sk_snapshot_reader *reader);
+skein_status sk_get_history(sk_snapshot_reader *reader);
 
 #endif

@@ -24,45 +24,46 @@ SKEIN_PRINTF(2, 3) static void rule_out(sk_schema *schema, const char *format, .
     schema->component = NULL;
 }
 
+// Finds the component's field for the snapshot's field `index`, whose name was read last.
+static void match_field(const reader *reader, sk_schema *schema, size_t index, skein_type type,
+                        size_t size) {
+    const skein_component_desc *desc = &schema->component->desc;
+    size_t found = sk_field_find(desc, reader->text, strlen(reader->text));
+    if (found == desc->field_count || memchr(schema->fields, (int)found, index))
+        rule_out(schema, "field '%s' of '%s', which the component lacks", reader->text, desc->name);
+    else if (!sk_types_agree(desc->fields[found].type, type) || desc->fields[found].size != size)
+        rule_out(schema, "field '%s' of '%s' as %s of %zu bytes, but it is %s of %zu", reader->text,
+                 desc->name, sk_type_name(type), size, sk_type_name(desc->fields[found].type),
+                 desc->fields[found].size);
+    schema->fields[index] = (uint8_t)found;
+}
+
 static skein_status get_schema(reader *reader, sk_schema *schema) {
+    skein_world *world = reader->world;
     SKEIN_TRY(get_text(reader));
+    uint32_t flags = sk_get_number(reader);
+    size_t field_count = sk_get_number(reader);
+    SKEIN_TRY(
+        sk_require(reader, field_count <= SKEIN_MAX_FIELDS, "a component has too many fields"));
+    if (flags == SK_STORED_PREFAB_TAG && !skein_component_find(world, SK_PREFAB_NAME).id)
+        SKEIN_TRY(sk_prefab_tag_register(world));
     const sk_component *component =
-        sk_component_of(reader->world, skein_component_find(reader->world, reader->text));
-    uint32_t flags = sk_get_number(reader), fields_seen = 0;
+        sk_component_of(world, skein_component_find(world, reader->text));
+    bool gets_default = component && component->is_internal && flags == SK_STORED_HOST_OWNED;
     schema->component = component;
-    schema->field_count = sk_get_number(reader);
-    SKEIN_TRY(sk_require(reader, schema->field_count <= SKEIN_MAX_FIELDS,
-                         "a component has too many fields"));
-    if (component && component->is_internal && flags == SK_STORED_HOST_OWNED) {
-        for (; schema->field_count; schema->field_count--) {
-            SKEIN_TRY(get_text(reader));
-            sk_get_number(reader);
-            sk_get_number(reader);
-        }
-    } else if (!component || component->is_interface)
+    schema->field_count = gets_default ? 0 : field_count;
+    if (!component || component->is_interface)
         rule_out(schema, "component '%s', which is not registered", reader->text);
-    else if (flags != sk_storage_flags(component))
-        rule_out(schema,
-                 "'%s' in another kind of storage (sparse, host-owned, with hooks or as links)",
-                 reader->text);
-    for (size_t i = 0; i < schema->field_count; i++) {
+    else if (!gets_default && flags != sk_storage_flags(world, component))
+        rule_out(
+            schema,
+            "'%s' in another kind of storage (sparse, host-owned, with hooks, links or events)",
+            reader->text);
+    for (size_t i = 0; i < field_count; i++) {
         SKEIN_TRY(get_text(reader));
         skein_type type = (skein_type)sk_get_number(reader);
         size_t size = sk_get_number(reader);
-        if (!schema->component) continue;
-        const skein_component_desc *desc = &schema->component->desc;
-        size_t found = sk_field_find(desc, reader->text, strlen(reader->text));
-        if (found == desc->field_count || fields_seen >> found & 1)
-            rule_out(schema, "field '%s' of '%s', which the component lacks", reader->text,
-                     desc->name);
-        else if (!sk_types_agree(desc->fields[found].type, type) ||
-                 desc->fields[found].size != size)
-            rule_out(schema, "field '%s' of '%s' as %s of %zu bytes, but it is %s of %zu",
-                     reader->text, desc->name, sk_type_name(type), size,
-                     sk_type_name(desc->fields[found].type), desc->fields[found].size);
-        else
-            fields_seen |= 1u << found;
-        schema->fields[i] = (uint8_t)found;
+        if (schema->component && !gets_default) match_field(reader, schema, i, type, size);
     }
     return SKEIN_OK;
 }
@@ -140,14 +141,16 @@ static bool get_for_hook(void *bytes, size_t size, void *packets) {
 // `value` holds the default, and does so again if this fails.
 static skein_status get_owning_value(reader *reader, const skein_component_desc *desc,
                                      void *value) {
+    if (desc->construct) desc->destroy(value, desc->data);
+    skein_stream in = {get_for_hook, &reader->packets};
     const void *original;
-    bool loaded =
-        reader->cloning
-            ? SK_GET(reader, original) && desc->copy && desc->copy(value, original, desc->data)
-            : desc->load &&
-                  desc->load(value, (skein_stream){get_for_hook, &reader->packets}, desc->data);
+    bool loaded;
+    if (reader->cloning)
+        loaded = SK_GET(reader, original) && desc->copy && desc->copy(value, original, desc->data);
+    else
+        loaded = desc->load && desc->load(value, in, desc->data);
     if (loaded) return SKEIN_OK;
-    memcpy(value, desc->defaults, desc->value_size);
+    sk_make_default(desc, value);
     SKEIN_TRY(sk_require(reader, true, ""));
     return sk_world_fail(reader->world, SKEIN_FAILED,
                          "'%s' owns memory, and its %s hook is missing or failed", desc->name,
@@ -171,53 +174,84 @@ skein_status sk_get_struct(reader *reader, const sk_schema *schema, char *value)
     return SKEIN_OK;
 }
 
-// Replaces an index in the snapshot with one in the world, as if the snapshot had listed that.
-static skein_status renumber(reader *reader, bool sparse, uint32_t *index) {
+// ---- A share's entities get new handles: these replace an index in the snapshot with the new one.
+// The entities of other shares live only until their block has been read. ----
+
+static skein_status discard_later(reader *reader, skein_entity entity) {
+    if (sk_push(&reader->world->allocator, reader->discarded, entity)) return SKEIN_OK;
+    return sk_world_no_memory(reader->world, "entities");
+}
+
+static skein_status renumber_row(reader *reader, uint32_t *index) {
     skein_world *world = reader->world;
-    uint64_t key = sk_mix(*index),
-             known = sparse ? sk_map_next(&reader->renumbered, key, &(size_t){0}) : 0;
-    *index = (uint32_t)known - 1;
-    if (known) return SKEIN_OK;
-    skein_entity entity = {0};
-    SKEIN_TRY(sparse ? sk_entity_create(world, NULL, 0, &entity) : sk_handles_reserve(world, 1));
-    if (!sparse) {
-        entity = sk_handle_take(world);
-        world->store.alive--; // until it has a row
-        world->store.records.items[sk_index_of(entity)].row = 0;
-    }
+    uint64_t key = sk_mix(*index);
+    SKEIN_TRY(sk_handles_reserve(world, 1));
+    skein_entity entity = sk_handle_take(world);
     *index = sk_index_of(entity);
-    bool kept = !sparse && reader->blocks % reader->shares == reader->share;
-    if (kept ? !sk_map_reserve(&world->allocator, &reader->renumbered, 1)
-             : !sk_push(&world->allocator, reader->discarded, entity))
+    world->store.alive--; // until it has a row
+    world->store.records.items[*index].row = 0;
+    if (reader->blocks % reader->shares != reader->share) return discard_later(reader, entity);
+    if (!world->sparse_ids.count) return SKEIN_OK; // no later row can refer to it
+    if (!sk_map_reserve(&world->allocator, &reader->renumbered, 1))
         return sk_world_no_memory(world, "entities");
-    if (kept && world->sparse_ids.count) sk_map_put(&reader->renumbered, key, (uint64_t)*index + 1);
+    sk_map_put(&reader->renumbered, key, (uint64_t)*index + 1);
     return SKEIN_OK;
 }
 
-static skein_status get_entity(reader *reader, sk_table *table, const sk_component *sparse) {
-    skein_world *world = reader->world;
-    uint32_t index = sk_get_number(reader);
-    if (reader->shares > 1) SKEIN_TRY(renumber(reader, sparse, &index));
-    SKEIN_TRY(sk_require(reader, index < world->store.records.count, "a row has no handle"));
-    sk_record *record = &world->store.records.items[index];
-    bool placed = record->table != SK_NO_TABLE;
-    bool free = sparse ? placed && !sk_sparse_place(world, index, sparse->id).table
-                       : !placed && !record->row && record->generation < SK_STAND_IN;
-    SKEIN_TRY(sk_require(reader, free, "a handle is used twice, or is dead"));
-    if (sparse ? !sk_sparse_grow(world, sparse, index + 1, 1)
-               : !sk_table_reserve(&world->allocator, table, table->count + 1))
-        return sk_world_no_memory(world, "entities");
-    uint32_t row;
-    if (sparse) {
-        row = sk_sparse_insert(world, sk_entity_by_index(world, index), sparse->id).row;
-    } else {
-        record->table = table->index;
-        record->row = row = sk_rows_add(world, table, 1);
-        *sk_entity_at(table, row) = sk_entity_by_index(world, index);
-        world->store.alive++;
+static skein_status renumber_sparse_row(reader *reader, uint32_t *index) {
+    size_t probe = 0;
+    uint64_t kept = sk_map_next(&reader->renumbered, sk_mix(*index), &probe);
+    if (kept) {
+        *index = (uint32_t)(kept - 1);
+        return SKEIN_OK;
     }
-    for (size_t i = 1; i < table->column_count; i++)
-        sk_copy(sk_value_at(table, row, i), table->columns[i].initial, table->columns[i].size);
+    skein_entity entity = {0};
+    SKEIN_TRY(sk_entity_create(reader->world, NULL, 0, &entity));
+    *index = sk_index_of(entity);
+    return discard_later(reader, entity);
+}
+
+// ---- Rows ----
+
+static skein_status add_row(reader *reader, sk_table *table, uint32_t index) {
+    skein_world *world = reader->world;
+    const sk_record *record = &world->store.records.items[index];
+    bool is_free = record->table == SK_NO_TABLE && !record->row && record->generation < SK_STAND_IN;
+    SKEIN_TRY(sk_require(reader, is_free, "a handle is used twice, or is dead"));
+    if (!sk_table_reserve(&world->allocator, table, table->count + 1))
+        return sk_world_no_memory(world, "entities");
+    sk_entity_place(world, sk_entity_by_index(world, index), table, sk_rows_add(world, table, 1));
+    world->store.alive++;
+    return SKEIN_OK;
+}
+
+static skein_status add_sparse_row(reader *reader, const sk_component *component, uint32_t index) {
+    skein_world *world = reader->world;
+    bool is_free = world->store.records.items[index].table != SK_NO_TABLE &&
+                   !sk_sparse_place(world, index, component->id).table;
+    SKEIN_TRY(sk_require(reader, is_free, "a handle is used twice, or is dead"));
+    if (!sk_sparse_grow(world, component, index + 1, 1))
+        return sk_world_no_memory(world, "entities");
+    sk_sparse_insert(world, sk_entity_by_index(world, index), component->id);
+    return SKEIN_OK;
+}
+
+// Appends a row of defaults to an archetype, or to the table of the component `sparse`.
+static skein_status get_entity(reader *reader, sk_table *table, const sk_component *sparse) {
+    uint32_t index = sk_get_number(reader);
+    if (reader->shares > 1)
+        SKEIN_TRY(sparse ? renumber_sparse_row(reader, &index) : renumber_row(reader, &index));
+    SKEIN_TRY(
+        sk_require(reader, index < reader->world->store.records.count, "a row has no handle"));
+    SKEIN_TRY(sparse ? add_sparse_row(reader, sparse, index) : add_row(reader, table, index));
+    for (size_t i = 1; i < table->column_count; i++) {
+        const sk_column *column = &table->columns[i];
+        char *value = sk_value_at(table, table->count - 1, i);
+        if (column->desc->construct)
+            sk_make_default(column->desc, value);
+        else
+            sk_copy(value, sk_column_default(column), column->size);
+    }
     return SKEIN_OK;
 }
 
@@ -236,11 +270,8 @@ static skein_status get_block_of(reader *reader, const sk_table *table, size_t f
             sk_stamp(table, row, column, tick);
     }
     for (size_t i = 0; i < schema->field_count; i++)
-        for (size_t row = first, stop; row < table->count; row = stop) {
-            stop = sk_chunk_end(table, row, table->count);
-            SKEIN_TRY(get_values(reader, desc, sk_value_at(table, row, column + schema->fields[i]),
-                                 desc->fields[schema->fields[i]].size, stop - row));
-        }
+        SKEIN_TRY(get_values(reader, desc, sk_value_at(table, first, column + schema->fields[i]),
+                             desc->fields[schema->fields[i]].size, table->count - first));
     return SKEIN_OK;
 }
 
@@ -263,7 +294,8 @@ static skein_status get_rows(reader *reader, sk_table *table, const sk_component
 static skein_status add_member(reader *reader, const sk_schema *schema, bool sparse,
                                sk_mask *mask) {
     SKEIN_TRY(sk_require(reader,
-                         schema->component->desc.sparse == sparse && !schema->component->link &&
+                         schema->component->desc.sparse == sparse &&
+                             sk_is_stored(schema->component) &&
                              !sk_mask_has(mask, schema->component->id),
                          "a table has a component that does not belong in it"));
     sk_mask_add(mask, schema->component->id);
@@ -328,15 +360,15 @@ static skein_status get_resources(reader *reader) {
 
 static skein_status get_hierarchy(reader *reader) {
     skein_world *world = reader->world;
-    for (uint32_t link; (link = sk_get_number(reader));) {
+    for (uint32_t number; (number = sk_get_number(reader));) {
         if (reader->shares > 1)
             return sk_world_fail(world, SKEIN_INVALID,
                                  "a snapshot with parents or names cannot be shared out");
         uint32_t parent = sk_get_number(reader);
         SKEIN_TRY(get_text(reader));
-        SKEIN_TRY(sk_require(reader, SK_MAX(link, parent) <= world->store.records.count,
-                             "a link has no handle"));
-        skein_entity entity = sk_entity_by_index(world, link - 1);
+        SKEIN_TRY(sk_require(reader, SK_MAX(number, parent) <= world->store.records.count,
+                             "a parent or a child has no handle"));
+        skein_entity entity = sk_entity_by_index(world, number - 1);
         SKEIN_TRY(sk_require(reader, !skein_first_child(world, entity).bits,
                              "a child comes before its parent"));
         skein_status status =
@@ -349,30 +381,6 @@ static skein_status get_hierarchy(reader *reader) {
                       : sk_require(reader, status == SKEIN_OK, "its hierarchy is impossible"));
     }
     return SKEIN_OK;
-}
-
-// Ticks are passed over where no filter asks for them. A share has other handles, so it has none.
-static skein_status get_presence_of(reader *reader, const sk_component *component) {
-    skein_world *world = reader->world;
-    bool is_wanted = component && component->tracked && reader->shares == 1;
-    for (;;) {
-        uint32_t number = sk_get_number(reader);
-        if (!number) return SKEIN_OK;
-        uint64_t tick;
-        SK_GET(reader, tick);
-        if (!is_wanted) continue;
-        SKEIN_TRY(sk_require(reader, number <= world->store.records.count, "a tick has no handle"));
-        sk_presence_stamp(world, sk_entity_by_index(world, number - 1), component->id, tick);
-    }
-}
-
-static skein_status get_presence(reader *reader) {
-    for (;;) {
-        uint32_t number = sk_get_number(reader);
-        if (!number) return SKEIN_OK;
-        SKEIN_TRY(sk_require(reader, number <= reader->schemas.count, "a tick has no component"));
-        SKEIN_TRY(get_presence_of(reader, reader->schemas.items[number - 1].component));
-    }
 }
 
 static skein_status get_world(skein_world *world, void *data) {
@@ -389,7 +397,7 @@ static skein_status get_world(skein_world *world, void *data) {
     SKEIN_TRY(get_hierarchy(reader));
     if (reader->version >= 2) {
         SKEIN_TRY(sk_get_links(reader));
-        SKEIN_TRY(get_presence(reader));
+        SKEIN_TRY(sk_get_history(reader));
     }
     return sk_require(reader, sk_packets_get_end(&reader->packets), "");
 }

@@ -1,5 +1,4 @@
 // Writing snapshots.
-#include "ecs/presence.h"
 #include "ecs/snapshot.h"
 
 typedef sk_snapshot_writer writer;
@@ -42,7 +41,7 @@ static void put_schemas(writer *writer) {
     for (uint32_t id = 1; id < world->components.count; id++) {
         const skein_component_desc *desc = &sk_component_at(world, id)->desc;
         put_text(writer, desc->name);
-        sk_put_number(writer, sk_storage_flags(sk_component_at(world, id)));
+        sk_put_number(writer, sk_storage_flags(world, sk_component_at(world, id)));
         sk_put_number(writer, desc->field_count);
         for (size_t i = 0; i < desc->field_count; i++) {
             put_text(writer, desc->fields[i].name);
@@ -145,23 +144,6 @@ static void put_hierarchy(writer *writer) {
     sk_put_number(writer, 0);
 }
 
-// The ticks behind added() and removed().
-static void put_presence(writer *writer) {
-    const skein_world *world = writer->world;
-    for (uint32_t id = 1; id < world->components.count; id++) {
-        if (!sk_component_at(world, id)->tracked) continue;
-        sk_put_number(writer, id);
-        for (uint32_t index = 0; index < world->store.records.count; index++) {
-            uint64_t tick = sk_presence_tick(world, sk_entity_by_index(world, index), id);
-            if (!tick) continue;
-            sk_put_number(writer, index + 1);
-            SK_PUT(writer, tick);
-        }
-        sk_put_number(writer, 0);
-    }
-    sk_put_number(writer, 0);
-}
-
 static skein_status put_world(writer *writer) {
     skein_world *world = writer->world;
     const sk_store *store = &world->store;
@@ -181,7 +163,7 @@ static skein_status put_world(writer *writer) {
     put_resources(writer);
     put_hierarchy(writer);
     sk_put_links(writer);
-    put_presence(writer);
+    sk_put_history(writer);
     if (!writer->unsaved) sk_packets_put_end(&writer->packets);
     if (writer->packets.status)
         return sk_world_fail(world, writer->packets.status, "the snapshot %s",

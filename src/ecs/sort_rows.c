@@ -30,6 +30,12 @@ SKEIN_INLINE void gather_values(char *restrict to, const char *from, const uint3
 static void gather(void *data, size_t begin, size_t end) {
     const reordering *job = data;
     const sk_column *column = &job->table->columns[job->column];
+    if (column->desc && column->desc->move) {
+        for (size_t i = begin; i < end; i++)
+            sk_relocate(column->desc, job->spare + i * column->size,
+                        sk_value_at(job->table, job->order[i], job->column));
+        return;
+    }
     switch (column->size) {
     case 4: gather_values(job->spare, column->values, job->order, begin, end, 4); break;
     case 8: gather_values(job->spare, column->values, job->order, begin, end, 8); break;
@@ -40,6 +46,12 @@ static void gather(void *data, size_t begin, size_t end) {
 static void copy_back(void *data, size_t begin, size_t end) {
     const reordering *job = data;
     const sk_column *column = &job->table->columns[job->column];
+    if (column->desc && column->desc->move) {
+        for (size_t i = begin; i < end; i++)
+            sk_relocate(column->desc, sk_value_at(job->table, i, job->column),
+                        job->spare + i * column->size);
+        return;
+    }
     memcpy(column->values + begin * column->size, job->spare + begin * column->size,
            (end - begin) * column->size);
     if (job->column == 0) sk_rows_record(job->world, job->table, begin, end);

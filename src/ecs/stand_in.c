@@ -1,4 +1,5 @@
 // Replacing stand-ins with the handles that their births were given.
+#include "ecs/events.h"
 #include "ecs/links.h"
 #include "ecs/store.h"
 
@@ -68,6 +69,13 @@ static void resolve_links(const skein_world *world, const sk_component *kind) {
     if (set->count) sk_links_touch(sk_component_at(world, kind->id));
 }
 
+// Those of earlier steps have been through this already.
+static void resolve_events(const skein_world *world, const sk_component *kind) {
+    const sk_event_queue *queue = sk_events_of(world, kind);
+    for (uint64_t number = queue->step_start; number < queue->end; number++)
+        sk_resolve_value(world, kind, sk_event_at(queue, kind, number));
+}
+
 void sk_resolve_stored(const skein_world *world, const sk_mask *written,
                        const sk_parallel *parallel) {
     const sk_store *store = &world->store;
@@ -76,6 +84,7 @@ void sk_resolve_stored(const skein_world *world, const sk_mask *written,
         if (!component->has_entity_fields) continue;
         if (written && !sk_mask_has(written, id)) continue;
         if (component->link) resolve_links(world, component);
+        if (component->event) resolve_events(world, component);
         SK_EACH (sk_table *, table, store->tables)
             resolve_table(world, *table, component, parallel);
         if (id < store->sparse.count && store->sparse.items[id].table)

@@ -13,6 +13,7 @@ bool sk_store_open(skein_world *world, uint64_t seed) {
         if (!sk_push(&world->allocator, world->store.links, set)) return false;
     }
     return sk_resize(&world->allocator, world->store.seen, world->watchers) &&
+           sk_resize(&world->allocator, world->store.events, world->event_ids.count) &&
            sk_table_for(world, &(sk_mask){0});
 }
 
@@ -40,6 +41,14 @@ void sk_store_close(skein_world *world) {
     SK_EACH (sk_node, node, store->nodes) sk_string_delete(allocator, node->name);
     SK_EACH (sk_link_set, set, store->links) sk_link_set_release(allocator, set);
     SK_EACH (sk_presence_list, list, store->presence) sk_release(allocator, *list);
+    SK_EACH (sk_event_queue, queue, store->events) {
+        sk_release(allocator, queue->bytes);
+        sk_release(allocator, queue->cursors);
+    }
+    SK_EACH (sk_shared_ids, ids, store->shared) sk_release(allocator, ids->by_index);
+    sk_release(allocator, store->events);
+    sk_release(allocator, store->last_runs);
+    sk_release(allocator, store->shared);
     sk_release(allocator, store->presence);
     sk_release(allocator, store->links);
     sk_release(allocator, store->records);

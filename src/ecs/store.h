@@ -74,6 +74,12 @@ static inline void sk_handle_release(skein_world *world, uint32_t index) {
     store->vacant.items[store->vacant.count++] = index;
 }
 
+// For the handle of an entity that could not be made: a failure half way has freed it already.
+static inline void sk_handle_release_if_taken(skein_world *world, skein_entity entity) {
+    if (sk_entity_by_index(world, sk_index_of(entity)).bits == entity.bits)
+        sk_handle_release(world, sk_index_of(entity));
+}
+
 // While commands are being applied: the real handle of a stand-in, and any other handle itself.
 static inline skein_entity sk_resolve(const skein_world *world, skein_entity entity) {
     if (!sk_is_stand_in(entity)) return entity;

@@ -1,4 +1,5 @@
 // The layout and the memory of tables.
+#include "ecs/holes.h"
 #include "ecs/world.h"
 
 enum {
@@ -18,10 +19,11 @@ static void add_columns(sk_table *table, const sk_component *component) {
     table->component_count++;
     table->first_column[component->id] = (uint16_t)table->column_count;
     table->alignment = SK_MAX(table->alignment, desc->alignment);
+    if (desc->move) table->has_move_hooks = true;
     for (size_t i = 0; i < desc->field_count; i++) {
         const skein_field *field = &desc->fields[i];
         table->columns[table->column_count] = (sk_column){
-            .initial = (const char *)desc->defaults + field->offset,
+            .desc = desc,
             .size = (uint32_t)field->size,
             .offset = (uint32_t)field->offset,
             .component = (uint16_t)component->id,
@@ -114,6 +116,17 @@ static size_t column_start(const sk_table *table, size_t column, size_t rows, si
     return sk_round_up(offset, table->alignment);
 }
 
+static void move_column(const sk_table *table, const sk_column *column, char *to,
+                        const sk_parallel *parallel) {
+    if (!column->desc || !column->desc->move) {
+        sk_parallel_copy(parallel, to, column->values, (size_t)table->count * column->size);
+        return;
+    }
+    for (size_t row = 0; row < table->count; row++)
+        if (!sk_is_hole(table, row))
+            sk_relocate(column->desc, to + row * column->size, column->values + row * column->size);
+}
+
 // Moves the table into a new allocation with room for `capacity` rows.
 static bool reallocate(const skein_allocator *allocator, sk_table *table, size_t capacity,
                        const sk_parallel *parallel) {
@@ -140,8 +153,7 @@ static bool reallocate(const skein_allocator *allocator, sk_table *table, size_t
     for (size_t i = 0; i < table->column_count; i++) {
         sk_column *column = &table->columns[i];
         offset = column_start(table, i, capacity, offset);
-        sk_parallel_copy(parallel, memory.bytes + offset, column->values,
-                         (size_t)table->count * column->size);
+        move_column(table, column, memory.bytes + offset, parallel);
         column->values = memory.bytes + offset;
         offset += capacity * column->size;
     }

@@ -17,9 +17,9 @@ enum { SK_CHUNK_BITS = 10, SK_CHUNK_ROWS = 1 << SK_CHUNK_BITS }; // the most tha
 
 typedef struct sk_column {
     char *values;
-    const char *initial; // the default value
-    uint32_t size;       // of one value
-    uint32_t offset;     // of the field in its component's struct
+    const skein_component_desc *desc; // of its component; NULL for the entities
+    uint32_t size;                    // of one value
+    uint32_t offset;                  // of the field in its component's struct
     uint16_t component, field;
 } sk_column;
 
@@ -41,6 +41,7 @@ typedef struct sk_table {
     uint32_t component_count, column_count;
     bool watched;   // a changed() filter names one of its components
     bool has_hooks; // one of its components has hooks or observers, or is host-owned
+    bool has_move_hooks;
 
     _Atomic uint64_t *ticks; // for each chunk and each column
 
@@ -61,6 +62,11 @@ static inline uint32_t sk_first_column(const sk_table *table, uint32_t id) {
 
 static inline char *sk_value_at(const sk_table *table, size_t row, size_t column) {
     return table->columns[column].values + row * table->columns[column].size;
+}
+
+// The bytes of a column's default, which for a component with `construct` are no value yet.
+static inline const char *sk_column_default(const sk_column *column) {
+    return (const char *)column->desc->defaults + column->offset;
 }
 
 static inline skein_entity *sk_entity_at(const sk_table *table, size_t row) {
@@ -132,14 +138,24 @@ static inline uint32_t sk_table_extend(sk_table *table, uint32_t count) {
 }
 
 // ---- Copying values: table_copy.c ----
+//
+// All copying is bytewise. Where rows move, sk_table_finish_move then makes the values that have a
+// move hook anew from the originals, and ends those.
+void sk_table_call_move_hooks(const sk_table *to, size_t to_row, const sk_table *from,
+                              size_t from_row);
+
+static inline void sk_table_finish_move(const sk_table *to, size_t to_row, const sk_table *from,
+                                        size_t from_row) {
+    if (to->has_move_hooks) sk_table_call_move_hooks(to, to_row, from, from_row);
+}
 
 // Sets rows [begin, end) of a column to one value.
 void sk_table_fill(const sk_table *table, size_t column, size_t begin, size_t end,
                    const void *value);
 
-// Gives the rows of `to` from `first` on the entities, values and ticks of all rows of `from`. A
+// Moves the entities, values and ticks of all rows of `from` to the rows of `to` from `first` on. A
 // component that `from` lacks gets its default, and `tick`.
-void sk_table_copy_all(const sk_table *to, size_t first, const sk_table *from, uint64_t tick);
+void sk_table_move_all(const sk_table *to, size_t first, const sk_table *from, uint64_t tick);
 
 // For each column that both tables have, the entities' aside, copies row from_rows[i] to row
 // to_rows[i]. It leaves the ticks alone.

@@ -34,7 +34,18 @@ static void copy_ticks(const sk_table *to, size_t to_row, const sk_table *from, 
     }
 }
 
-void sk_table_copy_all(const sk_table *to, size_t first, const sk_table *from, uint64_t tick) {
+void sk_table_call_move_hooks(const sk_table *to, size_t to_row, const sk_table *from,
+                              size_t from_row) {
+    for (size_t i = 1; i < to->column_count; i++) {
+        const sk_column *column = &to->columns[i];
+        size_t source = column->desc->move ? counterpart(from, column) : 0;
+        if (source)
+            sk_relocate(column->desc, sk_value_at(to, to_row, i),
+                        sk_value_at(from, from_row, source));
+    }
+}
+
+void sk_table_move_all(const sk_table *to, size_t first, const sk_table *from, uint64_t tick) {
     size_t count = from->count;
     memcpy(sk_entity_at(to, first), sk_entity_at(from, 0), count * sizeof(skein_entity));
     for (size_t i = 1; i < to->column_count; i++) {
@@ -43,8 +54,10 @@ void sk_table_copy_all(const sk_table *to, size_t first, const sk_table *from, u
         if (source)
             memcpy(sk_value_at(to, first, i), sk_value_at(from, 0, source), count * column->size);
         else
-            sk_table_fill(to, i, first, first + count, column->initial);
+            sk_table_fill(to, i, first, first + count, sk_column_default(column));
     }
+    for (size_t row = 0; to->has_move_hooks && row < count; row++)
+        sk_table_finish_move(to, first + row, from, row);
     if (!to->watched) return;
     // The two tables' chunks end at different rows.
     for (size_t row = 0; row < count;) {
@@ -107,6 +120,7 @@ skein_entity sk_table_remove(sk_table *table, uint32_t row) {
     skein_entity moved = *sk_entity_at(table, last);
     *sk_entity_at(table, row) = moved;
     copy_columns(table->columns + 1, row, table->columns + 1, last, table->column_count - 1);
+    sk_table_finish_move(table, row, table, last);
     if (table->watched) copy_ticks(table, row, table, last, 0);
     return moved;
 }

@@ -16,9 +16,12 @@ bool sk_values_copy(const skein_world *world, sk_arena *arena, const skein_value
         sk_arena_copy(&world->allocator, arena, *values, count * sizeof *copies, &ok);
     if (!ok) return false;
     for (size_t i = 0; i < count; i++) {
-        size_t size = sk_component_at(world, copies[i].component.id)->desc.value_size;
+        const skein_component_desc *desc = &sk_component_at(world, copies[i].component.id)->desc;
+        // With these hooks, the value is known by its address, and lies outside the columns.
+        if (desc->move || (desc->construct && copies[i].value == desc->defaults)) continue;
         if (copies[i].value)
-            copies[i].value = sk_arena_copy(&world->allocator, arena, copies[i].value, size, &ok);
+            copies[i].value =
+                sk_arena_copy(&world->allocator, arena, copies[i].value, desc->value_size, &ok);
     }
     *values = copies;
     return ok;

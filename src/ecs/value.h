@@ -43,9 +43,13 @@ static inline void *sk_field_at(sk_place place, size_t field) {
     return sk_value_at(place.table, place.row, place.column + field);
 }
 
-// Copies the fields of a struct into their columns.
+// Copies the fields of a struct, which may be desc->defaults, into columns that hold no value.
 static inline void sk_value_write(sk_place place, const skein_component_desc *desc,
                                   const void *value) {
+    if (desc->construct) {
+        sk_take_value(desc, sk_field_at(place, 0), value);
+        return;
+    }
     const sk_column *column = place.table->columns + place.column;
     for (const sk_column *end = column + desc->field_count; column < end; column++) {
         size_t size = column->size;

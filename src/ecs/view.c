@@ -12,6 +12,7 @@ skein_view sk_view_start(skein_world *world, sk_context *context, void *data) {
                         .step = clock.step,
                         .time = sk_time_of(clock),
                         .dt = clock.dt,
+                        .elapsed = clock.dt,
                         .context = context};
 }
 

@@ -53,6 +53,7 @@ void skein_world_destroy(skein_world *world) {
     sk_release(&allocator, world->components);
     sk_release(&allocator, world->sparse_ids);
     sk_release(&allocator, world->link_ids);
+    sk_release(&allocator, world->event_ids);
     sk_release(&allocator, world->queries);
     sk_release(&allocator, world->observers);
     sk_release(&allocator, world->buffers);
@@ -60,22 +61,28 @@ void skein_world_destroy(skein_world *world) {
     sk_delete(&allocator, world, sizeof *world);
 }
 
+// Each skein_sync keeps a list in the new store, though an empty one.
+static bool open_next_store(skein_world *world, const sk_store *old) {
+    if (!sk_store_open(world, old->seed)) return false;
+    SK_EACH (const sk_shared_ids, ids, old->shared)
+        if (!sk_push(&world->allocator, world->store.shared, (sk_shared_ids){.key = ids->key}))
+            return false;
+    return true;
+}
+
 skein_status sk_world_replace(skein_world *world, skein_status fill(skein_world *, void *),
                               void *data) {
     SKEIN_TRY(sk_check_unlocked(world));
-    if (world->sync_count)
-        return sk_world_fail(world, SKEIN_BUSY,
-                             "a world cannot be reset or loaded while it is replicated: destroy "
-                             "its skein_sync first");
     sk_store kept = world->store;
     skein_status status =
-        sk_store_open(world, kept.seed) ? SKEIN_OK : sk_world_no_memory(world, "a world");
+        open_next_store(world, &kept) ? SKEIN_OK : sk_world_no_memory(world, "a world");
     if (status == SKEIN_OK && fill) status = fill(world, data);
     if (status == SKEIN_OK) status = sk_resources_inherit(world, &kept);
     if (status == SKEIN_OK) {
         sk_store filled = world->store;
         world->store = kept;
         kept = filled;
+        world->loads++;
         SK_EACH (skein_query *, query, world->queries) (*query)->has_seen_store = false;
     }
     sk_store_close(world);
@@ -124,5 +131,6 @@ skein_status skein_world_set_seed(skein_world *world, uint64_t seed) {
 skein_status skein_world_set_clock(skein_world *world, uint64_t step, double time) {
     SKEIN_TRY(sk_check_unlocked(world));
     world->store.clock = (sk_clock){step, step, time, 0};
+    SK_EACH (sk_last_run, run, world->store.last_runs) *run = (sk_last_run){run->key, step, time};
     return SKEIN_OK;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "ecs/apply.h"
+#include "ecs/event_queue.h"
 #include "ecs/link_set.h"
 #include "ecs/table.h"
 #include "ecs/view.h"
@@ -55,6 +56,24 @@ typedef struct sk_clock {
     double base_time, dt;
 } sk_clock;
 
+// The end of the step in which a system last ran, or else the start of the first that it was in.
+typedef struct sk_last_run {
+    uint64_t key; // a hash of the system's name
+    uint64_t step;
+    double time;
+} sk_last_run;
+
+// Which entities one skein_sync shares. That lies here so that a snapshot rewinds it.
+typedef struct sk_shared_id {
+    uint64_t id;         // 0 for none
+    uint32_t generation; // of the entity that has it
+} sk_shared_id;
+
+typedef struct sk_shared_ids {
+    uint64_t key;                    // of the skein_sync
+    SK_ARRAY(sk_shared_id) by_index; // of the entity
+} sk_shared_ids;
+
 // All that a snapshot holds. Loading one fills a new store, and then swaps it in.
 typedef struct sk_store {
     SK_ARRAY(sk_record) records;
@@ -69,6 +88,9 @@ typedef struct sk_store {
     SK_ARRAY(sk_node) nodes;             // by entity index
     SK_ARRAY(sk_link_set) links;         // in the order of the world's `link_ids`
     SK_ARRAY(sk_presence_list) presence; // by component id
+    SK_ARRAY(sk_event_queue) events;     // in the order of the world's `event_ids`
+    SK_ARRAY(sk_last_run) last_runs;
+    SK_ARRAY(sk_shared_ids) shared;
     sk_map names, objects;
     sk_clock clock;
     uint64_t seed;
@@ -95,10 +117,13 @@ struct skein_world {
     skein_simd simd;
     SK_ARRAY(sk_component *) components;     // by id; entry 0 is NULL
     SK_ARRAY(uint32_t) sparse_ids, link_ids; // the sparse components, and the kinds of link
+    SK_ARRAY(uint32_t) event_ids;            // the kinds of event
+    uint32_t prefab_id;                      // the tag of prefabs; 0 until there is one
     sk_store store;
 
     // Counters that tell caches when to look again.
-    uint64_t epoch;             // the store was replaced
+    uint64_t epoch;             // the store was replaced, or an interface has a new supplier
+    uint64_t loads;             // a reset or the loading of a snapshot succeeded
     uint64_t occupancy;         // a table was made, emptied or first filled
     uint64_t version;           // rows came, went or moved
     uint64_t hierarchy_version; // the hierarchy changed
@@ -107,7 +132,7 @@ struct skein_world {
     size_t watchers; // queries with changed() made so far
     SK_ARRAY(sk_observer) observers;
     uint64_t last_observer;
-    size_t sync_count; // the skein_syncs that live; their entries hold handles of this store
+    uint32_t syncs_made;
 
     sk_commands commands;            // from the host's iterations and from observers
     SK_ARRAY(sk_commands *) buffers; // all of them, by id; `commands` is the first
@@ -161,6 +186,21 @@ static inline sk_component *sk_component_at(const skein_world *world, uint32_t i
     return world->components.items[id];
 }
 
+// NULL unless a living skein_sync has that key.
+static inline sk_shared_ids *sk_shared_ids_of(const skein_world *world, uint64_t key) {
+    SK_EACH (sk_shared_ids, ids, world->store.shared)
+        if (ids->key == key) return ids;
+    return NULL;
+}
+
+static inline bool sk_holds_prefabs(const skein_world *world, const sk_table *table) {
+    return world->prefab_id && sk_first_column(table, world->prefab_id);
+}
+
+// prefab.c: sets world->prefab_id, unless it is set.
+#define SK_PREFAB_NAME "Prefab"
+skein_status sk_prefab_tag_register(skein_world *world);
+
 // The first component with a field that refers to an entity, or 0.
 static inline uint32_t sk_first_referrer(const skein_world *world) {
     for (uint32_t id = 1; id < world->components.count; id++)
@@ -199,7 +239,7 @@ static inline skein_status sk_check_alive(skein_world *world, skein_entity entit
                          (unsigned long long)entity.bits);
 }
 
-// That it is a component of this world, and no interface or kind of link.
+// That it is a component of this world in the strict sense.
 static inline skein_status sk_check_component(skein_world *world, skein_component handle) {
     const sk_component *component = sk_component_of(world, handle);
     if (!component)
@@ -207,9 +247,9 @@ static inline skein_status sk_check_component(skein_world *world, skein_componen
     if (component->is_interface)
         return sk_world_fail(world, SKEIN_INVALID, "'%s' is an interface, not a component",
                              component->desc.name);
-    if (component->link)
-        return sk_world_fail(world, SKEIN_INVALID, "'%s' is a kind of link, not a component",
-                             component->desc.name);
+    if (!sk_is_stored(component))
+        return sk_world_fail(world, SKEIN_INVALID, "'%s' is a kind of %s, not a component",
+                             component->desc.name, component->link ? "link" : "event");
     return SKEIN_OK;
 }
 

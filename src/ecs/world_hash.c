@@ -1,6 +1,7 @@
 // A world's hash is a sum of hashes, one for each fact about it, so that no order matters.
 #include "ecs/world_hash.h"
 #include "base/hash.h"
+#include "ecs/events.h"
 #include "ecs/holes.h"
 #include "ecs/links.h"
 
@@ -28,7 +29,8 @@ static uint64_t hash_table(const sk_table *table, const sk_component *component)
     size_t first = table ? sk_first_column(table, component->id) : 0;
     if (!first) return 0;
     const skein_component_desc *desc = &component->desc;
-    uint64_t name = hash_text(desc->name, 0), sum = 0;
+    uint64_t name = hash_text(desc->name, 0);
+    uint64_t sum = 0;
     for (size_t row = 0; row < table->count; row++)
         if (!sk_is_hole(table, row)) sum += sk_mix(name ^ sk_mix(sk_entity_at(table, row)->bits));
     for (size_t i = 0; i < desc->field_count; i++) {
@@ -73,7 +75,19 @@ uint64_t sk_hash_component(const skein_world *world, uint32_t id) {
     return sum;
 }
 
+static uint64_t hash_events(const skein_world *world, const sk_component *kind) {
+    const sk_event_queue *queue = sk_events_of(world, kind);
+    uint64_t name = hash_text(kind->desc.name, 1);
+    uint64_t sum = 0;
+    for (uint64_t number = queue->first; number < queue->end; number++) {
+        uint64_t seed = sk_mix(name + number);
+        sum += seed + hash_struct(&kind->desc, sk_event_at(queue, kind, number), seed);
+    }
+    return sum;
+}
+
 uint64_t sk_hash_resource(const skein_world *world, uint32_t id) {
+    if (sk_component_at(world, id)->event) return hash_events(world, sk_component_at(world, id));
     const char *value = id < world->store.resources.count ? world->store.resources.items[id] : NULL;
     if (!value) return 0;
     const skein_component_desc *desc = &sk_component_at(world, id)->desc;

@@ -9,9 +9,10 @@ typedef struct reader {
 
     // The item that was read last.
     sk_delta_item item;
-    uint64_t parent;      // with SK_PARENT
-    uint64_t notice_tick; // with SK_REQUEST or SK_REFUSAL
-    const char *values;
+    uint64_t parent;                   // with SK_PARENT
+    uint64_t notice_tick;              // with SK_REQUEST or SK_REFUSAL
+    sk_block values[SKEIN_MAX_SYNCED]; // those in `sent`; a list of links without its count
+    size_t first_list, end_list;       // its lists of links among all of the delta's
 } reader;
 
 // ---- Parsing ----
@@ -35,6 +36,16 @@ static bool is_well_formed(const skein_sync *sync, const sk_delta_item *item) {
     return !(item->flags & SK_WHOLE) || item->sent == item->has;
 }
 
+static bool read_value(const skein_sync *sync, reader *reader, size_t component) {
+    uint32_t count = 1;
+    if (sk_has_bit(sync->link_kinds, component)) {
+        if (!read_bytes(reader, &count, sizeof count) || !count) return false;
+        reader->end_list++;
+    }
+    reader->values[component] = (sk_block){(char *)reader->next, count * sync->sizes[component]};
+    return read_bytes(reader, NULL, reader->values[component].size);
+}
+
 // False if it is cut short or malformed.
 static bool read_item(const skein_sync *sync, reader *reader) {
     const sk_delta_item *item = &reader->item;
@@ -43,10 +54,9 @@ static bool read_item(const skein_sync *sync, reader *reader) {
         uint64_t *number = is_notice(item) ? &reader->notice_tick : &reader->parent;
         if (!read_bytes(reader, number, sizeof *number)) return false;
     }
-    reader->values = reader->next;
+    reader->first_list = reader->end_list;
     for (size_t i = 0; i < sync->component_count; i++)
-        if (sk_has_bit(item->sent, i) && !read_bytes(reader, NULL, sk_synced_size(sync, i)))
-            return false;
+        if (sk_has_bit(item->sent, i) && !read_value(sync, reader, i)) return false;
     return is_well_formed(sync, item);
 }
 
@@ -106,6 +116,10 @@ static skein_status check_head(const skein_sync *sync, const sk_delta_head *head
         return sk_world_fail(world, SKEIN_INVALID,
                              "the delta is peer %u's, but came from peer %u to peer %u", head->peer,
                              sender.peer, sync->desc.peer);
+    if (sender.is_dropped)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "peer %u has been dropped, and needs a new number to come back",
+                             head->peer);
     if (head->schema != sync->schema)
         return sk_world_fail(world, SKEIN_INVALID,
                              "peer %u synchronises other components or fields", head->peer);
@@ -125,6 +139,19 @@ static skein_status check_head(const skein_sync *sync, const sk_delta_head *head
     return SKEIN_OK;
 }
 
+// False without memory.
+static bool copy_link_lists(skein_sync *sync, const reader *reader) {
+    const skein_allocator *allocator = &sync->world->allocator;
+    for (size_t i = 0; i < sync->component_count; i++) {
+        if (!sk_has_bit(reader->item.sent & sync->link_kinds, i)) continue;
+        if (!sk_push(allocator, sync->link_lists, (sk_bytes){0})) return false;
+        sk_bytes *list = &sync->link_lists.items[sync->link_lists.count - 1];
+        if (!sk_append(allocator, list, reader->values[i].bytes, reader->values[i].size))
+            return false;
+    }
+    return true;
+}
+
 // Also reserves all the memory that taking the items needs. It reads with a copy of the reader.
 static skein_status check_items(skein_sync *sync, reader reader) {
     size_t items = 0;
@@ -139,6 +166,7 @@ static skein_status check_items(skein_sync *sync, reader reader) {
                 sync->world, SKEIN_INVALID,
                 "peer %u does not own the entity with id %#llx, as far as this replica knows",
                 reader.sender.peer, (unsigned long long)reader.item.id);
+        if (!copy_link_lists(sync, &reader)) return sk_world_no_memory(sync->world, "a delta");
         items++;
         if (!sk_entry_by_id(sync, reader.item.id)) new_entries++;
         if (is_notice(&reader.item)) notices++;
@@ -154,9 +182,9 @@ static skein_status check_items(skein_sync *sync, reader reader) {
 // ---- Taking items into the entries. Nothing here can fail. ----
 
 static void answer_request(skein_sync *sync, sk_entry *entry, uint32_t asker) {
-    sk_entry_refresh(sync, entry); // so that the asker gets the latest values
+    bool is_current = sk_entry_refresh(sync, entry); // so that the asker gets the latest values
     if (!sk_entry_is_own(sync, entry) || entry->dead) return;
-    if (sync->desc.grant && sync->desc.grant(entry->entity, asker, sync->desc.data)) {
+    if (is_current && sync->desc.grant && sync->desc.grant(entry->entity, asker, sync->desc.data)) {
         entry->owner = asker;
         entry->epoch++;
         sk_entry_send_whole(sync, entry);
@@ -178,13 +206,17 @@ static void take_values(const skein_sync *sync, const reader *reader, sk_entry *
     uint32_t added_or_removed = item->has ^ entry->has;
     entry->pending |= item->flags & SK_WHOLE ? UINT32_MAX : item->sent | added_or_removed;
     entry->has = item->has;
-    const char *value = reader->values;
+    size_t list = reader->first_list;
     for (size_t i = 0; i < sync->component_count; i++) {
         if (!sk_has_bit(item->sent, i)) continue;
-        memcpy(sk_entry_value(sync, entry, i), value, sk_synced_size(sync, i));
-        value += sk_synced_size(sync, i);
+        if (sk_has_bit(sync->link_kinds, i)) {
+            sk_bytes old = *sk_entry_links(sync, entry, i);
+            *sk_entry_links(sync, entry, i) = sync->link_lists.items[list];
+            sync->link_lists.items[list++] = old;
+        } else {
+            memcpy(sk_entry_value(sync, entry, i), reader->values[i].bytes, sync->sizes[i]);
+        }
     }
-    SK_ASSERT(value == reader->next);
 }
 
 static void take_state(skein_sync *sync, const reader *reader, sk_entry *entry) {
@@ -232,9 +264,35 @@ skein_status skein_sync_apply(skein_sync *sync, uint32_t peer, const void *bytes
     sk_delta_head head;
     SKEIN_TRY(open_delta(sync->world, bytes, size, &head, &reader));
     SKEIN_TRY(check_head(sync, &head, reader.sender));
-    SKEIN_TRY(check_items(sync, reader));
-    take_items(sync, reader);
+    SKEIN_TRY(sk_sync_follow_world(sync));
+    skein_status status = check_items(sync, reader);
+    if (status == SKEIN_OK) take_items(sync, reader);
+    SK_EACH (sk_bytes, list, sync->link_lists) sk_release(&sync->world->allocator, *list);
+    sync->link_lists.count = 0;
+    SKEIN_TRY(status);
     if (is_new) sync->senders.count++;
     sync->senders.items[index] = (sk_sender){peer, head.session, head.tick};
+    return sk_sync_mirror(sync);
+}
+
+// It is as if the peer's last delta had told of the deaths of all its entities.
+skein_status skein_sync_drop(skein_sync *sync, uint32_t peer) {
+    skein_world *world = sync->world;
+    SKEIN_TRY(sk_check_unlocked(world));
+    if (!peer || peer == sync->desc.peer)
+        return sk_world_fail(world, SKEIN_INVALID, "%u is not the number of another peer", peer);
+    SKEIN_TRY(sk_sync_follow_world(sync));
+    size_t index = find_sender(sync, peer);
+    if (!sk_reserve(&world->allocator, sync->to_mirror, sk_entry_count(sync)) ||
+        !sk_reserve(&world->allocator, sync->senders, index + 1))
+        return sk_world_no_memory(world, "replication");
+    if (index == sync->senders.count) sync->senders.count++;
+    sync->senders.items[index] = (sk_sender){.peer = peer, .is_dropped = true};
+    for (size_t i = 0; i < sk_entry_count(sync); i++) {
+        sk_entry *entry = sk_entry_at(sync, i);
+        if (entry->owner != peer) continue;
+        entry->dead = true;
+        sk_entry_queue(sync, entry);
+    }
     return sk_sync_mirror(sync);
 }

@@ -3,69 +3,82 @@
 
 // ---- Finding changes ----
 
-// 0 for an entity that is dead or not synchronised.
-static uint64_t id_of(const skein_sync *sync, skein_entity entity) {
-    return skein_sync_describe(sync, entity).id;
-}
+// In what follows, false means that memory has run out.
 
-static void replace_handles_with_ids(const skein_sync *sync, char *field, size_t size) {
-    for (size_t at = 0; at < size; at += sizeof(skein_entity)) {
-        skein_entity entity;
-        memcpy(&entity, field + at, sizeof entity);
-        uint64_t id = id_of(sync, entity);
-        memcpy(field + at, &id, sizeof id);
+// Those of an entity's links whose targets are synchronised.
+static bool pack_links(skein_sync *sync, skein_entity source, size_t kind) {
+    skein_links links = {.kind = sync->desc.components[kind], .source = source};
+    while (skein_links_next(sync->world, &links)) {
+        uint64_t target = sk_id_of(sync, links.target);
+        if (!target) continue;
+        if (!sk_append(&sync->world->allocator, &sync->packed, &target, sizeof target) ||
+            !sk_pack(sync, kind, links.value))
+            return false;
     }
+    return true;
 }
 
-// Packs the struct in sync->scratch into the entry, and gives whether that changed the entry.
-static bool pack_value(const skein_sync *sync, sk_entry *entry, size_t component) {
-    const skein_component_desc *desc = sk_synced_desc(sync, component);
-    char *packed = sk_entry_value(sync, entry, component);
-    bool changed = false;
-    for (size_t i = 0; i < desc->field_count; i++) {
-        const skein_field *field = &desc->fields[i];
-        char *value = sync->scratch.items + field->offset;
-        if (field->type == SKEIN_ENTITY) replace_handles_with_ids(sync, value, field->size);
-        if (memcmp(packed, value, field->size) != 0) changed = true;
-        memcpy(packed, value, field->size);
-        packed += field->size;
+// Puts the entity's value in sync->packed, and tells whether it has one.
+static bool pack_component(skein_sync *sync, skein_entity entity, size_t component, bool *has) {
+    sync->packed.count = 0;
+    if (sk_has_bit(sync->link_kinds, component)) {
+        bool has_memory = pack_links(sync, entity, component);
+        *has = sync->packed.count > 0;
+        return has_memory;
     }
-    return changed;
+    *has = skein_get(sync->world, entity, sync->desc.components[component], sync->scratch.items);
+    return !*has || sk_pack(sync, component, sync->scratch.items);
 }
 
-static void refresh_components(const skein_sync *sync, sk_entry *entry) {
-    uint32_t has = 0;
-    for (size_t i = 0; i < sync->component_count; i++) {
-        if (!skein_get(sync->world, entry->entity, sync->desc.components[i], sync->scratch.items))
-            continue;
-        has |= 1u << i;
-        bool changed = pack_value(sync, entry, i);
-        if (changed || !sk_has_bit(entry->has, i)) {
-            entry->ticks[i] = sync->tick;
-            entry->tick = sync->tick;
-        }
-    }
-    if (has != entry->has) entry->tick = sync->tick;
-    entry->has = has;
+// The bytes of an entry's value.
+static sk_block value_of(const skein_sync *sync, sk_entry *entry, size_t component) {
+    if (!sk_has_bit(sync->link_kinds, component))
+        return (sk_block){sk_entry_value(sync, entry, component), sync->sizes[component]};
+    const sk_bytes *links = sk_entry_links(sync, entry, component);
+    return (sk_block){links->items, links->count};
 }
 
-void sk_entry_refresh(const skein_sync *sync, sk_entry *entry) {
+static bool equals_packed(const skein_sync *sync, sk_block value) {
+    if (value.size != sync->packed.count) return false;
+    return !value.size || memcmp(value.bytes, sync->packed.items, value.size) == 0;
+}
+
+static bool refresh_component(skein_sync *sync, sk_entry *entry, size_t component) {
+    bool has;
+    if (!pack_component(sync, entry->entity, component, &has)) return false;
+    bool had = sk_has_bit(entry->has, component);
+    if (has == had && (!has || equals_packed(sync, value_of(sync, entry, component)))) return true;
+    size_t size = sync->packed.count;
+    if (sk_has_bit(sync->link_kinds, component) &&
+        !sk_resize(&sync->world->allocator, *sk_entry_links(sync, entry, component), size))
+        return false;
+    if (size) memcpy(value_of(sync, entry, component).bytes, sync->packed.items, size);
+    if (has != had) entry->has ^= 1u << component;
+    entry->ticks[component] = sync->tick;
+    entry->tick = sync->tick;
+    return true;
+}
+
+bool sk_entry_refresh(skein_sync *sync, sk_entry *entry) {
     // With values pending, the entry is newer than the world.
-    if (!sk_entry_is_own(sync, entry) || entry->dead || entry->pending) return;
+    if (!sk_entry_is_own(sync, entry) || entry->dead || entry->pending) return true;
     if (!skein_alive(sync->world, entry->entity)) {
         entry->dead = true;
         entry->tick = sync->tick;
+        return true;
     }
-    refresh_components(sync, entry);
-    uint64_t parent = id_of(sync, skein_parent(sync->world, entry->entity));
+    for (size_t i = 0; i < sync->component_count; i++)
+        if (!refresh_component(sync, entry, i)) return false;
+    uint64_t parent = sk_id_of(sync, skein_parent(sync->world, entry->entity));
     if (parent != entry->parent) {
         entry->parent = parent;
         entry->parent_tick = sync->tick;
         entry->tick = sync->tick;
     }
+    return true;
 }
 
-// ---- Encoding. These give false when memory runs out. ----
+// ---- Encoding ----
 
 static bool put(skein_sync *sync, const void *bytes, size_t size) {
     return sk_append(&sync->world->allocator, &sync->delta, bytes, size);
@@ -92,7 +105,12 @@ static bool put_entry(skein_sync *sync, sk_entry *entry, uint64_t since) {
     if (item.flags & SK_PARENT && !put(sync, &entry->parent, sizeof entry->parent)) return false;
     for (size_t i = 0; i < sync->component_count; i++) {
         if (!sk_has_bit(item.sent, i)) continue;
-        if (!put(sync, sk_entry_value(sync, entry, i), sk_synced_size(sync, i))) return false;
+        sk_block value = value_of(sync, entry, i);
+        if (sk_has_bit(sync->link_kinds, i)) {
+            uint32_t count = (uint32_t)(value.size / sync->sizes[i]);
+            if (!put(sync, &count, sizeof count)) return false;
+        }
+        if (!put(sync, value.bytes, value.size)) return false;
     }
     return true;
 }
@@ -114,7 +132,7 @@ static bool put_delta(skein_sync *sync, uint64_t since) {
     if (!put(sync, &head, sizeof head)) return false;
     for (size_t i = 0; i < sk_entry_count(sync); i++) {
         sk_entry *entry = sk_entry_at(sync, i);
-        sk_entry_refresh(sync, entry);
+        if (!sk_entry_refresh(sync, entry)) return false;
         if (sk_entry_is_lost(sync, entry)) sync->has_lost = true;
         if (entry->tick > since && !put_entry(sync, entry, since)) return false;
     }
@@ -134,6 +152,7 @@ skein_status skein_sync_encode(skein_sync *sync, uint64_t since, skein_delta *de
         return sk_world_fail(sync->world, SKEIN_INVALID,
                              "tick %llu is forgotten: start a new replica from tick 0",
                              (unsigned long long)since);
+    SKEIN_TRY(sk_sync_follow_world(sync));
     sync->delta.count = 0;
     if (!put_delta(sync, since)) return sk_world_no_memory(sync->world, "a delta");
     *delta = (skein_delta){sync->delta.items, sync->delta.count, sync->tick};

@@ -77,6 +77,7 @@ static skein_view view_for(sk_thread_state *thread, const sk_system *system, boo
     thread->context.in_sequence = in_sequence;
     skein_view view = sk_view_start(thread->schedule->world, &thread->context, system->desc.data);
     view.worker = thread->worker;
+    view.elapsed = system->elapsed;
     return view;
 }
 
@@ -110,7 +111,18 @@ static void publish_totals(const skein_schedule *schedule, const sk_system *syst
     }
 }
 
-static inline void end_system(const skein_schedule *schedule, sk_system *system) {
+static void post_events(sk_system *system, sk_thread_state *thread) {
+    if (sk_post_events(thread->schedule, system)) return;
+    skein_view view = view_for(thread, system, true);
+    sk_view_fail(&view, SKEIN_NO_MEMORY, "out of memory for events");
+    publish_failure(thread);
+}
+
+static inline void end_system(sk_system *system, sk_thread_state *thread) {
+    const skein_schedule *schedule = thread->schedule;
+    if (system->receives && (system->due || !system->enabled))
+        sk_pass_events(schedule->world, system);
+    if (system->outboxes) post_events(system, thread); // its condition may have sent some
     if (!system->due) return;
     system->runs++;
     set_queries_running(system, false, NULL);
@@ -150,6 +162,7 @@ static void run_rows(const sk_group *group, const sk_table_work *work, size_t be
             uint64_t began = schedule->desc.timed ? sk_now_ns() : 0;
             thread->context.system = system->number;
             view->data = system->desc.data;
+            view->elapsed = system->elapsed;
             sk_visit(system->query, next->match, begin, stop, view, system->desc.update);
             if (began) system->nanoseconds += sk_now_ns() - began;
         }
@@ -167,10 +180,8 @@ static void run_all_rows(const sk_group *group, sk_thread_state *thread) {
     if (began) sk_trace(thread, (sk_trace_event){.system = first, .began = began});
 }
 
-void sk_system_run_alone(sk_system *system, sk_thread_state *thread) {
+static void run_in_sequence(sk_system *system, sk_thread_state *thread) {
     const skein_schedule *schedule = thread->schedule;
-    begin_system(system, thread);
-    if (!system->due) return;
     uint64_t began = schedule->desc.timed ? sk_now_ns() : 0;
     skein_view view = view_for(thread, system, !sk_is_parallel(system));
     if (system->query)
@@ -183,7 +194,12 @@ void sk_system_run_alone(sk_system *system, sk_thread_state *thread) {
         uint64_t ended = sk_trace(thread, (sk_trace_event){.system = system, .began = began});
         system->nanoseconds += ended - began;
     }
-    end_system(schedule, system);
+}
+
+void sk_system_run_alone(sk_system *system, sk_thread_state *thread) {
+    begin_system(system, thread);
+    if (system->due) run_in_sequence(system, thread);
+    end_system(system, thread);
 }
 
 // ---- On all threads ----
@@ -258,8 +274,8 @@ static bool begin_group(const sk_group *group, sk_thread_state *thread) {
     return any_due && group->tables.count;
 }
 
-static void end_group(const sk_group *group) {
-    SK_EACH (sk_system *, system, group->systems) end_system(group->schedule, *system);
+static void end_group(const sk_group *group, sk_thread_state *thread) {
+    SK_EACH (sk_system *, system, group->systems) end_system(*system, thread);
 }
 
 // A system that is not parallel is a group by itself.
@@ -269,7 +285,7 @@ void sk_group_run_inline(sk_group *group, sk_thread_state *thread) {
         return;
     }
     if (begin_group(group, thread)) run_all_rows(group, thread);
-    end_group(group);
+    end_group(group, thread);
 }
 
 void sk_group_run_parallel(sk_group *group, sk_thread_state *thread) {
@@ -280,5 +296,5 @@ void sk_group_run_parallel(sk_group *group, sk_thread_state *thread) {
         return;
     }
     if (begin_group(group, thread)) share_rows(group);
-    end_group(group);
+    end_group(group, thread);
 }

@@ -2,6 +2,7 @@ core_sources += files(
   'checked.c',
   'conflict.c',
   'group.c',
+  'last_run.c',
   'newborn.c',
   'parallel_query.c',
   'parallel_rows.c',
@@ -12,5 +13,6 @@ core_sources += files(
   'serial_order.c',
   'step.c',
   'system.c',
+  'system_events.c',
   'trace.c',
 )

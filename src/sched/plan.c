@@ -196,7 +196,9 @@ skein_status sk_plan_schedule(skein_schedule *schedule) {
     SK_EACH (sk_system *, system, schedule->order) {
         sk_note_access(world, *system);
         SK_EACH_ID (id, &(*system)->resources.reads)
-            SKEIN_TRY(skein_resource_set(world, (skein_component){id}, NULL));
+            if (!sk_component_at(world, id)->event)
+                SKEIN_TRY(skein_resource_set(world, (skein_component){id}, NULL));
+        if (!sk_last_run_find(world, *system)) return sk_world_no_memory(world, "a plan");
     }
     if (schedule->desc.next_id.id)
         SKEIN_TRY(skein_resource_set(world, schedule->desc.next_id, NULL));

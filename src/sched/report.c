@@ -136,6 +136,8 @@ static void put_system(report *report, const sk_system *system, const char *sepa
     put(report, "%s%s%s", separator, manner_of(system), system->enabled ? "" : ", disabled");
     if (system->desc.every > 1)
         put(report, ", every %llu steps", (unsigned long long)system->desc.every);
+    if (system->desc.offset)
+        put(report, " from step %llu", (unsigned long long)system->desc.offset);
     if (report->schedule->desc.timed && system->runs)
         put(report, ", %llu us a run",
             (unsigned long long)(system->nanoseconds / system->runs / 1000));

@@ -51,6 +51,7 @@ skein_status skein_schedule_create(skein_world *world, const skein_schedule_desc
     skein_schedule *schedule = sk_new(&world->allocator, sizeof *schedule);
     if (!schedule) return sk_world_no_memory(world, "a schedule");
     *schedule = (skein_schedule){.world = world, .desc = desc, .began_ns = sk_now_ns()};
+    if (desc.next_id.id) sk_component_at(world, desc.next_id.id)->resource_users++;
     if (!make_threads(schedule)) {
         skein_schedule_destroy(schedule);
         return sk_world_no_memory(world, "a schedule");
@@ -66,8 +67,10 @@ void skein_schedule_destroy(skein_schedule *schedule) {
     sk_plan_release(schedule);
     while (schedule->systems.count) {
         schedule->systems.count--;
-        sk_system_destroy(world, schedule->systems.items[schedule->systems.count]);
+        sk_system_destroy(schedule, schedule->systems.items[schedule->systems.count]);
     }
+    if (schedule->desc.next_id.id)
+        sk_component_at(world, schedule->desc.next_id.id)->resource_users--;
     for (size_t i = 0; i < schedule->thread_count; i++) {
         sk_thread_state *thread = &schedule->threads[i];
         sk_commands_detach(world, &thread->commands);

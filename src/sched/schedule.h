@@ -15,6 +15,19 @@ typedef struct sk_access {
     sk_mask reads, writes; // what it writes, it also reads
 } sk_access;
 
+// An event that a system has sent, and that waits for the system to end.
+typedef struct sk_sent_event {
+    uint64_t actor; // see sk_actor_key
+    const void *value;
+    uint32_t kind;
+} sk_sent_event;
+
+// What one worker has sent for one system.
+typedef struct sk_outbox {
+    _Alignas(SK_LINE) SK_ARRAY(sk_sent_event) events;
+    sk_arena values;
+} sk_outbox;
+
 typedef struct sk_system {
     skein_system_desc desc; // with its own copies of names and data
     skein_query *query;     // of its own rows; NULL if it runs once a step
@@ -23,16 +36,22 @@ typedef struct sk_system {
     bool due;                     // it runs in the step under way
     uint64_t runs, dropped;       // so far; `dropped` counts commands
     _Atomic uint64_t nanoseconds; // so far, if the schedule is timed
-    skein_tally *tallies; // for each worker and each of its resources; NULL if none is reduced
-    sk_arena memory;      // holds those, and what `desc` points to
+    skein_tally *tallies;    // for each worker and each of its resources; NULL if none is reduced
+    sk_outbox *outboxes;     // for each worker; NULL unless it sends events
+    sk_arena memory;         // holds those two, and what `desc` points to
+    SK_ARRAY(sk_keyed) sent; // room to sort its events
+    uint64_t key;            // a hash of its name, by which snapshots know it
+    bool receives;           // it reads some kind of event
+    double elapsed;          // for its views in the step under way
 
     // Set by the plan.
     uint32_t number;    // its place in the serial order
     sk_access own;      // in its own rows
     sk_access anywhere; // on any entity
     sk_access resources;
-    size_t level; // the barriers on the longest path that leads to it
-    size_t group; // its index in the schedule's
+    size_t level;    // the barriers on the longest path that leads to it
+    size_t group;    // its index in the schedule's
+    size_t last_run; // its index in the store's
 } sk_system;
 
 // A system of a group, and one archetype that it matches.
@@ -122,14 +141,47 @@ static inline sk_thread_state *sk_thread_of(const skein_view *view) {
 skein_status sk_system_add(skein_schedule *schedule, const skein_system_desc *desc);
 
 // Calls its `finalize`, and frees it.
-void sk_system_destroy(skein_world *world, sk_system *system);
+void sk_system_destroy(const skein_schedule *schedule, sk_system *system);
 
 // NULL if there is none of that name.
 sk_system *sk_system_find(const skein_schedule *schedule, const char *name);
 
+// ---- system_events.c ----
+
+// Enters the system among the readers of a kind of event, if the term is no sending.
+skein_status sk_declare_events(skein_world *world, sk_system *system, skein_term term);
+
+// Undoes that for all the system's terms, and frees what it needed for sending.
+void sk_release_events(const skein_schedule *schedule, sk_system *system);
+
+// Counts all events that there are for the system as received.
+void sk_pass_events(const skein_world *world, const sk_system *system);
+
+// Moves the events that it has sent into their queues. False without memory.
+bool sk_post_events(const skein_schedule *schedule, sk_system *system);
+
+// ---- last_run.c ----
+
+// Sets the system's `last_run`, and makes that entry if there is none. False without memory.
+bool sk_last_run_find(skein_world *world, sk_system *system);
+void sk_last_run_forget(skein_world *world, const sk_system *system);
+
+// What a step that is about to run gives the system as `elapsed`.
+static inline double sk_time_since_last_run(const sk_store *store, const sk_system *system) {
+    const sk_last_run *last = &store->last_runs.items[system->last_run];
+    sk_clock end = store->clock;
+    end.step++;
+    // While the steps are equal, a product is exact where a difference of times would be rounded.
+    if (last->step >= end.base_step) return (double)(end.step - last->step) * end.dt;
+    return sk_time_of(end) - last->time;
+}
+
 // ---- serial_order.c ----
 
 skein_status sk_order_systems(skein_schedule *schedule);
+
+// Whether a system's `before` or `after` holds the name.
+bool sk_lists_name(const char *const *names, const char *name);
 
 // Whether `before` or `after` puts the first before the second.
 bool sk_is_ordered(const sk_system *first, const sk_system *second);
@@ -181,6 +233,9 @@ skein_status sk_number_newborn(const skein_schedule *schedule, const sk_parallel
 
 // Ends an event now, and keeps it. Returns the time.
 uint64_t sk_trace(sk_thread_state *thread, sk_trace_event event);
+
+// Drops the events of a system that is about to be freed.
+void sk_trace_forget(const skein_schedule *schedule, const sk_system *system);
 
 // The pool, for parallel loops inside a system that runs once. In a timed schedule they show in the
 // trace. `parallel` serves code that knows of no pool.

@@ -6,14 +6,15 @@
 #define UNPLACED UINT32_MAX
 #define WAITING (UINT32_MAX - 1) // for one that it must follow
 
-static bool lists(const char *const *names, const sk_system *system) {
+bool sk_lists_name(const char *const *names, const char *name) {
     for (size_t i = 0; i < SKEIN_MAX_LINKS && names[i]; i++)
-        if (strcmp(names[i], system->desc.name) == 0) return true;
+        if (strcmp(names[i], name) == 0) return true;
     return false;
 }
 
 bool sk_is_ordered(const sk_system *first, const sk_system *second) {
-    return lists(first->desc.before, second) || lists(second->desc.after, first);
+    return sk_lists_name(first->desc.before, second->desc.name) ||
+           sk_lists_name(second->desc.after, first->desc.name);
 }
 
 // Finds the system that `system` names in its `before` or `after`, which is `word`.

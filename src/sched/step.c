@@ -1,6 +1,7 @@
 // A step: for each stage, bring the queries up to date, run the groups, and apply the commands.
 #include "base/clock.h"
 #include "ecs/entity.h"
+#include "ecs/events.h"
 #include "sched/schedule.h"
 
 #include <math.h>
@@ -140,7 +141,7 @@ static skein_status apply_commands(skein_schedule *schedule, const sk_stage *sta
 static skein_status run_stage(skein_schedule *schedule, sk_stage *stage) {
     skein_world *world = schedule->world;
     const sk_system *first = schedule->order.items[stage->first_system];
-    if (first->desc.exclusive && !first->due) return SKEIN_OK;
+    if (first->desc.exclusive && !first->due && !first->receives) return SKEIN_OK;
     if (schedule->epoch != world->epoch)
         return sk_world_fail(
             world, SKEIN_BUSY,
@@ -179,6 +180,10 @@ static skein_status check_step(skein_schedule *schedule, double dt) {
         return sk_world_fail(world, SKEIN_INVALID,
                              "'%s' links cannot be split among ranks: run in one process",
                              sk_name_of(world, world->link_ids.items[0]));
+    if (schedule->desc.ranks && world->event_ids.count)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "'%s' events cannot be split among ranks: run in one process",
+                             sk_name_of(world, world->event_ids.items[0]));
     return SKEIN_OK;
 }
 
@@ -189,10 +194,36 @@ static skein_status run_stages(skein_schedule *schedule) {
     return SKEIN_OK;
 }
 
+static void find_due_systems(const skein_schedule *schedule) {
+    const sk_store *store = &schedule->world->store;
+    SK_EACH (sk_system *, each, schedule->order) {
+        sk_system *system = *each;
+        const skein_system_desc *desc = &system->desc;
+        bool is_its_step = desc->every <= 1 || store->clock.step % desc->every == desc->offset;
+        system->due = system->enabled && desc->update && is_its_step;
+        if (system->due) system->elapsed = sk_time_since_last_run(store, system);
+    }
+}
+
+// An exclusive system may have replaced the store, and with it the entries of the last runs.
+static void advance_clock(const skein_schedule *schedule) {
+    sk_store *store = &schedule->world->store;
+    store->clock.step++;
+    if (schedule->epoch != schedule->world->epoch) return;
+    double time = sk_time_of(store->clock);
+    SK_EACH (sk_system *, system, schedule->order) {
+        if (!(*system)->due) continue;
+        sk_last_run *last = &store->last_runs.items[(*system)->last_run];
+        last->step = store->clock.step;
+        last->time = time;
+    }
+}
+
 skein_status skein_step(skein_schedule *schedule, double dt) {
     skein_world *world = schedule->world;
     SKEIN_TRY(check_step(schedule, dt));
     SKEIN_TRY(sk_plan_schedule(schedule));
+    if (!sk_events_begin_step(world)) return sk_world_no_memory(world, "events");
     sk_clock *clock = &world->store.clock;
     if (dt == 0) dt = schedule->desc.dt;
     if (dt != clock->dt)
@@ -200,15 +231,14 @@ skein_status skein_step(skein_schedule *schedule, double dt) {
                             .base_step = clock->step,
                             .base_time = sk_time_of(*clock),
                             .dt = dt};
-    SK_EACH (sk_system *, system, schedule->order) {
-        const skein_system_desc *desc = &(*system)->desc;
-        bool is_its_step = desc->every <= 1 || clock->step % desc->every == 0;
-        (*system)->due = (*system)->enabled && desc->update && is_its_step;
-    }
+    find_due_systems(schedule);
     schedule->first_failure = SK_NO_SYSTEM;
     world->in_step = true;
     skein_status status = run_stages(schedule);
     world->in_step = false;
-    if (status == SKEIN_OK) clock->step++;
+    if (status == SKEIN_OK)
+        advance_clock(schedule);
+    else
+        sk_events_undo_step(world);
     return status;
 }

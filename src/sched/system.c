@@ -1,5 +1,8 @@
-// Adding systems to a schedule, and asking about them.
+// Adding systems to a schedule, removing them, and asking about them.
+#include "base/hash.h"
 #include "sched/schedule.h"
+
+#include <skein/events.h>
 
 sk_system *sk_system_find(const skein_schedule *schedule, const char *name) {
     SK_EACH (sk_system *, system, schedule->systems)
@@ -28,20 +31,28 @@ static void disown_queries(sk_system *system) {
     }
 }
 
-static void free_system(skein_world *world, sk_system *system) {
+// So that `finalize` may destroy its queries, and remove its resources.
+static void release_access(const skein_schedule *schedule, sk_system *system) {
     disown_queries(system);
+    sk_release_events(schedule, system);
+    for (size_t i = 0; i < system->resource_count; i++)
+        sk_component_at(schedule->world, system->desc.resources[i].component.id)->resource_users--;
+}
+
+static void free_system(skein_world *world, sk_system *system) {
     skein_query_destroy(system->query);
     sk_arena_release(&world->allocator, &system->memory);
     sk_delete(&world->allocator, system, sizeof *system);
 }
 
-void sk_system_destroy(skein_world *world, sk_system *system) {
-    disown_queries(system); // `finalize` may destroy them
+void sk_system_destroy(const skein_schedule *schedule, sk_system *system) {
+    skein_world *world = schedule->world;
+    release_access(schedule, system);
     call_outside_step(world, system, system->desc.finalize);
     free_system(world, system);
 }
 
-// Copies what the description points to, and makes the tallies. False without memory.
+// Copies what the description points to, and makes the tallies and outboxes. False without memory.
 static bool keep_description(const skein_schedule *schedule, sk_system *system) {
     const skein_allocator *allocator = &schedule->world->allocator;
     skein_system_desc *desc = &system->desc;
@@ -54,8 +65,15 @@ static bool keep_description(const skein_schedule *schedule, sk_system *system) 
     if (desc->data_size)
         desc->data = sk_arena_copy(allocator, &system->memory, desc->data, desc->data_size, &ok);
     bool reduces = false;
-    for (size_t i = 0; i < system->resource_count; i++)
+    bool sends = false;
+    for (size_t i = 0; i < system->resource_count; i++) {
         reduces |= desc->resources[i].access == SKEIN_REDUCE;
+        sends |= desc->resources[i].access == SKEIN_SEND;
+    }
+    if (sends) {
+        size_t size = schedule->thread_count * sizeof(sk_outbox);
+        system->outboxes = sk_arena_copy(allocator, &system->memory, NULL, size, &ok);
+    }
     if (reduces) {
         size_t size = schedule->thread_count * system->resource_count * sizeof(skein_tally);
         system->tallies = sk_arena_copy(allocator, &system->memory, NULL, size, &ok);
@@ -63,18 +81,29 @@ static bool keep_description(const skein_schedule *schedule, sk_system *system) 
     return ok;
 }
 
+static skein_status declare_resource(skein_world *world, sk_system *system, skein_term term) {
+    if (skein_event_describe(world, term.component)) return sk_declare_events(world, system, term);
+    SKEIN_TRY(sk_check_component(world, term.component));
+    const skein_component_desc *desc = skein_component_describe(world, term.component);
+    if (term.access & SKEIN_SEND)
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "'%s' is no kind of event: register it with skein_event_register",
+                             desc->name);
+    if (term.access & SKEIN_REDUCE &&
+        (term.access != SKEIN_REDUCE || desc->value_size != sizeof(skein_total)))
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "SKEIN_REDUCE stands alone, on a SKEIN_TOTAL, which '%s' is not",
+                             desc->name);
+    system->desc.serial |= term.access == SKEIN_WRITE;
+    return skein_resource_set(world, term.component, NULL);
+}
+
 static skein_status declare_resources(skein_world *world, sk_system *system) {
     for (size_t i = 0; i < SKEIN_MAX_TERMS; i++) {
         skein_term term = system->desc.resources[i];
         if (!term.component.id && !term.access) break;
-        SKEIN_TRY(skein_resource_set(world, term.component, NULL));
-        const skein_component_desc *desc = skein_component_describe(world, term.component);
-        if (term.access & SKEIN_REDUCE &&
-            (term.access != SKEIN_REDUCE || desc->value_size != sizeof(skein_total)))
-            return sk_world_fail(world, SKEIN_INVALID,
-                                 "SKEIN_REDUCE stands alone, on a SKEIN_TOTAL, which '%s' is not",
-                                 desc->name);
-        system->desc.serial |= term.access == SKEIN_WRITE;
+        SKEIN_TRY(declare_resource(world, system, term));
+        sk_component_at(world, term.component.id)->resource_users++;
         system->resource_count++;
     }
     return SKEIN_OK;
@@ -147,12 +176,18 @@ skein_status sk_system_add(skein_schedule *schedule, const skein_system_desc *de
         return sk_world_fail(world, SKEIN_INVALID, "there is already a system '%s'", desc->name);
     if (!desc->update && !desc->initialize)
         return sk_world_fail(world, SKEIN_INVALID, "system '%s' has nothing to run", desc->name);
+    if (desc->offset >= SK_MAX(desc->every, 1))
+        return sk_world_fail(world, SKEIN_INVALID,
+                             "system '%s' has an `offset` of %llu: keep it below its `every`",
+                             desc->name, (unsigned long long)desc->offset);
     sk_system *system = sk_new(&world->allocator, sizeof *system);
     if (!system) return sk_world_no_memory(world, "a system");
     system->desc = *desc;
+    system->key = sk_hash(desc->name, strlen(desc->name), 0);
     system->enabled = true;
     skein_status status = set_up_system(schedule, system);
     if (status != SKEIN_OK) {
+        release_access(schedule, system);
         free_system(world, system);
         return status;
     }
@@ -186,6 +221,35 @@ skein_status skein_system_add(skein_schedule *schedule, const skein_system_desc 
     if (!reason) return sk_system_add(schedule, &desc);
     return sk_world_fail(schedule->world, SKEIN_INVALID,
                          "system '%s' cannot be split among ranks: %s", desc.name, reason);
+}
+
+static skein_status check_none_is_ordered_by(const skein_schedule *schedule, const char *name) {
+    SK_EACH (sk_system *, each, schedule->systems) {
+        const skein_system_desc *desc = &(*each)->desc;
+        if (sk_lists_name(desc->before, name) || sk_lists_name(desc->after, name))
+            return sk_world_fail(schedule->world, SKEIN_INVALID,
+                                 "system '%s' runs before or after '%s': remove it first",
+                                 desc->name, name);
+    }
+    return SKEIN_OK;
+}
+
+skein_status skein_system_remove(skein_schedule *schedule, const char *name) {
+    skein_world *world = schedule->world;
+    if (world->in_step) return sk_world_fail(world, SKEIN_BUSY, "a system cannot remove systems");
+    SKEIN_TRY(sk_check_unlocked(world));
+    sk_system *system = sk_system_find(schedule, name);
+    if (!system) return sk_world_fail(world, SKEIN_NOT_FOUND, "there is no system '%s'", name);
+    SKEIN_TRY(check_none_is_ordered_by(schedule, name));
+    sk_plan_release(schedule);
+    size_t kept = 0;
+    SK_EACH (sk_system *, each, schedule->systems)
+        if (*each != system) schedule->systems.items[kept++] = *each;
+    schedule->systems.count = kept;
+    sk_trace_forget(schedule, system);
+    sk_last_run_forget(world, system);
+    sk_system_destroy(schedule, system);
+    return SKEIN_OK;
 }
 
 skein_status skein_system_enable(skein_schedule *schedule, const char *name, bool enabled) {

@@ -13,6 +13,16 @@ uint64_t sk_trace(sk_thread_state *thread, sk_trace_event event) {
     return event.ended;
 }
 
+void sk_trace_forget(const skein_schedule *schedule, const sk_system *system) {
+    for (size_t i = 0; i < schedule->thread_count; i++) {
+        sk_thread_state *thread = &schedule->threads[i];
+        size_t kept = 0;
+        SK_EACH (const sk_trace_event, event, thread->events)
+            if (event->system != system) thread->events.items[kept++] = *event;
+        thread->events.count = kept;
+    }
+}
+
 typedef struct traced_loop {
     const skein_schedule *schedule;
     const sk_system *system;

@@ -175,7 +175,8 @@ static skein_status list_own_fields(skein_sim *sim, uint32_t first) {
         skein_component component = {id};
         const skein_component_desc *desc = skein_component_describe(world, component);
         if (desc->name[0] == '_' || skein_resource(world, component)) continue;
-        if (skein_link_describe(world, component)) continue;
+        if (skein_link_describe(world, component) || skein_event_describe(world, component))
+            continue;
         for (size_t i = 0; i < desc->field_count; i++) {
             const skein_field *field = &desc->fields[i];
             if (field->type != SKEIN_OPAQUE && field->size == sk_size_of(field->type))

@@ -7,6 +7,7 @@
 #include "output/frame.h"
 #include "sim/plan.h"
 
+#include <skein/events.h>
 #include <skein/links.h>
 #include <skein/model.h>
 

@@ -88,7 +88,7 @@ static skein_status hash_all(hashing *hashing, skein_sim *sim) {
     for (uint32_t id = 1; id <= skein_world_describe(sim->parts.world).components; id++) {
         skein_component component = {id};
         const skein_component_desc *desc = skein_component_describe(sim->parts.world, component);
-        if (desc->name[0] == '_') continue;
+        if (desc->name[0] == '_' || skein_event_describe(sim->parts.world, component)) continue;
         skein_query *query;
         hashing->desc = desc;
         hashing->name = hash_name(desc->name, 0);

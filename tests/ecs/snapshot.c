@@ -223,14 +223,3 @@ TEST(snapshot, a_replay_with_changed_filters_is_exact) {
         OK(skein_snapshot_load(world, bytes, size));
     }
 }
-
-TEST(snapshot, no_load_or_reset_while_the_world_is_replicated) {
-    uint64_t hash = save_sample();
-    skein_sync *sync;
-    OK(skein_sync_create(world, SKEIN_DESC(sync, .peer = 1), &sync));
-    REFUSED(skein_snapshot_load(world, bytes, size), SKEIN_BUSY, "skein_sync");
-    REFUSED(skein_world_reset(world), SKEIN_BUSY, "skein_sync");
-    CHECK(skein_world_hash(world) == hash);
-    skein_sync_destroy(sync);
-    OK(skein_snapshot_load(world, bytes, size));
-}

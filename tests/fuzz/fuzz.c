@@ -122,11 +122,40 @@ static void scenario(const char *bytes, size_t size) {
     skein_scenario_read(save("input", bytes, size), take_entry, NULL, NULL);
 }
 
+static void link_neighbours(const skein_view *view) {
+    for (size_t row = 1; row < view->count; row++) {
+        const skein_entity *ends = view->entities;
+        skein_defer_link(view, row, (skein_component){4}, ends[0], ends[row],
+                         &(Body){1, 2, ends[1]});
+        skein_defer_link(view, row, (skein_component){5}, ends[row], ends[row - 1], NULL);
+    }
+}
+
+// What the snapshots of version 1 lack.
+static void add_links_and_events(skein_world *world) {
+    skein_component event;
+    skein_query *bodies;
+    OK(skein_link_register(world,
+                           SKEIN_DESC(link, .name = "Knows", .value_size = sizeof(Body),
+                                      .alignment = 8, SKEIN_MEMBERS(Body, mass, count, friend)),
+                           NULL));
+    OK(skein_link_register(
+        world, SKEIN_DESC(link, .name = "Inside", .one_target = true, .sources_die = true), NULL));
+    OK(skein_event_register(
+        world, SKEIN_DESC(event, .name = "Fire", .value_size = 8, .alignment = 8), &event));
+    OK(skein_world_send(world, event, &(Burning){3}));
+    OK(skein_query_create(world, SKEIN_DESC(query, .filter = "Body or added(Asleep)"), &bodies));
+    OK(skein_query_each(bodies, link_neighbours, NULL));
+    OK(skein_remove(world, skein_find(world, (skein_entity){0}, "arm"), (skein_component){3}));
+    OK(skein_make_prefab(world, skein_find(world, (skein_entity){0}, "arm/hand")));
+}
+
 static skein_world *sample_world(void) {
     skein_world *world;
     OK(skein_world_create(NULL, &world, NULL));
     OK(register_sample(world));
     OK(fill_sample(world));
+    add_links_and_events(world);
     return world;
 }
 
@@ -195,10 +224,10 @@ static void delta(const char *bytes, size_t size) {
     for (uint32_t i = 0; i < 2; i++) {
         skein_query *all;
         worlds[i] = sample_world();
-        OK(skein_sync_create(
-            worlds[i],
-            SKEIN_DESC(sync, .peer = i + 1, .components = {{1}, {2}, {3}}, .grant = grant),
-            &syncs[i]));
+        OK(skein_sync_create(worlds[i],
+                             SKEIN_DESC(sync, .peer = i + 1,
+                                        .components = {{1}, {2}, {3}, {4}, {5}}, .grant = grant),
+                             &syncs[i]));
         syncs[i]->session = 1;
         OK(skein_query_create(worlds[i], SKEIN_QUERY({{1}}), &all));
         OK(skein_query_each(all, share, syncs[i]));

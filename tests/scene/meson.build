@@ -1,1 +1,1 @@
-units += {'scene': {'sources': files('sync.c', 'transform.c')}}
+units += {'scene': {'sources': files('feed.c', 'sync.c', 'transform.c')}}

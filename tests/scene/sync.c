@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum { PEERS = 3, MOST = 400 };
-static const skein_component body = {1}, flag = {2}, secret = {3};
+static const skein_component body = {1}, flag = {2}, secret = {3}, knows = {4}, inside = {5};
 
 typedef struct {
     int64_t value;
@@ -19,6 +19,8 @@ typedef struct peer {
     bool generous;
     skein_entity entities[4 * MOST];
     size_t count;
+    char snapshot[1 << 17];
+    size_t snapshot_size;
 } peer;
 
 static peer peers[PEERS];
@@ -35,9 +37,17 @@ static void open_peers(void) {
         OK(skein_component_register(peer->world,
                                     SKEIN_DESC(component, .name = "Flag", .sparse = i % 2), NULL));
         OK(skein_component_register(peer->world, SKEIN_TAG("Secret"), NULL));
+        OK(skein_link_register(peer->world,
+                               SKEIN_DESC(link, .name = "Knows", .value_size = sizeof(Body),
+                                          .alignment = 8, SKEIN_MEMBERS(Body, value, friend)),
+                               NULL));
+        OK(skein_link_register(
+            peer->world,
+            SKEIN_DESC(link, .name = "Inside", .one_target = true, .sources_die = true), NULL));
         OK(skein_sync_create(peer->world,
-                             SKEIN_DESC(sync, .peer = i + 1, .components = {body, flag},
-                                        .grant = grant, .data = peer),
+                             SKEIN_DESC(sync, .peer = i + 1,
+                                        .components = {body, knows, flag, inside}, .grant = grant,
+                                        .data = peer),
                              &peer->sync));
         OK(skein_query_create(peer->world, SKEIN_QUERY({body}), &peer->all));
     }
@@ -78,6 +88,19 @@ static size_t broadcast(uint32_t from) {
     return delta.size;
 }
 
+// Of one entity's links of a kind, in their order.
+static uint64_t digest_links(const peer *peer, skein_entity source, skein_component kind) {
+    uint64_t digest = 0;
+    skein_links links = {.kind = kind, .source = source};
+    while (skein_links_next(peer->world, &links)) {
+        const Body *value = links.value ? links.value : &(Body){0};
+        digest = scramble(digest + skein_sync_describe(peer->sync, links.target).id);
+        digest = scramble(digest + skein_sync_describe(peer->sync, value->friend).id);
+        digest += (uint64_t)value->value;
+    }
+    return digest;
+}
+
 // What the peers must agree on, read from the world and not from the entries.
 static uint64_t digest(peer *peer) {
     uint64_t sum = 0;
@@ -88,12 +111,33 @@ static uint64_t digest(peer *peer) {
         Body value;
         CHECK(skein_get(peer->world, entity, body, &value));
         const uint64_t facts[] = {
-            info.owner, (uint64_t)value.value, skein_sync_describe(peer->sync, value.friend).id,
+            info.owner,
+            (uint64_t)value.value,
+            skein_sync_describe(peer->sync, value.friend).id,
             skein_has(peer->world, entity, flag),
-            skein_sync_describe(peer->sync, skein_parent(peer->world, entity)).id};
-        for (size_t j = 0; j < 5; j++) sum += scramble(scramble(info.id + j * 1000003) + facts[j]);
+            skein_sync_describe(peer->sync, skein_parent(peer->world, entity)).id,
+            digest_links(peer, entity, knows),
+            digest_links(peer, entity, inside)};
+        for (size_t j = 0; j < 7; j++) sum += scramble(scramble(info.id + j * 1000003) + facts[j]);
     }
     return sum;
+}
+
+// Making it again moves it to the end.
+static void unlink_first(const peer *peer, skein_entity source, bool again) {
+    skein_links links = {.kind = knows, .source = source};
+    if (!skein_links_next(peer->world, &links)) return;
+    OK(skein_unlink(peer->world, knows, source, links.target));
+    if (again) OK(skein_link(peer->world, knows, source, links.target, NULL));
+}
+
+static void save(peer *peer) {
+    OK(skein_snapshot_save(peer->world, peer->snapshot, sizeof peer->snapshot,
+                           &peer->snapshot_size));
+}
+
+static void roll_back(peer *peer) {
+    OK(skein_snapshot_load(peer->world, peer->snapshot, peer->snapshot_size));
 }
 
 static void act(uint32_t index, uint64_t *state) {
@@ -105,8 +149,10 @@ static void act(uint32_t index, uint64_t *state) {
     }
     skein_entity entity = peer->entities[below(state, (uint32_t)peer->count)],
                  other = peer->entities[below(state, (uint32_t)peer->count)];
-    uint32_t verb = below(state, 12);
-    if (skein_sync_describe(peer->sync, entity).owner != index + 1)
+    uint32_t verb = below(state, 22);
+    skein_sync_info info = skein_sync_describe(peer->sync, entity);
+    if (!info.id) return; // a rollback has just brought it back from the dead
+    if (info.owner != index + 1)
         OK(verb ? SKEIN_OK : skein_sync_request(peer->sync, entity));
     else if (verb < 2)
         OK(skein_destroy(peer->world, entity));
@@ -115,17 +161,25 @@ static void act(uint32_t index, uint64_t *state) {
     else if (verb < 6)
         OK(verb % 2 ? skein_set(peer->world, entity, flag, NULL)
                     : skein_remove(peer->world, entity, flag));
+    else if (verb < 14)
+        OK(skein_link(peer->world, knows, entity, other, &(Body){below(state, 1000), other}));
+    else if (verb < 15)
+        OK(skein_link(peer->world, inside, entity, other, NULL));
+    else if (verb < 17)
+        unlink_first(peer, entity, verb % 2);
     else
         OK(skein_set(peer->world, entity, body, &(Body){below(state, 1000), other}));
 }
 
-TEST(sync, three_peers_stay_alike) {
+static void act_at_random(bool rolls_back) {
     uint64_t state = 1;
     size_t handed = 0;
     open_peers();
     for (int round = 0; round < 1500; round++) {
         uint32_t from = below(&state, PEERS);
         peers[from].generous = below(&state, 3);
+        if (rolls_back && !below(&state, 8)) save(&peers[from]);
+        if (peers[from].snapshot_size && !below(&state, 12)) roll_back(&peers[from]);
         for (uint32_t i = below(&state, 20); i > 0; i--) act(from, &state);
         if (below(&state, 2)) broadcast(from); // or its changes cross the next peer's
         if (round % 7 == 0) skein_sync_forget(peers[from].sync, peers[from].sent);
@@ -138,7 +192,73 @@ TEST(sync, three_peers_stay_alike) {
         handed += info.owner != info.id >> 32;
         CHECK(info.id >> 32 == 1 || !skein_has(peers[0].world, peers[0].entities[i], secret));
     }
-    CHECK(handed > 5);
+    CHECK(handed > 2);
+    CHECK(skein_link_count(peers[0].world, knows, (skein_entity){0}, (skein_entity){0}) > 20);
+    close_peers();
+}
+
+TEST(sync, three_peers_stay_alike) {
+    act_at_random(false);
+}
+
+TEST(sync, three_peers_stay_alike_while_each_rolls_back) {
+    act_at_random(true);
+}
+
+static int64_t sum_of_values(peer *peer) {
+    int64_t sum = 0;
+    list(peer);
+    for (size_t i = 0; i < peer->count; i++)
+        sum += *(const int64_t *)skein_peek(peer->world, peer->entities[i], body, 0);
+    return sum;
+}
+
+TEST(sync, a_viewer_follows_a_rollback_and_a_reset) {
+    open_peers();
+    skein_entity stays = share(&peers[0], 1);
+    skein_entity dies = share(&peers[0], 10);
+    OK(skein_link(peers[0].world, knows, stays, dies, NULL));
+    broadcast(0);
+    list(&peers[1]);
+    skein_entity seen = peers[1].entities[0];
+    save(&peers[0]);
+    for (int pass = 0; pass < 2; pass++) {
+        OK(skein_destroy(peers[0].world, dies));
+        OK(skein_set(peers[0].world, stays, body, &(Body){2}));
+        share(&peers[0], 100);
+        broadcast(0);
+        skein_sync_forget(peers[0].sync, peers[0].sent);
+        CHECK(sum_of_values(&peers[1]) == 102);
+        roll_back(&peers[0]);
+        OK(skein_create(peers[0].world, SKEIN_VALUES({body, &(Body){1000}}), NULL)); // not shared
+        broadcast(0);
+        CHECK(sum_of_values(&peers[1]) == 11 && skein_has(peers[1].world, seen, knows));
+    }
+    OK(skein_world_reset(peers[0].world));
+    broadcast(0);
+    CHECK(skein_world_describe(peers[1].world).entities == 0);
+    close_peers();
+}
+
+TEST(sync, a_dropped_peer_leaves_nothing_behind) {
+    open_peers();
+    share(&peers[1], 10);
+    broadcast(1);
+    list(&peers[0]);
+    skein_entity guest = peers[0].entities[0];
+    skein_entity own = share(&peers[0], 1);
+    OK(skein_set_parent(peers[0].world, own, guest));
+    save(&peers[0]);
+    OK(skein_sync_drop(peers[0].sync, 2));
+    CHECK(sum_of_values(&peers[0]) == 1);
+    skein_delta delta;
+    OK(skein_sync_encode(peers[1].sync, 0, &delta));
+    CHECK(skein_sync_apply(peers[0].sync, 2, delta.bytes, delta.size) == SKEIN_INVALID);
+    CONTAINS(skein_world_error(peers[0].world)->message, "dropped");
+    roll_back(&peers[0]);
+    broadcast(2);
+    CHECK(sum_of_values(&peers[0]) == 1);
+    CHECK(skein_sync_drop(peers[0].sync, 1) == SKEIN_INVALID);
     close_peers();
 }
 
@@ -245,7 +365,8 @@ TEST(sync, a_handover_that_overtakes_another_waits_and_a_restart_is_noticed) {
     CHECK(digest(&peers[2]) == digest(&peers[1]));
 
     skein_sync_destroy(peers[0].sync);
-    OK(skein_sync_create(peers[0].world, SKEIN_DESC(sync, .peer = 1, .components = {body, flag}),
+    OK(skein_sync_create(peers[0].world,
+                         SKEIN_DESC(sync, .peer = 1, .components = {body, knows, flag, inside}),
                          &peers[0].sync));
     peers[0].sent = 0;
     for (int i = 0; i < 5; i++)

@@ -44,3 +44,30 @@ TEST(scene, placements_follow_a_changing_hierarchy) {
         }
     }
 }
+
+TEST(scene, doubles_keep_a_small_offset_far_away_and_prefabs_stay_as_they_are) {
+    skein_schedule *schedule = new_schedule(2);
+    skein_transforms parts;
+    OK(skein_transforms_add_with(
+        schedule, SKEIN_DESC(transforms, .double_precision = true, .every = 3, .offset = 1),
+        &parts));
+    // A quarter turn about z.
+    const skein_transform64 far = {
+        .x = 6.4e6, .qz = sqrt(0.5), .qw = sqrt(0.5), .sx = 1, .sy = 1, .sz = 1};
+    const skein_transform64 near = {.y = 0.2, .qw = 1, .sx = 1, .sy = 1, .sz = 1};
+    skein_entity prefab, sensor, robot;
+    OK(skein_create(world, SKEIN_VALUES({parts.transform, &far}, {parts.placement}), &prefab));
+    OK(skein_create(world, SKEIN_VALUES({parts.transform, &near}, {parts.placement}), &sensor));
+    OK(skein_set_parent(world, sensor, prefab));
+    OK(skein_set(world, prefab, parts.placement, &(skein_placement64){{{1, 0, 0, 5}}}));
+    OK(skein_make_prefab(world, prefab));
+    OK(skein_instantiate(world, prefab, &robot));
+    const skein_placement64 *placed =
+        skein_peek(world, skein_first_child(world, robot), parts.placement, 0);
+    OK(skein_step(schedule, 0));
+    CHECK(placed->matrix[0][3] == 0);
+    OK(skein_step(schedule, 0));
+    CHECK(fabs(placed->matrix[0][3] - (6.4e6 - 0.2)) < 1e-8);
+    placed = skein_peek(world, sensor, parts.placement, 0);
+    CHECK(placed->matrix[0][3] == 0);
+}

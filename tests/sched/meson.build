@@ -1,1 +1,1 @@
-units += {'sched': {'sources': files('systems.c')}}
+units += {'sched': {'sources': files('events.c', 'rates.c', 'systems.c')}}
