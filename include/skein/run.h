@@ -11,9 +11,36 @@
 
 typedef struct skein_sim skein_sim; // see sim.h
 
-// Replaces a file, whole or not at all, with the present agents: .csv, or a picture in .png. It may
-// be the table that the simulation started from, unless a frame was chosen from that.
+// Replaces a file, whole or not at all, with the present agents: a table in .csv, a picture in .png
+// or a figure in .svg. It may be the table that the simulation started from, unless a frame was
+// chosen from that.
 SKEIN_API skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error);
+
+// How pictures, figures, movies and pages look.
+typedef struct skein_style_desc {
+    size_t size;
+    // What colours the agents: "species", "heading", "speed" or any of their columns; or a grid or
+    // per-cell field to draw under them; or one of each, as in "trail,speed". A name may have a
+    // range, as in "speed:0:1.5". Default: the model's `color`.
+    const char *color;
+    const char *theme; // "dark", which is the default, or "light"
+    size_t pixels;     // along a picture's longer side; default 1,200
+} skein_style_desc;
+
+// skein_sim_write, with a style for a picture or a figure. NULL is the default one.
+SKEIN_API skein_status skein_sim_draw(skein_sim *sim, const char *path,
+                                      const skein_style_desc *style, skein_error *error);
+
+typedef struct skein_picture {
+    size_t width, height;
+    const uint8_t *rgb; // three bytes a pixel, row by row from the top
+} skein_picture;
+
+// Adds a picture to a movie, or with NULL ends the movie. All have one size, and last only for the
+// call. `path` is a temporary file, which is renamed after the end. Calls come one at a time, from
+// any thread of the first rank; after one that has failed, and filled `error`, there is no other.
+typedef skein_status skein_encode_fn(const char *path, const skein_picture *picture, void *encoder,
+                                     skein_error *error);
 
 // Replaces a file, whole or not at all, with a checkpoint. It may be the one that was loaded.
 SKEIN_API skein_status skein_sim_checkpoint(skein_sim *sim, const char *path, skein_error *error);
@@ -25,7 +52,7 @@ typedef struct skein_run_desc {
     size_t size;
     uint64_t last_step;
     const char *out[SKEIN_MAX_FILES];    // written at the end, as by skein_sim_write
-    const char *record[SKEIN_MAX_FILES]; // trajectories: .csv, .xyz, .pvd or .html; one of each
+    const char *record[SKEIN_MAX_FILES]; // .csv, .xyz, .pvd, .html, .png or .mp4; one of each
     uint64_t record_every;               // default: as in the last run, or 1
     const char *metrics;                 // CSV, with a row for each step
     const char *checkpoint;              // written at the end, also of an interrupted run; not "-"
@@ -35,6 +62,9 @@ typedef struct skein_run_desc {
     // is then not written.
     bool (*go_on)(uint64_t step, size_t agents, void *data);
     void *data;
+    const skein_style_desc *style; // of `out` and `record`; may be NULL
+    skein_encode_fn *encode;       // needed for an .mp4, as the library starts no encoder itself
+    void *encoder;                 // its data
 } skein_run_desc;
 
 typedef struct skein_run_result {

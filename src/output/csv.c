@@ -78,5 +78,5 @@ static skein_status add_metrics(sk_recording *recording, const sk_frame *frame,
     return SKEIN_OK;
 }
 
-const sk_format sk_csv_format = {".csv", add_agents, ""};
-const sk_format sk_metrics_format = {".csv", add_metrics, ""};
+const sk_format sk_csv_format = {add_agents, ""};
+const sk_format sk_metrics_format = {add_metrics, ""};

@@ -82,6 +82,20 @@ typedef skein_status sk_write_fn(FILE *stream, void *data, skein_error *error);
 skein_status sk_file_replace(sk_output output, const sk_inputs *inputs, sk_write_fn *write,
                              void *data, skein_error *error);
 
+// replace.c: the same in two halves, for a regular file that another program writes.
+typedef struct sk_replacement {
+    const char *path;
+    char temporary[SK_PATH_SIZE + 160];
+    int descriptor; // holds the temporary file's lock
+} sk_replacement;
+
+skein_status sk_replacement_begin(sk_replacement *replacement, const char *path,
+                                  skein_error *error);
+
+// Renames the temporary file if `status` is SKEIN_OK, and otherwise removes it and returns that.
+skein_status sk_replacement_end(sk_replacement *replacement, skein_status status,
+                                skein_error *error);
+
 // file.c. The folder may exist already.
 skein_status sk_folder_create(const char *path, skein_error *error);
 

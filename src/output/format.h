@@ -11,12 +11,9 @@ typedef struct sk_recording {
     const sk_inputs *inputs; // for a format that writes further files
     bool is_empty;           // it has no frame yet, and so no header
     uint64_t first_step;     // at which it was opened
-    uint64_t every;          // the steps between frames
-    uint64_t frames;         // how many the whole run would have
 } sk_recording;
 
 typedef struct sk_format {
-    const char *ending;
     // Prints a frame to the file's stream; the caller commits it. Frames come by ascending step.
     skein_status (*add)(sk_recording *recording, const sk_frame *frame, skein_error *error);
     const char *trailer; // what ends the file
@@ -33,11 +30,5 @@ extern const sk_format sk_xyz_format;
 // pvd.c. NAME.pvd has its frames in the folder NAME_frames.
 extern const sk_format sk_pvd_format;
 void sk_pvd_folder(const char *path, char folder[SK_PATH_SIZE]);
-
-// html.c
-extern const sk_format sk_html_format;
-
-// png.c. Its data is a frame.
-sk_write_fn sk_write_png;
 
 #endif

@@ -7,17 +7,27 @@
 #include "output/names.h"
 #include "text/number.h"
 
-#include <skein/space.h>
+#include <skein/sim.h>
+#include <skein/walls.h>
 
-enum { SK_MAX_COLUMNS = 64, SK_MAX_METRICS = 32 };
+enum { SK_MAX_COLUMNS = 64, SK_MAX_METRICS = 32, SK_MAX_SPECIES = 16 };
 enum { SK_ID_COLUMN, SK_FIRST_AXIS_COLUMN };
 
-// One field of all agents.
+// One value of each agent.
 typedef struct sk_frame_column {
     const char *name;
     skein_type type;
     char *values;
 } sk_frame_column;
+
+// A number for each cell of a rectangle in the plane. A 3D grid is averaged along z.
+typedef struct sk_frame_field {
+    float *values; // row by row from the lowest y, NaN where there is none; NULL without a field
+    size_t width;
+    size_t height;
+    double low[2];
+    double size[2];
+} sk_frame_field;
 
 typedef struct sk_frame {
     const skein_allocator *allocator;
@@ -27,8 +37,10 @@ typedef struct sk_frame {
     size_t count;     // of agents
     size_t dim;
     skein_box box;
+    double origin[3];      // the box's lowest corner
     skein_lattice lattice; // has no cells in continuous space
     uint8_t *ground;       // if not NULL, 1 for each cell of the lattice that is drawn green
+    const char *ground_name;
 
     // The id, the position, the velocity except on a lattice, and then the model's own fields.
     sk_frame_column columns[SK_MAX_COLUMNS];
@@ -47,8 +59,19 @@ typedef struct sk_frame {
     size_t species_count;
 
     const char *metric_names[SK_MAX_METRICS];
+    const char *metric_meanings[SK_MAX_METRICS];
     double metrics[SK_MAX_METRICS];
     size_t metric_count;
+
+    // The scenery, which only drawings need.
+    const skein_walls *walls; // NULL without a plan
+    const skein_walls *exits;
+    double radius; // of the agents, if they are discs
+    sk_frame_field field;
+    const char *summary; // of the model
+    uint64_t seed;
+    const skein_setting *settings;
+    size_t setting_count;
 } sk_frame;
 
 // A position in a pass over a frame's agents. All zero is before the first.
@@ -110,19 +133,18 @@ static inline double sk_frame_velocity(const sk_frame *frame, size_t row, size_t
     return sk_frame_number(frame, SK_FIRST_AXIS_COLUMN + frame->dim + axis, row);
 }
 
-typedef struct sk_bounds {
-    double low[3];
-    double size[3];
-} sk_bounds;
+static inline double sk_frame_speed(const sk_frame *frame, size_t row) {
+    double squares = 0;
+    for (size_t axis = 0; axis < frame->dim; axis++) {
+        double component = sk_frame_velocity(frame, row, axis);
+        squares += component * component;
+    }
+    return sqrt(squares);
+}
 
-// The box, or in open space a square or cube around the agents.
-sk_bounds sk_frame_bounds(const sk_frame *frame);
-
-// What a cell of a lattice shows. An agent is SK_CELL_AGENT plus its species.
-enum { SK_CELL_BARE, SK_CELL_GREEN, SK_CELL_AGENT };
-
-// Fills a byte for every `stride`th cell along each axis. Of several agents on one cell, the one of
-// the last species shows.
-void sk_frame_raster(const sk_frame *frame, size_t stride, uint8_t *cells);
+// The value, or the name of the file.
+static inline const char *sk_setting_text(const skein_setting *setting) {
+    return setting->file ? setting->file : setting->text;
+}
 
 #endif

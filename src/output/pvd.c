@@ -154,4 +154,4 @@ static skein_status add(sk_recording *recording, const sk_frame *frame, skein_er
     return SKEIN_OK;
 }
 
-const sk_format sk_pvd_format = {".pvd", add, "</Collection>\n</VTKFile>\n"};
+const sk_format sk_pvd_format = {add, "</Collection>\n</VTKFile>\n"};

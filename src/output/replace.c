@@ -165,23 +165,55 @@ static void keep_result(const char *temporary, skein_error *error) {
     sk_error_set(error, error->status, "%s. The result is in %s", error->message, kept);
 }
 
+static skein_status begin(const sk_destination *destination, char temporary[TEMPORARY_PATH_SIZE],
+                          int *descriptor, skein_error *error) {
+    *descriptor = create_temporary(destination, temporary);
+    if (*descriptor < 0) return sk_cannot_write(destination->name, error);
+    if (destination->exists) copy_permissions(*descriptor, &destination->file);
+    return SKEIN_OK;
+}
+
+// `status` says whether the temporary file is whole. The descriptor stays open, and so locked.
+static skein_status finish(const sk_destination *destination, const char *temporary, int descriptor,
+                           skein_status status, skein_error *error) {
+    if (status == SKEIN_OK) status = sk_sync(descriptor, destination->name, error);
+    if (status != SKEIN_OK) {
+        unlink(temporary);
+        return status;
+    }
+    status = move_into_place(temporary, destination, error);
+    if (status != SKEIN_OK) keep_result(temporary, error);
+    return status;
+}
+
 static skein_status write_and_rename(const sk_destination *destination, writer writer,
                                      skein_error *error) {
     char temporary[TEMPORARY_PATH_SIZE];
-    int descriptor = create_temporary(destination, temporary);
-    if (descriptor < 0) return sk_cannot_write(destination->name, error);
-    if (destination->exists) copy_permissions(descriptor, &destination->file);
+    int descriptor;
+    SKEIN_TRY(begin(destination, temporary, &descriptor, error));
     FILE *stream = open_stream(descriptor);
     skein_status status = stream ? fill(stream, destination->name, writer, error)
                                  : sk_cannot_write(destination->name, error);
-    if (status == SKEIN_OK) status = sk_sync(descriptor, destination->name, error);
-    if (status == SKEIN_OK) {
-        status = move_into_place(temporary, destination, error);
-        if (status != SKEIN_OK) keep_result(temporary, error);
-    } else {
-        unlink(temporary);
-    }
-    if (stream) fclose(stream); // last, as it ends the lock
+    status = finish(destination, temporary, descriptor, status, error);
+    if (stream) fclose(stream);
+    return status;
+}
+
+skein_status sk_replacement_begin(sk_replacement *replacement, const char *path,
+                                  skein_error *error) {
+    _Static_assert(sizeof replacement->temporary >= TEMPORARY_PATH_SIZE, "it holds any such path");
+    sk_destination destination;
+    SKEIN_TRY(sk_destination_find(path, &destination, error));
+    replacement->path = path;
+    return begin(&destination, replacement->temporary, &replacement->descriptor, error);
+}
+
+skein_status sk_replacement_end(sk_replacement *replacement, skein_status status,
+                                skein_error *error) {
+    sk_destination destination;
+    if (status == SKEIN_OK) status = sk_destination_find(replacement->path, &destination, error);
+    status = finish(&destination, replacement->temporary, replacement->descriptor, status, error);
+    close(replacement->descriptor);
     return status;
 }
 

@@ -1,6 +1,8 @@
 // Copying a simulation's agents and metrics into a frame.
 #include "run/capture.h"
 
+_Static_assert(SK_MAX_SPECIES == SKEIN_MAX_SPECIES, "a frame can hold any model's species");
+
 typedef struct copy_job {
     const skein_sim *sim;
     sk_frame *frame;
@@ -61,8 +63,7 @@ static void add_column(sk_frame *frame, const char *name, skein_type type) {
     frame->columns[frame->column_count++] = (sk_frame_column){name, type, NULL};
 }
 
-// Sets all but the arrays and the metrics.
-static void describe_frame(skein_sim *sim, sk_frame *frame) {
+void sk_describe_frame(skein_sim *sim, sk_frame *frame) {
     const skein_parts *parts = &sim->parts;
     *frame = (sk_frame){.allocator = sk_allocator_of(sim),
                         .title = sim->model->name,
@@ -71,7 +72,9 @@ static void describe_frame(skein_sim *sim, sk_frame *frame) {
                         .dim = sim->model->dim,
                         .is_numbered = sim->model->record_every > 0,
                         .box = parts->box,
+                        .origin = {parts->origin[0], parts->origin[1], parts->origin[2]},
                         .lattice = parts->lattice,
+                        .ground_name = sim->model->ground,
                         .species_names = sim->species_names,
                         .species_count = sim->species_count};
     const skein_component standard[] = {parts->id, parts->position, parts->velocity};
@@ -130,23 +133,12 @@ static skein_status copy_agents(skein_sim *sim, sk_frame *frame) {
     return SKEIN_OK;
 }
 
-// The per-cell field that the model names as its ground. Its values are NULL if there is none.
-static sk_frame_column find_ground(const skein_sim *sim, size_t cells) {
-    const skein_world *world = sim->parts.world;
-    skein_component field = skein_component_find(world, sim->model->ground);
-    const skein_component_desc *desc = skein_component_describe(world, field);
-    char *values = skein_resource(world, field);
-    if (!values || cells == 0 || desc->field_count == 0) return (sk_frame_column){0};
-    skein_type type = desc->fields[0].type;
-    if (desc->value_size != cells * sk_size_of(type)) return (sk_frame_column){0};
-    return (sk_frame_column){desc->name, type, values};
-}
-
 skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error *error) {
     sk_frame *frame = &capture->frame;
-    describe_frame(sim, frame);
+    sk_describe_frame(sim, frame);
     size_t cells = skein_cell_count(frame->lattice);
-    sk_frame_column ground = find_ground(sim, cells);
+    sk_frame_column ground =
+        sk_per_cell_field(sim, skein_component_find(sim->parts.world, sim->model->ground));
     if (!sk_capture_reserve(sim, capture, frame->count, ground.values != NULL))
         return sk_no_memory(error, "a copy of the agents");
     if (ground.values) {
@@ -163,8 +155,33 @@ void sk_capture_metrics(skein_sim *sim, sk_frame *frame) {
     frame->metric_count = sim->model->metric_count;
     for (size_t i = 0; i < frame->metric_count; i++) {
         frame->metric_names[i] = sim->model->metrics[i].name;
+        frame->metric_meanings[i] = sim->model->metrics[i].meaning;
         frame->metrics[i] = sim->readings[i];
     }
+}
+
+skein_status sk_capture_scenery(skein_sim *sim, sk_capture *capture, const sk_style *style,
+                                skein_error *error) {
+    sk_frame *frame = &capture->frame;
+    frame->walls = sim->parts.walls;
+    frame->exits = sim->parts.exits;
+    frame->radius = sim->parts.radius;
+    frame->summary = sim->model->summary;
+    frame->seed = skein_world_describe(sim->parts.world).seed;
+    if (!sk_resize(sk_allocator_of(sim), capture->settings, sim->setting_count))
+        return sk_no_memory(error, "a copy of the parameters");
+    for (size_t i = 0; i < sim->setting_count; i++)
+        capture->settings.items[i] = skein_sim_setting(sim, i);
+    frame->settings = capture->settings.items;
+    frame->setting_count = sim->setting_count;
+    const char *field = style->field.name.text;
+    return *field ? sk_capture_field(sim, capture, field, error) : SKEIN_OK;
+}
+
+void sk_capture_release(const skein_sim *sim, sk_capture *capture) {
+    sk_release(sk_allocator_of(sim), capture->memory);
+    sk_release(sk_allocator_of(sim), capture->field_values);
+    sk_release(sk_allocator_of(sim), capture->settings);
 }
 
 void sk_capture_sort(sk_capture *capture, size_t rows) {

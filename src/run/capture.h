@@ -2,6 +2,7 @@
 #ifndef SK_CAPTURE_H
 #define SK_CAPTURE_H
 
+#include "draw/style.h"
 #include "sim/sim.h"
 
 // A frame and its memory. It starts as all zero, and can be used again.
@@ -9,11 +10,29 @@ typedef struct sk_capture {
     sk_frame frame;
     sk_bytes memory; // holds all arrays of the frame, and the keys
     sk_keyed *keys;  // two for each row, for sorting by id
+    SK_ARRAY(float) field_values;
+    SK_ARRAY(skein_setting) settings;
 } sk_capture;
+
+void sk_capture_release(const skein_sim *sim, sk_capture *capture);
+
+// Sets all but the arrays, the metrics and the scenery.
+void sk_describe_frame(skein_sim *sim, sk_frame *frame);
 
 // capture.c. The first copies this rank's agents; the second measures the metrics, over all ranks.
 skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error *error);
 void sk_capture_metrics(skein_sim *sim, sk_frame *frame);
+
+// Adds to the captured agents what a drawing in this style needs besides.
+skein_status sk_capture_scenery(skein_sim *sim, sk_capture *capture, const sk_style *style,
+                                skein_error *error);
+
+// capture_field.c. A field is a grid, or a resource with a number for each cell of the lattice. For
+// any other resource than the latter, sk_per_cell_field gives NULL values.
+bool sk_is_field(const skein_sim *sim, skein_component resource);
+sk_frame_column sk_per_cell_field(const skein_sim *sim, skein_component resource);
+skein_status sk_capture_field(const skein_sim *sim, sk_capture *capture, const char *name,
+                              skein_error *error);
 
 // Gives the frame's arrays room for `rows` agents. False when memory runs out.
 bool sk_capture_reserve(const skein_sim *sim, sk_capture *capture, size_t rows, bool has_ground);

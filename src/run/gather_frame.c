@@ -117,7 +117,7 @@ skein_status sk_with_gathered_frame(skein_sim *sim, sk_capture *capture, sk_fram
     whole->batch_data = &gather;
     if (status == SKEIN_OK && sk_is_root(ranks)) status = use(whole, data, error);
     answer_requests(&gather);
-    sk_release(sk_allocator_of(sim), gather.batch.memory);
+    sk_capture_release(sim, &gather.batch);
     sk_delete(sk_allocator_of(sim), gather.send_buffer, buffer_size);
     return skein_ranks_agree(ranks, status, error);
 }

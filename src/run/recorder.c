@@ -1,62 +1,128 @@
 // Recording a run. A frame is copied, and then a job writes it while the next steps run.
 #include "run/recorder.h"
+#include "run/style.h"
 
-// Checkpoints store a mark for each format, in this order.
-enum { METRICS, CSV, XYZ, PVD, HTML, FIRST_TRAJECTORY = CSV };
-static const sk_format *const formats[SK_FORMATS] = {
-    [METRICS] = &sk_metrics_format, [CSV] = &sk_csv_format,   [XYZ] = &sk_xyz_format,
-    [PVD] = &sk_pvd_format,         [HTML] = &sk_html_format,
+#include <unistd.h>
+
+_Static_assert(SK_PAGE_MARK + 1 == SK_FORMATS, "a checkpoint has a mark for each");
+
+static const sk_format *const formats[SK_GROWING_FILES] = {
+    [SK_METRICS_FILE] = &sk_metrics_format,
+    [SK_CSV_FILE] = &sk_csv_format,
+    [SK_XYZ_FILE] = &sk_xyz_format,
+    [SK_PVD_FILE] = &sk_pvd_format,
 };
 
 static uint64_t current_step(const sk_recorder *recorder) {
     return skein_world_describe(recorder->sim->parts.world).step;
 }
 
-// SK_FORMATS if the name fits none.
-static size_t trajectory_format(const char *path) {
-    for (size_t i = FIRST_TRAJECTORY; i < SK_FORMATS; i++)
-        if (sk_has_ending(path, formats[i]->ending)) return i;
-    return sk_is_stream_name(path) ? CSV : SK_FORMATS;
+static bool has_pictures(const sk_recorder *recorder) {
+    return recorder->pictures.numbered || recorder->pictures.movie.path;
 }
 
-static void plan_file(sk_recording *recording, const char *path, uint64_t every,
-                      uint64_t last_step) {
-    recording->path = path;
-    recording->every = every;
-    recording->frames = SK_MIN(last_step / every, UINT64_MAX - 1) + 1;
-}
+// ---- Planning ----
 
-static skein_status plan_trajectory(sk_recorder *recorder, const char *path,
-                                    const skein_run_desc *run, skein_error *error) {
-    size_t format = trajectory_format(path);
-    if (format == SK_FORMATS)
-        return sk_fail(error, SKEIN_INVALID,
-                       "cannot record %s: the name must end in .csv, .xyz, .pvd or .html", path);
-    if (recorder->recordings[format].path)
+// Gives the path to the recording that its ending calls for.
+static skein_status assign_path(sk_recorder *recorder, const char *path, skein_error *error) {
+    const struct {
+        const char *ending;
+        const char **path;
+    } kinds[] = {
+        {".csv", &recorder->recordings[SK_CSV_FILE].path},
+        {".xyz", &recorder->recordings[SK_XYZ_FILE].path},
+        {".pvd", &recorder->recordings[SK_PVD_FILE].path},
+        {".html", &recorder->page.path},
+        {".png", &recorder->pictures.numbered},
+        {".mp4", &recorder->pictures.movie.path},
+    };
+    size_t kind = 0;
+    while (kind < SK_COUNT(kinds) && !sk_has_ending(path, kinds[kind].ending)) kind++;
+    if (kind == SK_COUNT(kinds) && sk_is_stream_name(path)) kind = 0;
+    if (kind == SK_COUNT(kinds))
+        return sk_fail(
+            error, SKEIN_INVALID,
+            "cannot record %s: the name must end in .csv, .xyz, .pvd, .html, .png or .mp4", path);
+    if (*kinds[kind].path)
         return sk_fail(error, SKEIN_INVALID, "a run records at most one %s file",
-                       formats[format]->ending);
-    uint64_t earlier_every = SK_MAX(sk_progress_of(recorder->sim)->record_every, 1);
-    recorder->every = run->record_every ? run->record_every : earlier_every;
-    plan_file(&recorder->recordings[format], path, recorder->every, run->last_step);
-    if (format == PVD) sk_pvd_folder(path, recorder->pvd_folder);
+                       kinds[kind].ending);
+    *kinds[kind].path = path;
     return SKEIN_OK;
+}
+
+static skein_status plan_movie(sk_movie *movie, const skein_sim *sim, const skein_run_desc *run,
+                               skein_error *error) {
+    movie->encode = run->encode;
+    movie->encoder = run->encoder;
+    if (!movie->path || !sk_is_root(sim->desc.ranks)) return SKEIN_OK;
+    if (!movie->encode)
+        return sk_fail(error, SKEIN_INVALID,
+                       "cannot record %s: a movie needs `encode`; or record .png pictures",
+                       movie->path);
+    if (!sk_is_regular_output(movie->path))
+        return sk_fail(error, SKEIN_INVALID, "cannot record %s: a movie needs a regular file",
+                       movie->path);
+    if (sim->desc.checkpoint && access(movie->path, F_OK) == 0)
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s may hold the earlier steps, and a movie cannot be continued: remove it, "
+                       "or name another",
+                       movie->path);
+    return SKEIN_OK;
+}
+
+static void plan_page(sk_recorder *recorder, uint64_t last_step) {
+    sk_page *page = &recorder->page;
+    page->allocator = sk_allocator_of(recorder->sim);
+    page->inputs = &recorder->sim->inputs;
+    page->every = recorder->every;
+    page->planned_frames = SK_MIN(last_step / recorder->every, UINT64_MAX - 1) + 1;
+}
+
+static void list_outputs(sk_recorder *recorder, sk_output outputs[SK_RECORDER_OUTPUTS]) {
+    const char *pvd = recorder->recordings[SK_PVD_FILE].path;
+    const char *numbered = recorder->pictures.numbered;
+    if (pvd) sk_pvd_folder(pvd, recorder->pvd_folder);
+    if (numbered) sk_numbered_path(numbered, current_step(recorder), recorder->first_picture);
+    for (size_t i = 0; i < SK_GROWING_FILES; i++)
+        *outputs++ = (sk_output){recorder->recordings[i].path, SK_OUTPUT_GROWING};
+    *outputs++ = (sk_output){pvd ? recorder->pvd_folder : NULL, SK_OUTPUT_FOLDER};
+    *outputs++ = (sk_output){recorder->page.path};
+    *outputs++ = (sk_output){numbered ? recorder->first_picture : NULL};
+    *outputs = (sk_output){recorder->pictures.movie.path};
 }
 
 skein_status sk_recorder_plan(sk_recorder *recorder, skein_sim *sim, const skein_run_desc *run,
                               sk_output outputs[SK_RECORDER_OUTPUTS], skein_error *error) {
     recorder->sim = sim;
-    plan_file(&recorder->recordings[METRICS], run->metrics, 1, run->last_step);
+    recorder->recordings[SK_METRICS_FILE].path = run->metrics;
     for (size_t i = 0; i < SKEIN_MAX_FILES && run->record[i]; i++)
-        SKEIN_TRY(plan_trajectory(recorder, run->record[i], run, error));
-    for (size_t i = 0; i < SK_FORMATS; i++)
-        outputs[i] = (sk_output){recorder->recordings[i].path, SK_OUTPUT_GROWING};
-    const char *folder = recorder->recordings[PVD].path ? recorder->pvd_folder : NULL;
-    outputs[SK_FORMATS] = (sk_output){folder, SK_OUTPUT_FOLDER};
+        SKEIN_TRY(assign_path(recorder, run->record[i], error));
+    if (run->record[0]) {
+        uint64_t earlier_every = SK_MAX(sk_progress_of(sim)->record_every, 1);
+        recorder->every = run->record_every ? run->record_every : earlier_every;
+        plan_page(recorder, run->last_step);
+    }
+    SKEIN_TRY(sk_style_resolve(sim, run->style, &recorder->style, error));
+    recorder->pictures.style = recorder->style;
+    SKEIN_TRY(plan_movie(&recorder->pictures.movie, sim, run, error));
+    list_outputs(recorder, outputs);
     return SKEIN_OK;
 }
 
+// ---- Opening ----
+
 // A run that goes on from an earlier one continues the file that it was writing, or starts an empty
 // one. It never overwrites another, which may well hold the earlier steps.
+static skein_status check_may_restart(const skein_sim *sim, const sk_growing_file *file,
+                                      sk_mark mark, skein_error *error) {
+    bool goes_on = mark.size > 0 || sim->desc.checkpoint;
+    if (!goes_on || !sk_growing_file_has_content(file)) return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s is not the file that this run was writing, so it cannot be continued: "
+                   "remove it, or name another",
+                   file->path);
+}
+
 static skein_status claim_file(sk_recorder *recorder, size_t format, skein_error *error) {
     const skein_sim *sim = recorder->sim;
     sk_recording *recording = &recorder->recordings[format];
@@ -66,20 +132,23 @@ static skein_status claim_file(sk_recorder *recorder, size_t format, skein_error
     recording->inputs = &sim->inputs;
     recording->first_step = current_step(recorder);
     recording->is_empty = !sk_growing_file_has_mark(&recording->file, mark);
-    bool goes_on = mark.size > 0 || sim->desc.checkpoint;
-    if (goes_on && recording->is_empty && sk_growing_file_has_content(&recording->file))
-        return sk_fail(error, SKEIN_INVALID,
-                       "%s is not the file that this run was writing, so it cannot be continued: "
-                       "remove it, or name another",
-                       recording->path);
-    return SKEIN_OK;
+    return recording->is_empty ? check_may_restart(sim, &recording->file, mark, error) : SKEIN_OK;
+}
+
+static skein_status claim_page(sk_recorder *recorder, skein_error *error) {
+    sk_mark mark = sk_progress_of(recorder->sim)->marks[SK_PAGE_MARK];
+    bool is_continued;
+    SKEIN_TRY(sk_page_claim(&recorder->page, mark, current_step(recorder), &is_continued, error));
+    if (is_continued) return SKEIN_OK;
+    return check_may_restart(recorder->sim, &recorder->page.file, mark, error);
 }
 
 // No file is changed before all are claimed, so a refusal leaves all as they were.
 static skein_status open_files(sk_recorder *recorder, skein_error *error) {
-    for (size_t i = 0; i < SK_FORMATS; i++)
+    for (size_t i = 0; i < SK_GROWING_FILES; i++)
         if (recorder->recordings[i].path) SKEIN_TRY(claim_file(recorder, i, error));
-    for (size_t i = 0; i < SK_FORMATS; i++) {
+    if (recorder->page.path) SKEIN_TRY(claim_page(recorder, error));
+    for (size_t i = 0; i < SK_GROWING_FILES; i++) {
         sk_recording *recording = &recorder->recordings[i];
         if (!recording->path) continue;
         uint64_t kept = recording->is_empty ? 0 : sk_progress_of(recorder->sim)->marks[i].size;
@@ -88,15 +157,14 @@ static skein_status open_files(sk_recorder *recorder, skein_error *error) {
     return SKEIN_OK;
 }
 
-static bool is_due(const sk_recording *recording, uint64_t step) {
-    if (!recording->file.stream) return false;
-    return recording->is_empty || (step % recording->every == 0 && step > recording->first_step);
-}
+// ---- Writing ----
 
-static skein_status write_if_due(sk_recorder *recorder, size_t format, const sk_frame *frame,
-                                 skein_error *error) {
+// A file that is continued already has the step at which it was opened, if that was due.
+static skein_status add_to_file(sk_recorder *recorder, size_t format, const sk_frame *frame,
+                                skein_error *error) {
     sk_recording *recording = &recorder->recordings[format];
-    if (!is_due(recording, frame->step)) return SKEIN_OK;
+    bool is_new = recording->is_empty || frame->step > recording->first_step;
+    if (!recording->file.stream || !is_new) return SKEIN_OK;
     locale_t locale = sk_locale_enter();
     skein_status status = formats[format]->add(recording, frame, error);
     sk_locale_leave(locale);
@@ -104,15 +172,25 @@ static skein_status write_if_due(sk_recorder *recorder, size_t format, const sk_
     return status == SKEIN_OK ? sk_growing_file_commit(&recording->file, error) : status;
 }
 
-static skein_status write_trajectories(const sk_frame *frame, void *recorder, skein_error *error) {
-    for (size_t i = FIRST_TRAJECTORY; i < SK_FORMATS; i++)
-        SKEIN_TRY(write_if_due(recorder, i, frame, error));
-    return SKEIN_OK;
+static skein_status add_to_page(sk_recorder *recorder, const sk_frame *frame, skein_error *error) {
+    locale_t locale = sk_locale_enter();
+    skein_status status =
+        sk_page_add(&recorder->page, frame, &recorder->style, recorder->is_last, error);
+    sk_locale_leave(locale);
+    return status;
+}
+
+static skein_status write_frame(const sk_frame *frame, void *data, skein_error *error) {
+    sk_recorder *recorder = data;
+    if (recorder->goes_to_page) SKEIN_TRY(add_to_page(recorder, frame, error));
+    if (!recorder->goes_to_others) return SKEIN_OK;
+    for (size_t i = SK_CSV_FILE; i < SK_GROWING_FILES; i++)
+        SKEIN_TRY(add_to_file(recorder, i, frame, error));
+    return sk_pictures_add(&recorder->pictures, frame, &recorder->sim->inputs, error);
 }
 
 static skein_status write_capture(sk_recorder *recorder, skein_error *error) {
-    return sk_with_gathered_frame(recorder->sim, &recorder->capture, write_trajectories, recorder,
-                                  error);
+    return sk_with_gathered_frame(recorder->sim, &recorder->capture, write_frame, recorder, error);
 }
 
 static void writing_job(const skein_job *job) {
@@ -126,11 +204,36 @@ static skein_status wait_for_writing(sk_recorder *recorder, skein_error *error) 
     return recorder->writing_error.status;
 }
 
-static skein_status record_frame(sk_recorder *recorder, skein_error *error) {
+// Gives the page this step's metrics, and returns on all ranks whether it wants the agents too.
+static bool offer_to_page(sk_recorder *recorder) {
+    if (!recorder->page.path) return false;
+    skein_ranks *ranks = recorder->sim->desc.ranks;
+    sk_frame frame;
+    sk_capture_metrics(recorder->sim, &frame);
+    bool wants = false;
+    if (sk_is_root(ranks)) wants = sk_page_offer(&recorder->page, &frame, recorder->is_last);
+    return sk_allreduce_sum(ranks, wants) > 0;
+}
+
+static bool has_more_than_page(const sk_recorder *recorder) {
+    for (size_t i = SK_CSV_FILE; i < SK_GROWING_FILES; i++)
+        if (recorder->recordings[i].path) return true;
+    return has_pictures(recorder);
+}
+
+static skein_status record_frame(sk_recorder *recorder, bool is_for_all, bool is_last,
+                                 skein_error *error) {
     skein_sim *sim = recorder->sim;
     SKEIN_TRY(wait_for_writing(recorder, error));
+    if (is_for_all) recorder->recorded_step = current_step(recorder);
+    recorder->is_last = is_last;
+    recorder->goes_to_page = offer_to_page(recorder);
+    recorder->goes_to_others = is_for_all && has_more_than_page(recorder);
+    if (!recorder->goes_to_page && !recorder->goes_to_others) return SKEIN_OK;
     SKEIN_TRY(sk_capture_agents(sim, &recorder->capture, error));
-    if (recorder->recordings[HTML].path) sk_capture_metrics(sim, &recorder->capture.frame);
+    if (recorder->goes_to_page) sk_capture_metrics(sim, &recorder->capture.frame);
+    if (recorder->goes_to_page || has_pictures(recorder))
+        SKEIN_TRY(sk_capture_scenery(sim, &recorder->capture, &recorder->style, error));
     // With ranks there is no job, as its exchanges would interleave with those of the next step.
     if (sim->desc.ranks) return write_capture(recorder, error);
     skein_spawn(sim->parts.pool, &recorder->writing, writing_job, recorder);
@@ -138,10 +241,10 @@ static skein_status record_frame(sk_recorder *recorder, skein_error *error) {
 }
 
 static skein_status record_metrics(sk_recorder *recorder, skein_error *error) {
-    if (!recorder->recordings[METRICS].path) return SKEIN_OK;
+    if (!recorder->recordings[SK_METRICS_FILE].path) return SKEIN_OK;
     sk_frame frame;
     sk_capture_metrics(recorder->sim, &frame);
-    return write_if_due(recorder, METRICS, &frame, error);
+    return add_to_file(recorder, SK_METRICS_FILE, &frame, error);
 }
 
 skein_status sk_recorder_open(sk_recorder *recorder, skein_error *error) {
@@ -152,33 +255,51 @@ skein_status sk_recorder_open(sk_recorder *recorder, skein_error *error) {
     SKEIN_TRY(record_metrics(recorder, error));
     if (recorder->every == 0) return SKEIN_OK;
     sk_progress_of(sim)->record_every = recorder->every;
-    return record_frame(recorder, error);
+    return record_frame(recorder, true, false, error);
 }
 
 skein_status sk_recorder_add(sk_recorder *recorder, skein_error *error) {
     SKEIN_TRY(record_metrics(recorder, error));
     if (recorder->every == 0 || current_step(recorder) % recorder->every != 0) return SKEIN_OK;
-    return record_frame(recorder, error);
+    return record_frame(recorder, true, false, error);
 }
+
+skein_status sk_recorder_add_last(sk_recorder *recorder, skein_error *error) {
+    if (recorder->every == 0) return SKEIN_OK;
+    skein_sim_info now = skein_sim_describe(recorder->sim);
+    return record_frame(recorder, now.done && now.step != recorder->recorded_step, true, error);
+}
+
+// ---- Ending ----
 
 skein_status sk_recorder_mark(sk_recorder *recorder, skein_error *error) {
     SKEIN_TRY(wait_for_writing(recorder, error));
     sk_mark *marks = sk_progress_of(recorder->sim)->marks;
-    for (size_t i = 0; i < SK_FORMATS; i++)
+    for (size_t i = 0; i < SK_GROWING_FILES; i++)
         SKEIN_TRY(sk_growing_file_mark(&recorder->recordings[i].file, &marks[i], error));
-    return SKEIN_OK;
+    return sk_page_mark(&recorder->page, &marks[SK_PAGE_MARK], error);
+}
+
+static void keep_first_failure(skein_status *status, skein_error *error, skein_status next,
+                               const skein_error *reason) {
+    if (*status != SKEIN_OK || next == SKEIN_OK) return;
+    *status = next;
+    if (error) *error = *reason;
 }
 
 skein_status sk_recorder_close(sk_recorder *recorder, skein_status status, skein_error *error) {
     if (!recorder->sim) return status;
-    // Only the first failure is reported.
-    skein_status written = wait_for_writing(recorder, status == SKEIN_OK ? error : NULL);
-    if (status == SKEIN_OK) status = written;
-    for (size_t i = 0; i < SK_FORMATS; i++) {
-        sk_growing_file *file = &recorder->recordings[i].file;
-        skein_status closed = sk_growing_file_close(file, status == SKEIN_OK ? error : NULL);
-        if (status == SKEIN_OK) status = closed;
-    }
-    sk_release(sk_allocator_of(recorder->sim), recorder->capture.memory);
+    sk_pictures *pictures = &recorder->pictures;
+    skein_error reason;
+    keep_first_failure(&status, error, wait_for_writing(recorder, &reason), &reason);
+    for (size_t i = 0; i < SK_GROWING_FILES; i++)
+        keep_first_failure(&status, error,
+                           sk_growing_file_close(&recorder->recordings[i].file, &reason), &reason);
+    keep_first_failure(&status, error, sk_page_close(&recorder->page, &reason), &reason);
+    keep_first_failure(&status, error, sk_movie_close(&pictures->movie, &reason), &reason);
+    if (status == SKEIN_OK && has_pictures(recorder))
+        sk_style_remark(recorder->sim, &pictures->style,
+                        pictures->numbered ? pictures->numbered : pictures->movie.path);
+    sk_capture_release(recorder->sim, &recorder->capture);
     return status;
 }

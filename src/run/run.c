@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "run/field_file.h"
 #include "run/recorder.h"
+#include "run/style.h"
 #include "sim/changes.h"
 
 // ---- The agents at one step ----
@@ -11,6 +12,8 @@ typedef struct state_file {
     sk_output output;
     sk_write_fn *write;
     const sk_inputs *inputs;
+    bool is_drawn;
+    sk_style style; // if it is
 } state_file;
 
 static skein_status plan_state_file(const skein_sim *sim, const char *path, state_file *file,
@@ -20,31 +23,52 @@ static skein_status plan_state_file(const skein_sim *sim, const char *path, stat
         return sk_field_for_file(sim, path, &(skein_grid){0}, error);
     }
     if (sk_has_ending(path, ".png"))
-        *file = (state_file){{path}, sk_write_png, &sim->inputs};
+        *file = (state_file){{path}, sk_write_png, &sim->inputs, .is_drawn = true};
+    else if (sk_has_ending(path, ".svg"))
+        *file = (state_file){{path}, sk_write_svg, &sim->inputs, .is_drawn = true};
     else if (sk_has_ending(path, ".csv") || sk_is_stream_name(path))
         *file = (state_file){{path, .state = SK_STATE_AGENTS}, sk_write_csv, &sim->inputs};
     else
         return sk_fail(error, SKEIN_INVALID,
-                       "cannot write the agents to %s: the name must end in .csv or .png", path);
+                       "cannot write the agents to %s: the name must end in .csv, .png or .svg",
+                       path);
     return SKEIN_OK;
 }
 
 static skein_status write_state_file(const sk_frame *frame, void *data, skein_error *error) {
-    const state_file *file = data;
-    return sk_file_replace(file->output, file->inputs, file->write, (void *)frame, error);
+    state_file *file = data;
+    if (!file->is_drawn)
+        return sk_file_replace(file->output, file->inputs, file->write, (void *)frame, error);
+    sk_style_fit(&file->style, frame);
+    sk_styled_frame styled = {frame, &file->style};
+    return sk_file_replace(file->output, file->inputs, file->write, &styled, error);
 }
 
-skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error) {
+static skein_status capture_state(skein_sim *sim, const skein_style_desc *style, state_file *file,
+                                  sk_capture *capture, skein_error *error) {
+    SKEIN_TRY(sk_capture_agents(sim, capture, error));
+    if (!file->is_drawn) return SKEIN_OK;
+    SKEIN_TRY(sk_style_resolve(sim, style, &file->style, error));
+    return sk_capture_scenery(sim, capture, &file->style, error);
+}
+
+skein_status skein_sim_draw(skein_sim *sim, const char *path, const skein_style_desc *style,
+                            skein_error *error) {
     if (sk_is_field_file(path)) return sk_field_write(sim, path, error);
     state_file file;
     sk_capture capture = {0};
     skein_status status = plan_state_file(sim, path, &file, error);
-    if (status == SKEIN_OK) status = sk_capture_agents(sim, &capture, error);
+    if (status == SKEIN_OK) status = capture_state(sim, style, &file, &capture, error);
     status = skein_ranks_agree(sim->desc.ranks, status, error);
     if (status == SKEIN_OK)
         status = sk_with_gathered_frame(sim, &capture, write_state_file, &file, error);
-    sk_release(sk_allocator_of(sim), capture.memory);
+    if (status == SKEIN_OK && file.write == sk_write_png) sk_style_remark(sim, &file.style, path);
+    sk_capture_release(sim, &capture);
     return status;
+}
+
+skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error) {
+    return skein_sim_draw(sim, path, NULL, error);
 }
 
 // ---- Runs ----
@@ -120,6 +144,7 @@ static skein_status run_recorded(skein_sim *sim, sk_recorder *recorder, const sk
     sk_progress_of(sim)->last_step = run->last_step;
     SKEIN_TRY(take_steps(recorder, run, result, error));
     SKEIN_TRY(sk_check_usable(sim, error));
+    SKEIN_TRY(sk_recorder_add_last(recorder, error));
     return save(recorder, run->checkpoint, error);
 }
 
@@ -142,7 +167,7 @@ skein_status skein_sim_run(skein_sim *sim, const skein_run_desc *given, skein_ru
     SKEIN_TRY(skein_ranks_agree(sim->desc.ranks, status, error));
     if (!result->interrupted) {
         for (size_t i = 0; i < SKEIN_MAX_FILES && run.out[i]; i++)
-            SKEIN_TRY(skein_sim_write(sim, run.out[i], error));
+            SKEIN_TRY(skein_sim_draw(sim, run.out[i], run.style, error));
     }
     if (run.trace && sk_is_root(sim->desc.ranks))
         status = sk_file_replace((sk_output){run.trace}, &sim->inputs, write_trace, sim, error);

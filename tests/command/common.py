@@ -1,6 +1,7 @@
 """What the tests of the `skein` command share. Meson says where the build is."""
 
 import csv
+import functools
 import json
 import os
 import shutil
@@ -8,8 +9,9 @@ import subprocess
 import tempfile
 import time
 import unittest
-import urllib.parse
 from pathlib import Path
+
+from browser import Browser
 
 BUILD = Path(os.environ["SKEIN_BUILD"])
 SOURCE = Path(__file__).resolve().parents[2]
@@ -90,20 +92,13 @@ class Case(unittest.TestCase):
         self.addCleanup(process.kill)
         return process
 
+    @functools.cached_property
+    def browser(self):
+        browser = Browser()
+        self.addCleanup(browser.close)
+        return browser
+
     def browse(self, page, script):
         """Opens a page in Chromium, and gives what the body of an async function returns there."""
-        if "snap" in (shutil.which("chromium") or "snap"):
-            self.skipTest("Chromium is not installed, or only as a snap")
-        write("probe.html", read(page) + b"""<script>const faults = []; onerror = (e) => faults.push(e);
-            const $ = (s) => document.querySelector(s), pause = (ms) => new Promise((go) => setTimeout(go, ms));
-            requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 16);
-            onload = async () => { const result = await (async () => { %s })().catch(String);
-              document.documentElement.textContent = "RESULT" + encodeURIComponent(JSON.stringify([result, faults])) + "END"; };
-            </script>""" % script.encode())
-        dom = self.call(["chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                         "--disable-background-networking", "--disable-component-update", "--disable-sync",
-                         *["--no-sandbox"] * AS_ROOT, f"--user-data-dir={os.getcwd()}/profile", "--window-size=1000,700",
-                         "--virtual-time-budget=5000", "--dump-dom", Path("probe.html").resolve().as_uri()]).stdout
-        result, faults = json.loads(urllib.parse.unquote(dom.split("RESULT")[1].split("END")[0]))
-        self.assertEqual(faults, [])
-        return result
+        self.browser.open(page)
+        return self.browser.run(script)

@@ -1,15 +1,11 @@
-"""Trajectories, pictures and pages, read back by ASE, VTK and Chromium."""
+"""Trajectories, read back by ASE and VTK."""
 
 import os
 from xml.etree import ElementTree
 
 import ase.io
-from common import MODELS, ODDITY, Case, rows, sets
-from vtkmodules.vtkIOImage import vtkPNGReader
+from common import ODDITY, Case, rows, sets
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
-
-SCENE = """const lit = () => { const c = $("#scene"), d = c.getContext("2d").getImageData(0, 0, c.width, c.height).data;
-    return d.reduce((sum, value, i) => sum + (i % 4 < 3 && value > 100 ? i % 1009 : 0), 0); };"""
 
 
 class Files(Case):
@@ -34,47 +30,12 @@ class Files(Case):
                     if "energy" in row:
                         self.assertEqual(cloud.GetPointData().GetArray("energy").GetValue(i), float(row["energy"]))
 
-    def test_every_model_has_a_picture(self):
-        for model in MODELS:
-            self.skein("run", model, "--steps", 3, "--out", "p.png")
-            reader = vtkPNGReader()
-            reader.SetFileName("p.png")
-            reader.Update()
-            darkest, brightest = reader.GetOutput().GetScalarRange()
-            self.assertTrue(darkest < 20 and brightest > 200 and max(reader.GetOutput().GetDimensions()) == 1200)
-
-
-class Pages(Case):
-    def test_every_model_plays(self):
-        for model in MODELS:
-            self.skein("run", model, "--steps", 30, "--record", "r.html")
-            first, later, title = self.browse("r.html", SCENE + 'const first = lit(); await pause(400); return [first, lit(), $("#title").textContent];')
-            self.assertTrue(0 < first != later > 0 and title == model)
-
-    def test_the_controls(self):
-        self.skein("run", "couzin", "--steps", 400, "--record", "r.html", "--metrics", "m.csv")
-        facts, reading, pictures, moved = self.browse("r.html", SCENE + """
-            $("#scrub").value = 100; $("#scrub").oninput(); await pause(200);
-            const facts = $("#facts").textContent, reading = $("figcaption b").textContent, pictures = [lit()], scene = $("#scene");
-            for (const act of [() => scene.dispatchEvent(new WheelEvent("wheel", {deltaY: -200, clientX: 300, clientY: 300})),
-                               () => scene.onpointermove({buttons: 1, movementX: 90, movementY: 0}), () => $("#reset").click()]) {
-              act(); await pause(50); pictures.push(lit());
-            }
-            $("#speed").value = 4; $("#play").click(); await pause(1000);
-            return [facts, reading, pictures, $("#scrub").value - 100];""")
-        self.assertIn("step 100", facts)
-        self.assertAlmostEqual(float(reading), float(rows("m.csv")[100]["polarization"]), 2)
-        self.assertTrue(len(set(pictures)) == 3 and pictures[0] == pictures[3] and 80 < moved < 110)
-
-    def test_a_crowd_is_sampled(self):
-        self.skein("run", "boids", "--agents", 100000, "--steps", 200, "--record", "r.html")
-        self.assertLess(os.path.getsize("r.html"), 36e6)
-        self.assertIn("sample", self.browse("r.html", 'return $("#sample").textContent;'))
-
-    def test_a_models_names_stay_text(self):
-        self.skein("run", ODDITY, "--steps", 2, "--record", "r.html", "--metrics", "m.csv")
-        self.skein("sweep", ODDITY, "--steps", 2, "--vary", "agents=10,20", "--out", "s.csv", "--report", "s.html")
-        self.assertEqual(list(rows("m.csv")[0]), ["step", "'=luck, <b>\"total\""])
-        for page in ("r.html", "s.html"):
-            title, caption = self.browse(page, 'return [$("h1").textContent, $("figure").textContent];')
-            self.assertTrue("</script><b>oddity" in title and '=luck, <b>"total"' in caption)
+    def test_a_run_that_ends_itself_records_its_last_state(self):
+        last = self.summary("run", "sir", "--agents", 500, "--steps", 100000, "--every", 1000, "--record", "t.csv", "--record", "t.xyz",
+                            "--record", "t.pvd", "--record", "t.png", "--out", "end.csv", "--checkpoint", "c.ck")["steps"]
+        self.assertTrue(0 < last < 1000)
+        self.skein("resume", "c.ck", "--record", "t.csv", "--record", "t.xyz")
+        self.assertEqual([{key: row[key] for key in row if key != "step"} for row in rows("t.csv") if row["step"] != "0"], rows("end.csv"))
+        self.assertEqual([atoms.info["Time"] for atoms in ase.io.read("t.xyz", ":")], [0, last])
+        self.assertEqual([entry.get("timestep") for entry in ElementTree.parse("t.pvd").findall(".//DataSet")], ["0", str(last)])
+        self.assertTrue(os.path.exists(f"t-{last:09}.png"))

@@ -5,6 +5,7 @@
 #include <skein/sweep.h>
 
 #include <stdio.h>
+#include <sys/types.h>
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_STOPPED = 75 };
 
@@ -34,6 +35,7 @@ typedef struct request {
     skein_sim_desc sim;
     skein_table_desc table;
     skein_run_desc run;
+    skein_style_desc style;
     skein_sweep_desc sweep;
     struct {
         const char *workloads, *threads, *sizes, *compare;
@@ -117,8 +119,21 @@ _Noreturn void die_of_signal(int number);
 // Raises SIGPIPE if standard output is a pipe whose reader has left, as `head` does.
 void raise_if_reader_left(void);
 
-// resume_hint.c: a shell command that continues an interrupted run.
-const char *resume_command(request *request);
+// resume_hint.c: a shell command that continues a run that was interrupted at this step.
+const char *resume_command(request *request, uint64_t step);
+
+// movie.c. A movie starts as all zero, and is the data of encode_movie.
+typedef struct movie {
+    bool is_started;
+    pid_t process; // ffmpeg
+    int input;
+} movie;
+
+bool is_movie(const char *path);
+skein_encode_fn encode_movie;
+
+// Fails if the request has a movie, and ffmpeg does not run.
+skein_status check_ffmpeg(const request *request, skein_error *error);
 
 // run.c: checks the request, and makes its pool.
 skein_status prepare_run(request *request, skein_error *error);

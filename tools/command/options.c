@@ -41,10 +41,15 @@ const option options[] = {
     {"--angles", "KIND", START, "its headings: compass (from north) or math (from the x axis)"},
     {"--decimal", "MARK", START, "its decimal mark, point or comma, where that is in doubt"},
     {"--out", "FILE", GO,
-     "the final state as .csv or .png, a field as .npy or .asc; may be repeated"},
+     "the final state as .csv, .png or .svg, a field as .npy or .asc; may be repeated"},
     {"--out", "FILE", SWEEP, "the table, a .csv; the same command again goes on with it"},
     {"--report", "FILE", SWEEP | BENCH, "a page of plots, as .html"},
-    {"--record", "FILE", GO, "a trajectory, as .csv, .xyz, .pvd or .html; may be repeated"},
+    {"--record", "FILE", GO,
+     "the run, as .csv, .xyz, .pvd, .html, .mp4 or numbered .png; may be repeated"},
+    {"--color", "NAME", GO,
+     "colour by speed, heading, species, a column or a field; NAME:LOW:HIGH"},
+    {"--theme", "KIND", GO, "dark (default) or light"},
+    {"--pixels", "N", GO, "along the longer side of pictures and movies (default 1200)"},
     {"--every", "N", GO, "record every Nth step (default 1, or the model's own)"},
     {"--metrics", "FILE", GO, "the metrics as CSV, a row for each step"},
     {"--metrics", "FILE", SWEEP, "the metrics as one .csv, a row for each step of each run"},
@@ -103,6 +108,7 @@ void request_start(request *request, unsigned command, launch launch) {
                          .masks_overlap = launch.masks_overlap,
                          .sweep = {.size = sizeof request->sweep},
                          .table = {.size = sizeof request->table},
+                         .style = {.size = sizeof request->style},
                          .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,
                                             .changes = request->changes, .ranks = launch.ranks,
                                             .notify = notify, .data = request),
@@ -200,6 +206,12 @@ static skein_status set_number(request *request, const option *option, const cha
         return read_whole(option, value, 1, INT64_MAX, &request->run.checkpoint_every, error);
     if (is(option, "--replicates"))
         return read_whole(option, value, 1, SKEIN_MAX_RUNS, &request->sweep.replicates, error);
+    if (is(option, "--pixels")) {
+        uint64_t pixels = 0;
+        SKEIN_TRY(read_whole(option, value, 16, 8192, &pixels, error));
+        request->style.pixels = pixels;
+        return SKEIN_OK;
+    }
     if (is(option, "--shard")) return read_shard(request, option, value, error);
     if (is(option, "--frame")) return read_real(option, value, false, &request->table.frame, error);
     if (is(option, "--time")) return read_real(option, value, true, &request->bench.seconds, error);
@@ -241,6 +253,8 @@ skein_status set_option(request *request, const option *option, const char *valu
         {"--checkpoint", &request->run.checkpoint},
         {"--model", &request->sim.model},
         {"--trace", &request->run.trace},
+        {"--color", &request->style.color},
+        {"--theme", &request->style.theme},
         {"--design", &request->sweep.design},
         {"--design-columns", &request->sweep.design_columns},
         {"--report", &request->sweep.report},

@@ -34,22 +34,34 @@ static void put_path(FILE *stream, const char *before, const char *path) {
         fputs(path, stream);
 }
 
-static void put_command(FILE *stream, const skein_run_desc *run) {
+// A movie cannot be continued, so its next part gets a name of its own.
+static const char *next_part(request *request, const char *path, uint64_t step) {
+    if (!path || !is_movie(path)) return path;
+    int stem = (int)(strrchr(path, '.') - path);
+    return keep_text(request, "%.*s-%" PRIu64 "%s", stem, path, step, path + stem);
+}
+
+static void put_command(FILE *stream, request *request, uint64_t step) {
+    const skein_run_desc *run = &request->run;
     put_path(stream, "skein resume ", run->checkpoint);
     put_path(stream, " --checkpoint ", run->checkpoint);
     if (run->checkpoint_every)
         fprintf(stream, " --checkpoint-every %" PRIu64, run->checkpoint_every);
     put_path(stream, " --metrics ", run->metrics);
-    for (size_t i = 0; i < SKEIN_MAX_FILES; i++) put_path(stream, " --record ", run->record[i]);
+    for (size_t i = 0; i < SKEIN_MAX_FILES; i++)
+        put_path(stream, " --record ", next_part(request, run->record[i], step));
     for (size_t i = 0; i < SKEIN_MAX_FILES; i++) put_path(stream, " --out ", run->out[i]);
+    put_path(stream, " --color ", request->style.color);
+    put_path(stream, " --theme ", request->style.theme);
+    if (request->style.pixels) fprintf(stream, " --pixels %zu", request->style.pixels);
 }
 
-const char *resume_command(request *request) {
+const char *resume_command(request *request, uint64_t step) {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (stream) {
-        put_command(stream, &request->run);
+        put_command(stream, request, step);
         fclose(stream);
     }
     const char *command = text ? keep_text(request, "%s", text) : NULL;

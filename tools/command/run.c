@@ -51,7 +51,7 @@ static void report_ending(request *request, skein_sim_info info, const skein_run
     const skein_run_desc *run = &request->run;
     unsigned long long step = info.step;
     if (result->interrupted && run->checkpoint)
-        say(request, "stopped at step %llu; go on with: %s", step, resume_command(request));
+        say(request, "stopped at step %llu; go on with: %s", step, resume_command(request, step));
     else if (result->interrupted)
         say(request, "stopped at step %llu; with --checkpoint, a run can be resumed", step);
     else if (info.step < run->last_step)
@@ -72,6 +72,11 @@ static skein_status run_steps(request *request, skein_sim *sim, int *exit_status
         progress_start(info.step, request->run.last_step, "step", shows_progress(request));
     request->run.go_on = go_on;
     request->run.data = &progress;
+    movie movie = {0};
+    request->run.encode = encode_movie;
+    request->run.encoder = &movie;
+    request->run.style = &request->style;
+    SKEIN_TRY(skein_ranks_agree(request->sim.ranks, check_ffmpeg(request, error), error));
     skein_run_result result;
     catch_signals(request);
     skein_status status = skein_sim_run(sim, &request->run, &result, error);

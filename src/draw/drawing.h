@@ -1,0 +1,55 @@
+// Drawing one frame: as pixels, as a PNG file, or as an SVG figure.
+#ifndef SK_DRAWING_H
+#define SK_DRAWING_H
+
+#include "draw/camera.h"
+#include "draw/style.h"
+
+#include <skein/run.h>
+
+// A frame as one camera sees it.
+typedef struct sk_drawing {
+    const sk_frame *frame;
+    const sk_style *style; // already fitted to the frame
+    sk_camera camera;
+    sk_colour colours[SK_SHADES]; // of the agents
+    double dart_length;           // in pixels, as is the next
+    double disc_radius;           // 0 if agents are darts
+    double opacity;               // of the agents
+} sk_drawing;
+
+// How one agent looks: a dart that points where it goes, or a disc.
+typedef struct sk_glyph {
+    skein_xy centre;
+    skein_xy heading;
+    sk_colour colour;
+} sk_glyph;
+
+static const double SK_DART_HALF_WIDTH = 0.22; // as a share of its length
+
+// drawing.c. sk_glyph_of gives false for an agent that is far outside the picture.
+sk_drawing sk_drawing_of(const sk_frame *frame, const sk_style *style, size_t pixels);
+bool sk_glyph_of(const sk_drawing *drawing, size_t row, sk_glyph *glyph);
+
+// What sk_paint puts on the floor, the field and the lattice.
+enum { SK_PAINT_OUTLINES = 1, SK_PAINT_AGENTS = 2, SK_PAINT_ALL = 3 };
+
+// paint.c. The caller releases the picture, also after a failure.
+skein_status sk_paint(const sk_drawing *drawing, unsigned layers, skein_picture *picture,
+                      skein_error *error);
+void sk_picture_release(const skein_allocator *allocator, skein_picture *picture);
+
+// png.c: appends the bytes of a PNG file.
+skein_status sk_png_encode(const skein_picture *picture, const skein_allocator *allocator,
+                           sk_bytes *png, skein_error *error);
+
+// The data of the two functions below.
+typedef struct sk_styled_frame {
+    const sk_frame *frame;
+    const sk_style *style; // already fitted to the frame
+} sk_styled_frame;
+
+sk_write_fn sk_write_png; // png.c
+sk_write_fn sk_write_svg; // svg.c
+
+#endif

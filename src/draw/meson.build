@@ -1,0 +1,16 @@
+subdir('player')
+sim_sources += files(
+  'base64.c',
+  'camera.c',
+  'drawing.c',
+  'movie.c',
+  'page.c',
+  'page_frame.c',
+  'page_head.c',
+  'paint.c',
+  'plan.c',
+  'png.c',
+  'style.c',
+  'svg.c',
+  'theme.c',
+)

@@ -1,0 +1,232 @@
+// One frame of a page, as three script elements: the agents or a lattice's cells in base 64, the
+// frame's facts in JSON, and any field in base 64. player/data.js reads them.
+#include "base/hash.h"
+#include "draw/base64.h"
+#include "draw/camera.h"
+#include "draw/page.h"
+
+#include <cJSON.h>
+
+enum { MAX_AGENTS = 20000, MAX_CELLS = 1 << 20 };
+
+static bool append_text(const skein_allocator *allocator, sk_bytes *markup, const char *text) {
+    return sk_append(allocator, markup, text, strlen(text));
+}
+
+// "<" is escaped, so that no name can end the script element.
+bool sk_append_json(const skein_allocator *allocator, sk_bytes *markup, const char *class_name,
+                    cJSON *object) {
+    char *json = cJSON_PrintUnformatted(object);
+    cJSON_Delete(object);
+    if (!json) return false;
+    char opening[64];
+    snprintf(opening, sizeof opening, "<script type=\"application/json\" class=\"%s\">",
+             class_name);
+    bool appended = append_text(allocator, markup, opening);
+    for (const char *letter = json; appended && *letter; letter++)
+        appended = *letter == '<' ? append_text(allocator, markup, "\\u003c")
+                                  : sk_append(allocator, markup, letter, 1);
+    cJSON_free(json);
+    return appended && append_text(allocator, markup, "</script>");
+}
+
+// A frame while it is being encoded.
+typedef struct encoder {
+    const sk_frame *frame;
+    sk_style style; // fitted to this frame alone
+    sk_bounds bounds;
+    size_t lattice_stride; // every how many cells are shown; 0 in continuous space
+    size_t field_stride;   // the side of the blocks of cells that are averaged; 0 without a field
+    sk_bytes agents;
+    sk_bytes field;
+} encoder;
+
+// ---- Agents ----
+
+static size_t packed_agent_size(const sk_frame *frame) {
+    return 3 * frame->dim + 1;
+}
+
+// Along each axis 16 bits of position and 8 of heading, and then the shade.
+static void pack_agent(const encoder *encoder, size_t row, uint8_t *bytes) {
+    const sk_frame *frame = encoder->frame;
+    double speed = sk_frame_speed(frame, row);
+    bool has_heading = speed > 0 && isfinite(speed);
+    for (size_t axis = 0; axis < frame->dim; axis++) {
+        double offset = sk_frame_position(frame, row, axis) - encoder->bounds.low[axis];
+        double scaled = offset / encoder->bounds.size[axis] * UINT16_MAX + 0.5;
+        uint16_t position = (uint16_t)fmin(fmax(scaled, 0), UINT16_MAX);
+        double heading = has_heading ? 127 * sk_frame_velocity(frame, row, axis) / speed : 0;
+        *bytes++ = position & 255;
+        *bytes++ = position >> 8;
+        *bytes++ = (uint8_t)(128.5 + heading);
+    }
+    *bytes = sk_agent_shade(&encoder->style, frame, row);
+}
+
+// The sample goes by a hash of the id, so an agent that is shown stays shown. It aims a little
+// below the limit, as its size is random.
+static bool pack_agents(encoder *encoder, size_t budget) {
+    const sk_frame *frame = encoder->frame;
+    size_t size = packed_agent_size(frame);
+    size_t limit = SK_MIN(budget / size, MAX_AGENTS);
+    sk_bytes *packed = &encoder->agents;
+    if (!sk_reserve(frame->allocator, *packed, limit * size)) return false;
+    double share = frame->count > limit ? 0.97 * (double)limit / (double)frame->count : 1;
+    SK_EACH_AGENT (at, frame) {
+        double uniform = (double)(sk_mix(at.id + 1) >> 11) * 0x1p-53;
+        if (packed->count == limit * size || uniform >= share) continue;
+        pack_agent(encoder, at.row, (uint8_t *)packed->items + packed->count);
+        packed->count += size;
+    }
+    return true;
+}
+
+// ---- Cells ----
+
+static size_t cells_at_stride(size_t width, size_t height, size_t stride) {
+    return sk_divide_up(width, stride) * sk_divide_up(height, stride);
+}
+
+static size_t least_stride(size_t width, size_t height, size_t budget) {
+    size_t stride = 1;
+    while (cells_at_stride(width, height, stride) > SK_MIN(budget, MAX_CELLS)) stride++;
+    return stride;
+}
+
+static bool pack_lattice(encoder *encoder, size_t budget) {
+    const sk_frame *frame = encoder->frame;
+    size_t width = (size_t)frame->lattice.width;
+    size_t height = (size_t)frame->lattice.height;
+    size_t stride = least_stride(width, height, budget);
+    encoder->lattice_stride = stride;
+    if (!sk_resize(frame->allocator, encoder->agents, cells_at_stride(width, height, stride)))
+        return false;
+    sk_lattice_shades(&encoder->style, frame, stride, (uint8_t *)encoder->agents.items);
+    return true;
+}
+
+// The mean of those cells of a block that have a value; NaN if none has.
+static double block_mean(const sk_frame_field *field, size_t left, size_t bottom, size_t side) {
+    double sum = 0;
+    double count = 0;
+    for (size_t y = bottom; y < SK_MIN(bottom + side, field->height); y++) {
+        for (size_t x = left; x < SK_MIN(left + side, field->width); x++) {
+            double value = field->values[y * field->width + x];
+            if (!isfinite(value)) continue;
+            sum += value;
+            count++;
+        }
+    }
+    return count > 0 ? sum / count : (double)NAN;
+}
+
+static bool pack_field(encoder *encoder, size_t budget) {
+    const sk_frame_field *field = &encoder->frame->field;
+    size_t stride = least_stride(field->width, field->height, budget);
+    encoder->field_stride = stride;
+    size_t count = cells_at_stride(field->width, field->height, stride);
+    if (!sk_resize(encoder->frame->allocator, encoder->field, count)) return false;
+    uint8_t *next = (uint8_t *)encoder->field.items;
+    for (size_t y = 0; y < field->height; y += stride)
+        for (size_t x = 0; x < field->width; x += stride)
+            *next++ = sk_scale_shade(&encoder->style.field, block_mean(field, x, y, stride));
+    return true;
+}
+
+// ---- Facts ----
+
+static void add_numbers(cJSON *object, const char *key, const double *numbers, size_t count) {
+    cJSON *array = cJSON_AddArrayToObject(object, key);
+    for (size_t i = 0; i < count; i++) cJSON_AddItemToArray(array, cJSON_CreateNumber(numbers[i]));
+}
+
+// A corner is measured from the frame's origin, as the plan is.
+static void add_corner(cJSON *object, const sk_frame *frame, const double *corner) {
+    const double offset[] = {corner[0] - frame->origin[0], corner[1] - frame->origin[1]};
+    add_numbers(object, "corner", offset, 2);
+}
+
+static cJSON *add_scale(cJSON *facts, const char *key, const sk_scale *scale) {
+    cJSON *object = cJSON_AddObjectToObject(facts, key);
+    bool has_values = scale->low <= scale->high;
+    cJSON_AddStringToObject(object, "name", scale->name.text);
+    cJSON_AddNumberToObject(object, "low", has_values ? scale->low : (double)NAN);
+    cJSON_AddNumberToObject(object, "high", has_values ? scale->high : (double)NAN);
+    cJSON_AddBoolToObject(object, "isClipped", scale->is_clipped);
+    return object;
+}
+
+static void add_field(cJSON *facts, const encoder *encoder) {
+    const sk_frame_field *field = &encoder->frame->field;
+    cJSON *object = add_scale(facts, "field", &encoder->style.field);
+    add_corner(object, encoder->frame, field->low);
+    add_numbers(object, "size", field->size, 2);
+    add_numbers(object, "cells", (double[]){(double)field->width, (double)field->height}, 2);
+    cJSON_AddNumberToObject(object, "stride", (double)encoder->field_stride);
+}
+
+// Each frame has them, as they may change during a run. The seed is text, as it has 64 bits.
+static void add_settings(cJSON *facts, const sk_frame *frame) {
+    char seed[SK_NUMBER_SIZE];
+    *sk_put_whole(seed, frame->seed) = 0;
+    cJSON_AddStringToObject(facts, "seed", seed);
+    cJSON *values = cJSON_AddArrayToObject(facts, "parameters");
+    for (size_t i = 0; i < frame->setting_count; i++)
+        cJSON_AddItemToArray(values, cJSON_CreateString(sk_setting_text(&frame->settings[i])));
+}
+
+static cJSON *describe_frame(const encoder *encoder) {
+    static const char *const sources[] = {[SK_BY_NOTHING] = "nothing",
+                                          [SK_BY_SPECIES] = "species",
+                                          [SK_BY_HEADING] = "heading",
+                                          [SK_BY_SPEED] = "value",
+                                          [SK_BY_COLUMN] = "value"};
+    const sk_frame *frame = encoder->frame;
+    char step[SK_NUMBER_SIZE];
+    *sk_put_whole(step, frame->step) = 0;
+    cJSON *facts = cJSON_CreateObject();
+    cJSON_AddRawToObject(facts, "step", step); // first, and without an exponent, for page.c
+    cJSON_AddNumberToObject(facts, "agents", (double)frame->count);
+    cJSON_AddNumberToObject(facts, "stride", (double)encoder->lattice_stride);
+    cJSON_AddNumberToObject(facts, "radius", frame->radius);
+    add_corner(facts, frame, encoder->bounds.low);
+    add_numbers(facts, "size", encoder->bounds.size, 3);
+    add_numbers(facts, "metrics", frame->metrics, frame->metric_count);
+    add_settings(facts, frame);
+    cJSON_AddStringToObject(facts, "colourBy", sources[encoder->style.source]);
+    if (sk_style_has_agent_scale(&encoder->style))
+        add_scale(facts, "scale", &encoder->style.agents);
+    if (frame->field.values) add_field(facts, encoder);
+    return facts;
+}
+
+// ---- The whole ----
+
+static bool append_bytes(const skein_allocator *allocator, sk_bytes *markup, sk_bytes bytes) {
+    return append_text(allocator, markup, "<script type=\"text/plain\">") &&
+           sk_append_base64(allocator, markup, bytes.items, bytes.count) &&
+           append_text(allocator, markup, "</script>");
+}
+
+static bool encode(encoder *encoder, size_t budget, sk_bytes *markup) {
+    const sk_frame *frame = encoder->frame;
+    const skein_allocator *allocator = frame->allocator;
+    if (frame->field.values && !pack_field(encoder, budget / 4 * 3)) return false;
+    size_t rest = budget - encoder->field.count;
+    bool packed =
+        sk_frame_is_lattice(frame) ? pack_lattice(encoder, rest) : pack_agents(encoder, rest);
+    return packed && append_bytes(allocator, markup, encoder->agents) &&
+           sk_append_json(allocator, markup, "frame", describe_frame(encoder)) &&
+           (!frame->field.values || append_bytes(allocator, markup, encoder->field));
+}
+
+skein_status sk_page_frame_encode(const sk_frame *frame, const sk_style *style, size_t budget,
+                                  sk_bytes *markup, skein_error *error) {
+    encoder encoder = {.frame = frame, .style = *style, .bounds = sk_frame_bounds(frame)};
+    sk_style_fit(&encoder.style, frame);
+    bool encoded = encode(&encoder, budget, markup);
+    sk_release(frame->allocator, encoder.agents);
+    sk_release(frame->allocator, encoder.field);
+    return encoded ? SKEIN_OK : sk_no_memory(error, "a page");
+}

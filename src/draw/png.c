@@ -1,0 +1,33 @@
+// Pictures as PNG files.
+#include "draw/drawing.h"
+
+#include <png.h>
+
+skein_status sk_png_encode(const skein_picture *picture, const skein_allocator *allocator,
+                           sk_bytes *png, skein_error *error) {
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)picture->width,
+                       .height = (png_uint_32)picture->height,
+                       .format = PNG_FORMAT_RGB};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    if (!sk_reserve(allocator, *png, png->count + size)) return sk_no_memory(error, "a picture");
+    if (!png_image_write_to_memory(&image, png->items + png->count, &size, 0, picture->rgb, 0,
+                                   NULL))
+        return sk_fail(error, SKEIN_IO, "the picture could not be encoded: %s", image.message);
+    png->count += size;
+    return SKEIN_OK;
+}
+
+skein_status sk_write_png(FILE *stream, void *data, skein_error *error) {
+    const sk_styled_frame *styled = data;
+    const skein_allocator *allocator = styled->frame->allocator;
+    sk_drawing drawing = sk_drawing_of(styled->frame, styled->style, styled->style->pixels);
+    skein_picture picture;
+    sk_bytes png = {0};
+    skein_status status = sk_paint(&drawing, SK_PAINT_ALL, &picture, error);
+    if (status == SKEIN_OK) status = sk_png_encode(&picture, allocator, &png, error);
+    if (status == SKEIN_OK) fwrite(png.items, 1, png.count, stream);
+    sk_release(allocator, png);
+    sk_picture_release(allocator, &picture);
+    return status;
+}

@@ -1,0 +1,163 @@
+// Reading a skein_style_desc. Its `color` is a list of NAME or NAME:LOW:HIGH, with at most one name
+// of a field and one of something that agents have.
+#include "run/style.h"
+#include "run/capture.h"
+#include "text/message.h"
+
+#include <strings.h>
+
+enum { DEFAULT_PIXELS = 1200, MIN_PIXELS = 16, MAX_PIXELS = 8192 };
+
+// Something to colour by. A field has SK_BY_NOTHING as its source.
+typedef struct choice {
+    const char *name;
+    sk_colour_source source;
+    size_t column;
+} choice;
+
+enum { MAX_FIELDS = 64 };
+
+typedef struct choices {
+    choice items[SK_MAX_COLUMNS + 3 + MAX_FIELDS];
+    size_t count;
+} choices;
+
+static void add_choice(choices *choices, choice choice) {
+    if (choices->count < SK_COUNT(choices->items)) choices->items[choices->count++] = choice;
+}
+
+// The model's own names come first, so its field called `speed` hides the length of the velocity.
+static void list_choices(skein_sim *sim, choices *choices) {
+    sk_frame frame;
+    sk_describe_frame(sim, &frame);
+    for (size_t i = frame.first_own; i < frame.column_count; i++)
+        add_choice(choices, (choice){frame.columns[i].name, SK_BY_COLUMN, i});
+    add_choice(choices, (choice){"species", SK_BY_SPECIES});
+    if (!sk_frame_is_lattice(&frame)) {
+        add_choice(choices, (choice){"heading", SK_BY_HEADING});
+        add_choice(choices, (choice){"speed", SK_BY_SPEED});
+    }
+    for (size_t i = 0; i < frame.first_own; i++)
+        add_choice(choices, (choice){frame.columns[i].name, SK_BY_COLUMN, i});
+    SK_EACH (const skein_component, resource, sim->resources) {
+        const char *name = skein_component_describe(sim->parts.world, *resource)->name;
+        if (name[0] != '_' && sk_is_field(sim, *resource)) add_choice(choices, (choice){name});
+    }
+}
+
+static skein_status find_choice(const choices *choices, const char *name, choice *found,
+                                skein_error *error) {
+    const char *names[SK_COUNT(choices->items)];
+    sk_listing listing = {0};
+    for (size_t i = 0; i < choices->count; i++) {
+        *found = choices->items[i];
+        if (strcmp(found->name, name) == 0) return SKEIN_OK;
+        names[i] = found->name;
+        sk_listing_add(&listing, "%s", found->name);
+    }
+    const char *nearest = skein_nearest_name(name, names, choices->count);
+    if (nearest)
+        return sk_fail(error, SKEIN_INVALID,
+                       "there is no '%.100s' to colour by; did you mean '%.100s'?", name, nearest);
+    return sk_fail(error, SKEIN_INVALID, "there is no '%.100s' to colour by; the model has %s",
+                   name, listing.text);
+}
+
+// `range` is what followed the name's colon. It is cut at its own.
+static skein_status read_range(char *range, choice choice, sk_scale *scale, skein_error *error) {
+    if (choice.source == SK_BY_SPECIES || choice.source == SK_BY_HEADING)
+        return sk_fail(error, SKEIN_INVALID, "the colours of %s take no range", choice.name);
+    char *colon = strchr(range, ':');
+    if (colon) *colon = 0;
+    locale_t locale = sk_locale_enter();
+    scale->is_fixed =
+        colon && sk_parse_number(range, &scale->low) && sk_parse_number(colon + 1, &scale->high);
+    sk_locale_leave(locale);
+    if (scale->is_fixed && scale->low < scale->high && isfinite(scale->high - scale->low))
+        return SKEIN_OK;
+    return sk_fail(
+        error, SKEIN_INVALID,
+        "a range of colours goes from a lower number to a higher one, as in %.100s:0:1.5",
+        choice.name);
+}
+
+static skein_status read_item(char *item, const choices *choices, sk_style *style,
+                              skein_error *error) {
+    char *colon = strchr(item, ':');
+    if (colon) *colon = 0;
+    choice choice = {0};
+    SKEIN_TRY(find_choice(choices, item, &choice, error));
+    bool is_field = choice.source == SK_BY_NOTHING;
+    sk_scale *scale = is_field ? &style->field : &style->agents;
+    if (scale->name.text[0])
+        return sk_fail(error, SKEIN_INVALID,
+                       "'%.100s' and '%.100s' would both colour the %s: choose one",
+                       scale->name.text, choice.name, is_field ? "background" : "agents");
+    scale->name = sk_name_of("", choice.name);
+    if (!is_field) {
+        style->source = choice.source;
+        style->column = choice.column;
+    }
+    return colon ? read_range(colon + 1, choice, scale, error) : SKEIN_OK;
+}
+
+static skein_status read_colours(const char *text, const choices *choices, sk_style *style,
+                                 skein_error *error) {
+    char list[4 * SK_NAME_SIZE];
+    snprintf(list, sizeof list, "%s", text);
+    char *rest;
+    for (char *item = strtok_r(list, ",", &rest); item; item = strtok_r(NULL, ",", &rest))
+        SKEIN_TRY(read_item(item + strspn(item, " "), choices, style, error));
+    if (style->agents.name.text[0] || style->field.name.text[0]) return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID, "'%.100s' names nothing to colour by", text);
+}
+
+// Species or else headings, over the first grid if there is one.
+static void choose_defaults(const skein_sim *sim, const choices *choices, sk_style *style) {
+    style->source = sim->species_count > 1 || sim->model->lattice ? SK_BY_SPECIES : SK_BY_HEADING;
+    if (sim->model->lattice) return;
+    for (size_t i = 0; i < choices->count; i++) {
+        if (choices->items[i].source != SK_BY_NOTHING) continue;
+        style->field.name = sk_name_of("", choices->items[i].name);
+        return;
+    }
+}
+
+static skein_status find_theme(const char *name, const sk_theme **theme, skein_error *error) {
+    for (size_t i = 0; i < SK_COUNT(sk_themes); i++) {
+        *theme = &sk_themes[i];
+        if (!name || strcasecmp(name, sk_themes[i].name) == 0) return SKEIN_OK;
+    }
+    return sk_fail(error, SKEIN_INVALID, "the theme is '%.100s', but must be dark or light", name);
+}
+
+skein_status sk_style_resolve(skein_sim *sim, const skein_style_desc *given, sk_style *style,
+                              skein_error *error) {
+    skein_style_desc desc;
+    SKEIN_TRY(SK_DESC_READ(desc, given, error));
+    const sk_scale empty = {.low = HUGE_VAL, .high = -HUGE_VAL};
+    *style = (sk_style){
+        .pixels = desc.pixels ? desc.pixels : DEFAULT_PIXELS, .agents = empty, .field = empty};
+    if (style->pixels < MIN_PIXELS || style->pixels > MAX_PIXELS)
+        return sk_fail(error, SKEIN_INVALID, "a picture is %d to %d pixels long, not %zu",
+                       MIN_PIXELS, MAX_PIXELS, style->pixels);
+    SKEIN_TRY(find_theme(desc.theme, &style->theme, error));
+    choices choices = {0};
+    list_choices(sim, &choices);
+    const char *colours = desc.color ? desc.color : sim->model->color;
+    if (colours) return read_colours(colours, &choices, style, error);
+    choose_defaults(sim, &choices, style);
+    return SKEIN_OK;
+}
+
+static void remark_on_scale(const skein_sim *sim, const sk_scale *scale, const char *path) {
+    if (scale->is_fixed || scale->low > scale->high) return;
+    sk_notifier notifier = sk_notifier_of(&sim->desc);
+    sk_remark(&notifier, "%.200s: the colours of %s run from %.4g to %.4g%s", path,
+              scale->name.text, scale->low, scale->high, scale->is_clipped ? " or more" : "");
+}
+
+void sk_style_remark(const skein_sim *sim, const sk_style *style, const char *path) {
+    remark_on_scale(sim, &style->agents, path);
+    remark_on_scale(sim, &style->field, path);
+}
