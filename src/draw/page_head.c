@@ -30,7 +30,7 @@ static void add_theme(cJSON *run, const sk_theme *theme) {
     add_colours(object, "headings", theme->headings.stops, SK_RAMP_STOPS);
     add_colours(object, "values", theme->values.stops, SK_RAMP_STOPS);
     add_colours(object, "field", theme->field.stops, SK_RAMP_STOPS);
-    add_colours(object, "greyField", theme->grey_field.stops, SK_RAMP_STOPS);
+    add_colours(object, "quietField", theme->quiet_field.stops, SK_RAMP_STOPS);
 }
 
 static void add_term(cJSON *array, const char *name, const char *meaning) {

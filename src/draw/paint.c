@@ -1,5 +1,5 @@
-// Painting a drawing's pixels, from the back: the plan's floor, the field, a lattice's cells, the
-// outlines and the agents. Edges are antialiased by each pixel's distance from them.
+// Painting a drawing's pixels, from the back: the plan's floor, the field, the exits or a lattice's
+// cells, the outlines and the agents. Edges are antialiased by each pixel's distance from them.
 #include "draw/drawing.h"
 #include "draw/plan.h"
 
@@ -108,13 +108,14 @@ static void fill_polygon(const canvas *canvas, const sk_shape *shape, bool *cros
     }
 }
 
-static skein_status fill_shapes(const canvas *canvas, const sk_shapes *shapes, skein_error *error) {
+static skein_status fill_shapes(const canvas *canvas, const sk_shapes *shapes, bool exits,
+                                skein_error *error) {
     if (shapes->count == 0) return SKEIN_OK;
     size_t size = canvas->width * canvas->height * sizeof(bool);
     bool *crossings = sk_new(canvas->allocator, size);
     if (!crossings) return sk_no_memory(error, "a picture");
     SK_EACH (const sk_shape, shape, *shapes) {
-        if (!shape->is_filled) continue;
+        if (!shape->is_filled || shape->is_exit != exits) continue;
         if (shape->walls->radius > 0)
             fill_circle(canvas, shape);
         else
@@ -329,8 +330,9 @@ static skein_status paint_layers(const canvas *canvas, const sk_shapes *shapes, 
     for (size_t y = 0; y < canvas->height; y++)
         for (size_t x = 0; x < canvas->width; x++)
             set_pixel(canvas, x, y, canvas->drawing->style->theme->background);
-    SKEIN_TRY(fill_shapes(canvas, shapes, error));
+    SKEIN_TRY(fill_shapes(canvas, shapes, false, error));
     if (frame->field.values) paint_field(canvas);
+    SKEIN_TRY(fill_shapes(canvas, shapes, true, error));
     if (sk_frame_is_lattice(frame)) return paint_lattice(canvas, error);
     if (layers & SK_PAINT_OUTLINES) stroke_outlines(canvas, shapes);
     return layers & SK_PAINT_AGENTS ? paint_agents(canvas, error) : SKEIN_OK;

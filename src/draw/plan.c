@@ -24,14 +24,15 @@ static int compare_shapes(const void *first, const void *second) {
     return a->walls < b->walls ? -1 : 1;
 }
 
-typedef struct shape_colours {
+typedef struct shape_looks {
     sk_colour area;
     sk_colour hole;
     sk_colour stroke;
-} shape_colours;
+    bool is_exit;
+} shape_looks;
 
 static bool add_shapes(const skein_allocator *allocator, const skein_walls *walls,
-                       shape_colours colours, sk_shapes *shapes) {
+                       shape_looks looks, sk_shapes *shapes) {
     if (!walls) return true;
     skein_walls_info info = skein_walls_describe(walls);
     size_t earlier = shapes->count;
@@ -39,8 +40,9 @@ static bool add_shapes(const skein_allocator *allocator, const skein_walls *wall
         const skein_wall *wall = &info.walls[first];
         sk_shape shape = {.walls = wall,
                           .is_filled = wall->kind != SKEIN_LINE,
-                          .fill = wall->kind == SKEIN_AREA ? colours.area : colours.hole,
-                          .stroke = colours.stroke};
+                          .is_exit = looks.is_exit,
+                          .fill = wall->kind == SKEIN_AREA ? looks.area : looks.hole,
+                          .stroke = looks.stroke};
         while (first + shape.count < info.count && wall[shape.count].outline == wall->outline)
             shape.count++;
         shape.box_area = box_area(&shape);
@@ -54,9 +56,9 @@ static bool add_shapes(const skein_allocator *allocator, const skein_walls *wall
 
 skein_status sk_plan_shapes(const sk_frame *frame, const sk_theme *theme, sk_shapes *shapes,
                             skein_error *error) {
-    shape_colours walls = {theme->floor, theme->obstacle, theme->ink};
-    shape_colours exits = {sk_colour_mix(theme->floor, theme->exit, 0.5), theme->floor,
-                           theme->exit};
+    shape_looks walls = {theme->floor, theme->obstacle, theme->ink, false};
+    shape_looks exits = {sk_colour_mix(theme->floor, theme->exit, 0.5), theme->floor, theme->exit,
+                         true};
     bool listed = add_shapes(frame->allocator, frame->walls, walls, shapes) &&
                   add_shapes(frame->allocator, frame->exits, exits, shapes);
     return listed ? SKEIN_OK : sk_no_memory(error, "the drawing of a plan");
@@ -77,10 +79,11 @@ static void put_path_data(FILE *stream, const sk_shape *shape, const double *ori
 
 void sk_put_shapes(FILE *stream, const sk_frame *frame, const sk_shapes *shapes, bool filled) {
     SK_EACH (const sk_shape, shape, *shapes) {
+        fprintf(stream, "<path class=\"%s\"", shape->is_exit ? "exit" : "wall");
         if (filled && shape->is_filled)
-            fprintf(stream, "<path fill=\"#%06x\"", shape->fill);
+            fprintf(stream, " fill=\"#%06x\"", shape->fill);
         else
-            fputs("<path fill=\"none\"", stream);
+            fputs(" fill=\"none\"", stream);
         fprintf(stream, " stroke=\"#%06x\" d=\"", shape->stroke);
         put_path_data(stream, shape, frame->origin);
         fputs("\"/>\n", stream);

@@ -10,6 +10,7 @@ typedef struct sk_shape {
     const skein_wall *walls;
     size_t count;
     bool is_filled;
+    bool is_exit; // its fill lies over a field, and not under it
     sk_colour fill;
     sk_colour stroke;
     double box_area; // of the box round it

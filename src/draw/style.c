@@ -89,7 +89,7 @@ void sk_agent_colours(const sk_style *style, sk_colour colours[SK_SHADES]) {
 }
 
 const sk_ramp *sk_field_ramp(const sk_style *style) {
-    return style->source == SK_BY_NOTHING ? &style->theme->field : &style->theme->grey_field;
+    return style->source == SK_BY_NOTHING ? &style->theme->field : &style->theme->quiet_field;
 }
 
 void sk_lattice_shades(const sk_style *style, const sk_frame *frame, size_t stride,

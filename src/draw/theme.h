@@ -28,7 +28,7 @@ typedef struct sk_theme {
     sk_ramp headings; // once round, anticlockwise from the x axis
     sk_ramp values;
     sk_ramp field;
-    sk_ramp grey_field; // for a field under agents that have colours of their own
+    sk_ramp quiet_field; // for a field under agents that have colours of their own
 } sk_theme;
 
 // The default is the first.

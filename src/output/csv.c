@@ -19,7 +19,7 @@ static void put_row(FILE *stream, const sk_frame *frame, size_t row, uint64_t ev
     char *end = with_step ? sk_put_whole(line, frame->step) : line;
     if (with_step && frame->is_numbered) {
         *end++ = ',';
-        end = sk_put_whole(end, frame->step / every);
+        end = sk_put_whole(end, sk_divide_up(frame->step, every));
     }
     for (size_t i = 0; i < frame->column_count; i++) {
         if (with_step || i > 0) *end++ = ',';

@@ -11,6 +11,7 @@ typedef struct sk_recording {
     const sk_inputs *inputs; // for a format that writes further files
     bool is_empty;           // it has no frame yet, and so no header
     uint64_t first_step;     // at which it was opened
+    uint64_t every;          // the steps between frames
 } sk_recording;
 
 typedef struct sk_format {

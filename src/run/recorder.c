@@ -131,6 +131,7 @@ static skein_status claim_file(sk_recorder *recorder, size_t format, skein_error
                                     sk_allocator_of(sim), error));
     recording->inputs = &sim->inputs;
     recording->first_step = current_step(recorder);
+    recording->every = recorder->every;
     recording->is_empty = !sk_growing_file_has_mark(&recording->file, mark);
     return recording->is_empty ? check_may_restart(sim, &recording->file, mark, error) : SKEIN_OK;
 }

@@ -11,6 +11,7 @@ import unittest
 from xml.etree import ElementTree
 
 import numpy as np
+import shapely.geometry
 from common import MODELS, ODDITY, Case, read, rows, sets, wait_for, write
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOImage import vtkPNGReader
@@ -77,6 +78,27 @@ class Pictures(Case):
         pixels = picture("p.png")
         wrong = [abs(pixels[100 * y + 50, 100 * x + 50] - ramp("p.svg", (x + 10 * y) / 37)).max() > 4 for x in range(8) for y in range(4)]
         self.assertLessEqual(sum(wrong), 1)  # the agent may stand on one
+
+    def test_a_plan_and_its_people_are_to_scale_in_every_kind_of_drawing(self):
+        room = shapely.geometry.Polygon([(-30, 5), (-10, 5), (-10, 11), (-18, 11), (-21, 17), (-30, 17)], [[(-27, 8), (-23, 7), (-22, 12), (-26, 13)]])
+        door, person = shapely.geometry.box(-12, 7, -10, 9), shapely.geometry.Point(-16, 8).buffer(0.9)
+        self.skein("run", "crowd", *sets(plan=write("room.wkt", room.wkt), exits=write("door.wkt", door.wkt), radius=0.9), "--steps", 0,
+                   "--init", write("t.csv", "x,y\n-16,8\n"), "--out", "p.png", "--out", "p.svg", "--record", "p.html")
+        shots = []
+        for path in ("p.svg", "p.html"):
+            self.browser.open(path)
+            shots.append(picture(write("shot.png", self.browser.screenshot())))
+        regions = [room - door - person, shapely.geometry.Polygon(room.interiors[0]), door, person, room.envelope - shapely.geometry.Polygon(room.exterior)]
+        colours = [rgb(shape.get("fill")) for shape in [*group("p.svg", "plan"), *group("p.svg", "agents")]] + [picture("p.png")[0, 0]]
+        for pixels in (picture("p.png"), *shots):
+            ys, xs = np.nonzero((pixels == colours[0]).all(axis=2))
+            scale = (np.ptp(xs) + 4) / 20  # the walls cover the floor's edge
+            shares = []
+            for region, colour in zip(regions, colours, strict=True):
+                inner = region.buffer(-0.15)
+                points = [(x, y) for x in np.arange(-30, -10, 0.3) for y in np.arange(5, 17, 0.3) if inner.contains(shapely.geometry.Point(x, y))]
+                shares.append(np.mean([(pixels[int(ys.min() - 2 + (y - 5) * scale), int(xs.min() - 2 + (x + 30) * scale)] == colour).all() for x, y in points]))
+            self.assertEqual(shares, [1] * 5)
 
     def test_colours_serve_the_colour_blind(self):
         # Machado, Oliveira and Fernandes (2009): protanopia, deuteranopia and tritanopia, on linear RGB.

@@ -6,7 +6,7 @@
  * Colours are numbers, 0xRRGGBB. The last four are ramps.
  * @typedef {{name: string, background: number, ink: number, edge: number, exit: number, ground: number,
  *   missing: number, species: number[], headings: number[], values: number[], field: number[],
- *   greyField: number[]}} Theme
+ *   quietField: number[]}} Theme
  */
 /**
  * @typedef {object} Run

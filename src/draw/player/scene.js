@@ -20,7 +20,7 @@ function rampAt(ramp, share) {
 }
 
 /** @param {Theme} theme @param {Frame} frame */
-const fieldRamp = (theme, frame) => (frame.colourBy === "nothing" ? theme.field : theme.greyField);
+const fieldRamp = (theme, frame) => (frame.colourBy === "nothing" ? theme.field : theme.quietField);
 
 /** @param {Theme} theme @param {Frame} frame @param {number} shade */
 function agentColour(theme, frame, shade) {
@@ -51,9 +51,15 @@ function penFor(canvas) {
 
 const PLAN = [...document.querySelectorAll("#plan path")].map((shape) => ({
   path: new Path2D(shape.getAttribute("d") ?? ""),
+  isExit: shape.classList.contains("exit"),
   fill: shape.getAttribute("fill") ?? "none",
   stroke: shape.getAttribute("stroke") ?? "none",
 }));
+
+/** @param {Pen} pen @param {boolean} exits or else the rest */
+function fillPlan(pen, exits) {
+  for (const { path, fill, isExit } of PLAN) if (fill !== "none" && isExit === exits) Object.assign(pen, { fillStyle: fill }).fill(path);
+}
 
 /**
  * @param {Pen} pen @param {Uint8Array} shades one for each `stride`th cell, row by row
@@ -81,11 +87,12 @@ function drawFloor(pen, theme, frame, { units, axes, scale }) {
   pen.transform(units[0][0] * scale, units[0][1] * scale, units[1][0] * scale, units[1][1] * scale, 0, 0);
   pen.translate(-frame.corner[0], -frame.corner[1]);
   pen.imageSmoothingEnabled = scale * frame.stride < 1;
-  for (const { path, fill } of PLAN) if (fill !== "none") Object.assign(pen, { fillStyle: fill }).fill(path);
+  fillPlan(pen, false);
   if (frame.field) {
     const ramp = fieldRamp(theme, frame);
     drawCells(pen, readBytes(frame.script.nextElementSibling), (shade) => (shade > TOP_SHADE ? null : rampAt(ramp, shade / TOP_SHADE)), frame.field);
   }
+  fillPlan(pen, true);
   if (frame.stride) {
     /** @param {number} cell bare, ground, or an agent's shade plus 2 */
     const colourOf = (cell) => (cell > 1 ? agentColour(theme, frame, cell - 2) : cell ? theme.ground : null);
