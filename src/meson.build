@@ -15,7 +15,8 @@ library_flags = cc.get_supported_arguments('-fno-semantic-interposition', '-fno-
 
 support = static_library('support', support_sources, pic: true, kwargs: library_options)
 core_dependencies = [math, threads, hwloc]
-core = both_libraries('skein', core_sources, objects: support.extract_all_objects(recursive: false),
+core = both_libraries('skein', core_sources,
+                      objects: [support.extract_all_objects(recursive: false), vector_objects],
                       c_args: library_flags, dependencies: core_dependencies,
                       version: meson.project_version(), install: true, kwargs: library_options)
 skein_dep = declare_dependency(link_with: core, include_directories: public_headers,

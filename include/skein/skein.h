@@ -7,6 +7,7 @@
 #include "events.h"
 #include "feed.h"
 #include "grid.h"
+#include "index.h"
 #include "jobs.h"
 #include "lattice.h"
 #include "links.h"

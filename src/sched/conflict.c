@@ -83,6 +83,12 @@ static bool meet_beyond_own_rows(const skein_world *world, const sk_system *firs
     return false;
 }
 
+static bool share_a_sort(const sk_system *a, const sk_system *b) {
+    for (size_t i = 0; i < SK_COUNT(a->sorts); i++)
+        if (a->sorts[i] && (a->sorts[i] == b->sorts[0] || a->sorts[i] == b->sorts[1])) return true;
+    return false;
+}
+
 // Causes that need a barrier come first.
 sk_conflict sk_conflict_between(const skein_world *world, const sk_system *a, const sk_system *b) {
     size_t words = sk_divide_up(world->components.count, 64);
@@ -96,6 +102,7 @@ sk_conflict sk_conflict_between(const skein_world *world, const sk_system *a, co
                 return (sk_conflict){SK_OTHER_ROWS, lowest_id(bits, word)};
     }
     if (sk_is_ordered(a, b)) return (sk_conflict){SK_ORDERED, 0};
+    if (share_a_sort(a, b)) return (sk_conflict){SK_SHARED_SORT, 0};
     for (size_t word = 0; word < words; word++) {
         for (uint64_t bits = contested(&a->own, &b->own, word); bits; bits &= bits - 1) {
             uint32_t id = lowest_id(bits, word);

@@ -42,8 +42,8 @@ static void put_group(report *report, const sk_group *group) {
 }
 
 static void put_cause(report *report, sk_conflict conflict) {
-    static const char *const words[] = {"", ", own rows", ", other entities", ", resource",
-                                        "before/after"};
+    static const char *const words[] = {"",           ", own rows",   ", other entities",
+                                        ", resource", "before/after", "a shared sort"};
     if (conflict.component)
         put_name(report, sk_name_of(report->schedule->world, conflict.component));
     put(report, "%s", words[conflict.cause]);

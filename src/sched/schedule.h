@@ -43,6 +43,8 @@ typedef struct sk_system {
     uint64_t key;            // a hash of its name, by which snapshots know it
     bool receives;           // it reads some kind of event
     double elapsed;          // for its views in the step under way
+    // The sorts of agents that a search uses. Systems that share one never run at the same time.
+    const void *sorts[2];
 
     // Set by the plan.
     uint32_t number;    // its place in the serial order
@@ -188,12 +190,19 @@ bool sk_is_ordered(const sk_system *first, const sk_system *second);
 
 // ---- conflict.c ----
 
-typedef enum sk_cause { SK_NO_CAUSE, SK_OWN_ROWS, SK_OTHER_ROWS, SK_RESOURCE, SK_ORDERED } sk_cause;
+typedef enum sk_cause {
+    SK_NO_CAUSE,
+    SK_OWN_ROWS,
+    SK_OTHER_ROWS,
+    SK_RESOURCE,
+    SK_ORDERED,
+    SK_SHARED_SORT
+} sk_cause;
 
 // Why one system must wait for another.
 typedef struct sk_conflict {
     sk_cause cause;
-    uint32_t component; // 0 for SK_ORDERED
+    uint32_t component; // 0 for the last two causes
 } sk_conflict;
 
 // Sets the system's `own`, `anywhere` and `resources`.
@@ -246,6 +255,7 @@ typedef struct sk_workers {
 } sk_workers;
 
 sk_workers sk_workers_of(const skein_view *view);
+sk_workers sk_workers_of_pool(skein_pool *pool); // outside a system
 
 // skein_parallel_for, with a label for the trace.
 void sk_loop(sk_workers workers, const char *label, size_t count, size_t grain, skein_job_fn *run,

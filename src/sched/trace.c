@@ -70,9 +70,13 @@ static void run_parallel(const sk_parallel *parallel, const char *label, size_t 
             &(range_loop){body, data});
 }
 
-sk_workers sk_workers_of(const skein_view *view) {
-    skein_pool *pool = sk_thread_of(view)->schedule->desc.pool;
+sk_workers sk_workers_of_pool(skein_pool *pool) {
     return (sk_workers){.parallel = {.run = run_parallel, .threads = skein_pool_threads(pool)},
-                        .pool = pool,
-                        .view = view};
+                        .pool = pool};
+}
+
+sk_workers sk_workers_of(const skein_view *view) {
+    sk_workers workers = sk_workers_of_pool(sk_thread_of(view)->schedule->desc.pool);
+    workers.view = view;
+    return workers;
 }

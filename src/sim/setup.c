@@ -70,7 +70,7 @@ skein_status skein_rule_add(const skein_parts *parts, const skein_search_desc *g
         desc.self[0] = (skein_term){parts->position, SKEIN_WRITE};
         desc.self[1] = (skein_term){parts->velocity, SKEIN_WRITE};
     }
-    if (!desc.other[0].id && desc.rule) {
+    if (!desc.other[0].id && desc.rule && !desc.walls && !desc.links.id) {
         desc.other[0] = parts->position;
         if (desc.rule->other_size > desc.rule->dim * desc.rule->real_size)
             desc.other[1] = parts->velocity;

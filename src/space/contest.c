@@ -84,16 +84,16 @@ SKEIN_INLINE void list_claims_of_run(draw *draw, size_t run, claim_kind kind) {
     const sk_row_list *rows = draw->rows;
     const skein_contest_desc *desc = &draw->contest->desc;
     char *const *columns = sk_columns_of(rows, run);
-    const size_t count = rows->sheets.items[run].count;
+    const size_t count = rows->runs.items[run].count;
     const int64_t width = desc->lattice.width;
     const size_t targets = draw->targets;
     const int block_bits = draw->block_bits;
-    claim *restrict claims = draw->claims + rows->sheets.items[run].first;
+    claim *restrict claims = draw->claims + rows->runs.items[run].first;
     uint32_t *places = desc->rank.id ? (uint32_t *)columns[rows->width - 2] : NULL;
     if (places) memset(places, 0, count * sizeof *places);
     for (size_t row = 0; row < count; row++) {
         int64_t target = read_claim(draw, columns, row, kind, width);
-        uint64_t reference = run << SK_CHUNK_BITS | row;
+        uint64_t reference = sk_ref_to(run, row);
         if ((uint64_t)target < targets) {
             claims[row] = (claim){(uint64_t)target >> block_bits,
                                   .index = (uint64_t)target << 32 | reference};
@@ -332,7 +332,7 @@ static bool reserve(contest *contest, draw *draw) {
 
 static void decide(draw *draw, const sk_parallel *parallel) {
     const size_t rows = draw->rows->count;
-    const size_t runs = draw->rows->sheets.count;
+    const size_t runs = draw->rows->runs.count;
     sk_parallel_for(parallel, "list claims", runs, GRAIN_ROWS * runs / (rows + 1), list_claims,
                     draw);
     if (draw->block_count > 1) {

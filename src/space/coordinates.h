@@ -11,6 +11,28 @@ static inline double sk_real_at(const void *reals, size_t real_size, size_t inde
                                       : ((const double *)reals)[index];
 }
 
+// The space that agents are in.
+typedef struct sk_space {
+    size_t dim, real_size;
+    double period[3];            // infinite along an axis that does not wrap round
+    double lowest[3], beyond[3]; // a coordinate must be at least the one, and below the other
+} sk_space;
+
+// A box with its faces, and the square of a distance round it.
+typedef struct sk_region {
+    double low[3], high[3];
+    double radius2;
+} sk_region;
+
+static inline sk_region sk_region_round(const double *point, size_t dim, double radius2) {
+    sk_region region = {.radius2 = radius2};
+    for (size_t i = 0; i < dim; i++) {
+        region.low[i] = point[i];
+        region.high[i] = point[i];
+    }
+    return region;
+}
+
 static inline void sk_real_put(void *reals, size_t real_size, size_t index, double value) {
     if (real_size == sizeof(float))
         ((float *)reals)[index] = (float)value;

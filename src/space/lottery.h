@@ -4,8 +4,8 @@
 #define SK_LOTTERY_H
 
 #include "base/hash.h"
+#include "space/row_list.h"
 
-#include <skein/ecs.h>
 #include <skein/random.h>
 
 #include <string.h>
@@ -29,5 +29,12 @@ static inline sk_lottery sk_lottery_for(const skein_view *view, uint64_t salt) {
 static inline uint64_t sk_ticket(sk_lottery lottery, uint64_t id) {
     return sk_mix(sk_mix(id ^ lottery.before) + lottery.between);
 }
+
+typedef SK_ARRAY(sk_keyed) sk_tickets;
+
+// The rows by ascending ticket, each with its reference as `index`. They lie in `tickets`. NULL
+// without memory.
+const sk_keyed *sk_shuffle(sk_tickets *tickets, const sk_row_list *rows, const skein_view *view,
+                           uint64_t salt);
 
 #endif

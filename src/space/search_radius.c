@@ -1,28 +1,30 @@
-// The radius search: agents that follow one another in a strip fill a vector's lanes, and meet the
-// candidates that any of them might see.
+// The radius search. Seekers that are close together fill a vector's lanes, and make a *block*. The
+// strips round them give spans of candidates, a sieve keeps those that are near the block's box,
+// and the rule shows each of these to all lanes.
+//
+// Seekers that follow one another in a strip make a good block unless the strip is dense: their box
+// is then a thin slice across it. There a *slab* of several blocks is put in the order of y first.
 #include "space/search.h"
 
-// The strips beside one, in the order in which they are met.
-typedef struct surroundings {
-    size_t strip, count, strips[9];
-    bool across_seam;
-} surroundings;
+// Seekers of one strip that share their spans.
+typedef struct slab {
+    uint32_t strip;
+    uint16_t first, count; // in the batch
+    float low, high;       // their least and greatest key
+    const skein_rule_kernels *kernels;
+} slab;
 
-static surroundings surroundings_of(const sk_geometry *geometry, size_t strip) {
-    const sk_axis *axes = geometry->axes;
-    uint32_t y = (uint32_t)(strip % axes[0].count), z = (uint32_t)(strip / axes[0].count);
-    sk_ring ys = sk_ring_around(axes[0], y, 1), zs = sk_ring_around(axes[1], z, 1);
-    surroundings around = {.strip = strip};
-    for (uint32_t j = 0; j < zs.count; j++)
-        for (uint32_t i = 0; i < ys.count; i++)
-            around.strips[around.count++] = sk_ring_at(zs, j) * axes[0].count + sk_ring_at(ys, i);
-    around.across_seam = geometry->folded || y == 0 || y == axes[0].count - 1 ||
-                         (geometry->dim == 3 && (z == 0 || z == axes[1].count - 1));
-    return around;
-}
+typedef struct batch_plan {
+    size_t first_slot;
+    size_t slab_count;
+    slab slabs[SKEIN_BATCH];
+    bool is_reordered;
+    uint32_t slots[SKEIN_BATCH]; // of the seekers, if it is
+} batch_plan;
 
 static size_t strip_of_slot(const sk_sorter *sorter, size_t slot) {
-    size_t low = 0, high = sorter->bucket_count - 1;
+    size_t low = 0;
+    size_t high = sorter->bucket_count - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (sorter->buckets.items[middle].end <= slot)
@@ -33,95 +35,163 @@ static size_t strip_of_slot(const sk_sorter *sorter, size_t slot) {
     return low;
 }
 
-// Cuts a span in three, so that only the agents' own slots are tested for being oneself.
-static skein_span *set_apart(skein_span *span, uint32_t begin, uint32_t end) {
-    span[2] = (skein_span){end, span->end, false};
-    span[1] = (skein_span){begin, end, true};
-    span[0] = (skein_span){span->begin, begin, false};
-    return span + 3;
+// ---- Making blocks ----
+
+// Roughly, by counting: any order gives the same results.
+static void order_by_y(const sk_sorted *seekers, size_t first, size_t count, uint32_t *slots) {
+    const size_t size = seekers->space.real_size;
+    const char *ys = sk_coordinates_along(seekers, 1) + first * size;
+    const sk_range range = sk_range_of(ys, size, count);
+    const double scale = (double)(count - 1) / SK_MAX(range.high - range.low, 1e-30);
+    uint8_t bins[SKEIN_BATCH];
+    uint16_t starts[SKEIN_BATCH + 1];
+    memset(starts, 0, (count + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++) {
+        bins[i] = (uint8_t)(int)((sk_real_at(ys, size, i) - range.low) * scale);
+        starts[bins[i] + 1]++;
+    }
+    for (size_t bin = 1; bin < count; bin++) starts[bin] += starts[bin - 1];
+    for (size_t i = 0; i < count; i++) slots[starts[bins[i]]++] = (uint32_t)(first + i);
 }
 
-// The stretches of x that the blocks of a run must see, and the candidates in them.
-typedef struct windows {
-    size_t count;
-    float edges[2 * SKEIN_BATCH];       // for each block, the low and the high
-    uint32_t slots[9][2 * SKEIN_BATCH]; // for each strip, what those lead to
-} windows;
-
-// All blocks at once, so that finding the bins vectorises and their loads overlap.
-static void look_up(const sk_sorter *targets, size_t strip, const float *edges, size_t count,
-                    uint32_t *restrict slots) {
-    const sk_bucket bucket = targets->buckets.items[strip];
-    const uint32_t *bins = targets->bins.items + bucket.begin + strip;
-    if (bucket.begin == bucket.end) {
-        memset(slots, 0, 2 * count * sizeof *slots);
-        return;
-    }
-    for (size_t i = 0; i < 2 * count; i++) slots[i] = sk_bin_of(&bucket, edges[i]);
-    for (size_t i = 0; i < 2 * count; i += 2) {
-        slots[i] = sk_bound_in_bin(targets, bins + slots[i], edges[i], true);
-        slots[i + 1] = sk_bound_in_bin(targets, bins + slots[i + 1], edges[i + 1], false);
-    }
+// A longer block has more candidates, so the widest vectors pay only where they fill quickly.
+static const skein_rule_kernels *kernels_for(const sk_search *search, double spacing) {
+    const skein_rule_kernels *widest = sk_kernels_of(search);
+    if (search->simd != SKEIN_SIMD_AVX512 || search->rule_1) return widest;
+    bool is_dense = spacing * (double)widest->lanes < 2 * search->width;
+    return is_dense ? widest : &search->rule.kernels[SKEIN_SIMD_AVX2];
 }
 
-// Slots [begin, end) lie in one strip, and stand on the desk from `first` on. Lanes past the end
-// hold the next agents, whose sums the next call overwrites.
-static void meet_run(const sk_search *search, sk_desk *desk, const skein_kernels *kernels,
-                     const surroundings *around, size_t begin, size_t end, size_t first) {
-    const sk_geometry *geometry = &search->seekers.geometry;
-    const sk_strips *targets = search->targets;
-    const sk_entry *entries = search->seekers.sorter.entries.items;
-    const size_t lanes = kernels->lanes;
-    // The slack covers the rounding of the keys, and of the sums below.
-    double slack =
-        sk_key_slack(geometry, fmaxf(fabsf(entries[begin].key), fabsf(entries[end - 1].key)));
-    const float reach = (float)(sk_safe_reach(geometry, search->desc.radius) + slack),
-                size = (float)geometry->box.size[0];
-    const bool periodic = geometry->box.boundary == SKEIN_PERIODIC,
-               own_targets = targets == &search->seekers;
-    windows windows;
-    windows.count = 0;
-    for (size_t slot = begin; slot < end; slot += lanes, windows.count++) {
-        windows.edges[2 * windows.count] = entries[slot].key - reach;
-        windows.edges[2 * windows.count + 1] = entries[SK_MIN(slot + lanes, end) - 1].key + reach;
-    }
-    for (size_t i = 0; i < around->count; i++)
-        look_up(&targets->sorter, around->strips[i], windows.edges, windows.count,
-                windows.slots[i]);
-    for (size_t slot = begin, edge = 0; slot < end; slot += lanes, edge += 2) {
-        float low = windows.edges[edge], high = windows.edges[edge + 1];
-        bool crosses = periodic && (low < 0 || high >= size),
-             wrap = crosses || (periodic && around->across_seam);
-        skein_span spans[2 * SK_COUNT(around->strips)], *last = spans;
-        for (size_t i = 0; i < around->count; i++) {
-            bool near = around->strips[i] == around->strip && (own_targets || targets->mapped);
-            if (crosses)
-                last = sk_strip_spans(targets, around->strips[i], low, high, near, last);
-            else
-                *last++ = (skein_span){windows.slots[i][edge], windows.slots[i][edge + 1], near};
-            if (near && own_targets && !wrap)
-                last = set_apart(last - 1, (uint32_t)slot, (uint32_t)SK_MIN(slot + lanes, end));
+// Cuts the seekers [begin, end) of one strip into slabs whose blocks are about square.
+static void plan_strip(const sk_search *search, batch_plan *plan, size_t strip, size_t begin,
+                       size_t end) {
+    const sk_sorted *seekers = &search->seekers.sort->sorted;
+    const sk_entry *entries = seekers->sorter.entries.items;
+    const double spacing =
+        (double)(entries[end - 1].key - entries[begin].key) / (double)(end - begin);
+    const skein_rule_kernels *kernels = kernels_for(search, spacing);
+    const double flatness =
+        1 / (seekers->strips.axes[0].per_length * spacing * (double)kernels->lanes);
+    size_t blocks = 1;
+    if (flatness >= 4 && kernels->lanes > 1)
+        blocks = (size_t)sqrt(SK_MIN(flatness, SKEIN_BATCH * SKEIN_BATCH));
+
+    for (size_t slot = begin; slot < end;) {
+        const size_t count = SK_MIN(blocks * kernels->lanes, end - slot);
+        const size_t first = slot - plan->first_slot;
+        plan->slabs[plan->slab_count++] = (slab){.strip = (uint32_t)strip,
+                                                 .first = (uint16_t)first,
+                                                 .count = (uint16_t)count,
+                                                 .low = entries[slot].key,
+                                                 .high = entries[slot + count - 1].key,
+                                                 .kernels = kernels};
+        if (count > kernels->lanes) {
+            order_by_y(seekers, slot, count, plan->slots + first);
+            plan->is_reordered = true;
         }
-        kernels->meet(&desk->batch, first + slot - begin, spans, (size_t)(last - spans), wrap);
+        slot += count;
     }
 }
 
-void sk_sweep(const skein_job *job) {
+// ---- Meeting ----
+
+size_t sk_list_spans(sk_batch *batch, const sk_ring *rings, const sk_window *window) {
+    const sk_sorter *sorter = &sk_sorted_targets(batch->search)->sorter;
+    // With their own radii, seekers' rings differ, and the order must not depend on the ring.
+    const bool ascends = batch->search->desc.radii.id;
+    if (!sk_batch_reserve(batch, spans,
+                          (size_t)SK_SPANS_PER_STRIP * rings[0].count * rings[1].count))
+        return SIZE_MAX;
+    sk_span *end = batch->spans.items;
+    for (uint32_t j = 0; j < rings[1].count; j++) {
+        const size_t z = ascends ? sk_ring_ascending(rings[1], j) : sk_ring_at(rings[1], j);
+        for (uint32_t i = 0; i < rings[0].count; i++) {
+            const size_t y = ascends ? sk_ring_ascending(rings[0], i) : sk_ring_at(rings[0], i);
+            end = sk_strip_spans(sorter, z * rings[0].size + y, window, end);
+        }
+    }
+    batch->spans.count = (size_t)(end - batch->spans.items);
+    size_t slots = 0;
+    for (const sk_span *span = batch->spans.items; span < end; span++)
+        slots += span->end - span->begin;
+    return sk_batch_reserve(batch, slots, slots + SK_FAN) ? slots : SIZE_MAX;
+}
+
+bool sk_is_near_seam(const sk_sorted *targets, const sk_region *region, double radius) {
+    const sk_space *space = &targets->space;
+    if (space->period[0] == HUGE_VAL) return false;
+    const double reach = sk_safe_reach(radius, targets->strips.seam_error);
+    bool is_near = false;
+    for (size_t i = 0; i < space->dim; i++)
+        is_near |= (region->low[i] <= reach) | (region->high[i] + reach >= space->period[i]);
+    return is_near;
+}
+
+static void rings_around(const sk_search *search, size_t strip, double radius, sk_ring *rings) {
+    const sk_strips *strips = &sk_sorted_targets(search)->strips;
+    const uint32_t places[2] = {(uint32_t)strip % strips->axes[0].count,
+                                (uint32_t)strip / strips->axes[0].count};
+    const double reach = sk_safe_reach(radius, strips->seam_error);
+    for (size_t i = 0; i < 2; i++) {
+        double steps = search->desc.radii.id ? sk_steps_for(strips->axes[i], reach) : 1;
+        rings[i] = sk_ring_around(strips->axes[i], places[i], steps);
+    }
+}
+
+// Lanes past the slab's end hold the next seekers, whose sums a later call overwrites.
+static void meet_slab(sk_batch *batch, const slab *slab, const sk_ring *rings, double radius) {
+    const sk_sorted *targets = sk_sorted_targets(batch->search);
+    const sk_routines *routines = targets->routines;
+    const sk_window window =
+        sk_window_for(&targets->strips, targets->space.period[0], slab->low, slab->high, radius);
+    if (sk_list_spans(batch, rings, &window) == SIZE_MAX) return;
+    const size_t end = slab->first + slab->count;
+    const size_t lanes = slab->kernels->lanes;
+    for (size_t first = slab->first; first < end; first += lanes) {
+        const sk_region region =
+            routines->region_of(&batch->shown, first, SK_MIN(lanes, end - first));
+        const bool wrap = sk_is_near_seam(targets, &region, radius);
+        size_t count = routines->sieve(targets, &region, wrap, batch->spans.items,
+                                       batch->spans.count, batch->slots.items);
+        slab->kernels->meet_candidates(&batch->shown, first, batch->slots.items, count, wrap);
+    }
+}
+
+static void meet_slabs(sk_batch *batch, const batch_plan *plan) {
+    const sk_search *search = batch->search;
+    const sk_routines *routines = sk_sorted_targets(search)->routines;
+    const bool has_radii = search->desc.radii.id;
+    double radius = search->desc.radius;
+    sk_ring rings[2];
+    for (const slab *slab = plan->slabs; slab < plan->slabs + plan->slab_count; slab++) {
+        if (has_radii)
+            radius = sqrt(routines->region_of(&batch->shown, slab->first, slab->count).radius2);
+        if (has_radii || slab == plan->slabs || slab->strip != slab[-1].strip)
+            rings_around(search, slab->strip, radius, rings);
+        meet_slab(batch, slab, rings, radius);
+    }
+}
+
+void sk_meet_within_radius(const skein_job *job) {
     const sk_search *search = job->data;
-    const sk_sorter *seekers = &search->seekers.sorter;
-    const skein_kernels *kernels = &search->desc.rule->kernels[search->view->simd];
-    sk_desk *desk = sk_desk_of(search, job->worker);
-    size_t strip = strip_of_slot(seekers, job->begin);
+    const sk_sorter *sorter = &search->seekers.sort->sorted.sorter;
+    sk_batch *batch = sk_batch_of(search, job->worker);
+    size_t strip = strip_of_slot(sorter, job->begin);
+    batch_plan plan;
     for (size_t first = job->begin; first < job->end; first += SKEIN_BATCH) {
-        size_t end = SK_MIN(first + SKEIN_BATCH, job->end);
-        sk_desk_load(search, desk, seekers->entries.items + first, end - first);
-        if (kernels->lanes == 1) sk_desk_clear(search, desk);
-        for (size_t slot = first, stop; slot < end; slot = stop) {
-            while (seekers->buckets.items[strip].end <= slot) strip++;
-            stop = SK_MIN(end, seekers->buckets.items[strip].end);
-            surroundings around = surroundings_of(&search->seekers.geometry, strip);
-            meet_run(search, desk, kernels, &around, slot, stop, slot - first);
+        const size_t end = SK_MIN(first + SKEIN_BATCH, job->end);
+        plan.first_slot = first;
+        plan.slab_count = 0;
+        plan.is_reordered = false;
+        for (uint32_t i = 0; i < SKEIN_BATCH; i++) plan.slots[i] = (uint32_t)first + i;
+        for (size_t slot = first; slot < end;) {
+            while (sorter->buckets.items[strip].end <= slot) strip++;
+            const size_t stop = SK_MIN(end, sorter->buckets.items[strip].end);
+            plan_strip(search, &plan, strip, slot, stop);
+            slot = stop;
         }
-        sk_desk_finish(search, desk, kernels);
+        sk_batch_load(batch, plan.is_reordered ? plan.slots : NULL, first, end - first);
+        meet_slabs(batch, &plan);
+        sk_batch_finish(batch);
     }
 }

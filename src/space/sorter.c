@@ -1,16 +1,13 @@
 // The parallel sort; sorter.h tells how it works.
 #include "space/sorter.h"
 
-#include <skein/random.h>
-
 enum {
     GRAIN_ROWS = 8192,
     SHARES_PER_THREAD = 2,
     CROWDED_BIN = 32,
     MOST_BINS = (1 << 24) - 1,
     BLOCK = 256,
-    PAIR_PASSES = 3,
-    SHUFFLE_BUCKET = 2048
+    PAIR_PASSES = 3
 };
 
 // A share's cursors fill whole cache lines. The last one is for the rows that are left out.
@@ -18,8 +15,8 @@ static size_t pitch_of(const sk_sorter *sorter) {
     return sk_round_up(sorter->bucket_count + 1, SK_LINE / sizeof(uint32_t));
 }
 
-static size_t first_sheet(const sk_sorter *sorter, size_t share) {
-    return sorter->roster.sheets.count * share / sorter->shares;
+static size_t first_run(const sk_sorter *sorter, size_t share) {
+    return sorter->rows->runs.count * share / sorter->shares;
 }
 
 static void count_shares(const skein_job *job) {
@@ -27,12 +24,12 @@ static void count_shares(const skein_job *job) {
     for (size_t share = job->begin; share < job->end; share++) {
         uint32_t *counts = memset(sorter->cursors.items + share * pitch_of(sorter), 0,
                                   pitch_of(sorter) * sizeof *counts);
-        for (size_t i = first_sheet(sorter, share); i < first_sheet(sorter, share + 1); i++) {
-            sk_row_run sheet = sorter->roster.sheets.items[i];
-            sk_entry *entries = sorter->entries.items + sheet.first;
-            sorter->classify(sorter, i, entries);
-            uint32_t *places = sorter->places.items + sheet.first;
-            for (size_t row = 0; row < sheet.count; row++) places[row] = counts[entries[row].ref]++;
+        for (size_t i = first_run(sorter, share); i < first_run(sorter, share + 1); i++) {
+            sk_row_run run = sorter->rows->runs.items[i];
+            sk_entry *entries = sorter->entries.items + run.first;
+            sorter->classify(sorter->data, i, entries);
+            uint32_t *places = sorter->refs.items + run.first;
+            for (size_t row = 0; row < run.count; row++) places[row] = counts[entries[row].ref]++;
         }
     }
 }
@@ -59,24 +56,22 @@ static void deal_shares(const skein_job *job) {
     for (size_t share = job->begin; share < job->end; share++) {
         uint32_t *cursors = sorter->cursors.items + share * pitch_of(sorter);
         for (size_t b = 0; b < bucket_count; b++) cursors[b] += sorter->buckets.items[b].begin;
-        for (size_t i = first_sheet(sorter, share); i < first_sheet(sorter, share + 1); i++) {
-            sk_row_run sheet = sorter->roster.sheets.items[i];
-            const sk_entry *entries = sorter->entries.items + sheet.first;
-            const uint32_t *places = sorter->places.items + sheet.first;
-            for (uint32_t row = 0; row < sheet.count; row++)
+        for (size_t i = first_run(sorter, share); i < first_run(sorter, share + 1); i++) {
+            sk_row_run run = sorter->rows->runs.items[i];
+            const sk_entry *entries = sorter->entries.items + run.first;
+            const uint32_t *places = sorter->refs.items + run.first;
+            for (uint32_t row = 0; row < run.count; row++)
                 if (entries[row].ref < bucket_count)
                     dealt[cursors[entries[row].ref] + places[row]] =
-                        (sk_entry){entries[row].key, (uint32_t)i << SK_CHUNK_BITS | row};
+                        (sk_entry){entries[row].key, sk_ref_to(i, row)};
         }
     }
 }
 
 static bool wins_tie(const sk_sorter *sorter, sk_entry a, sk_entry b) {
-    uint64_t left = sk_row_list_id(&sorter->roster, a.ref),
-             right = sk_row_list_id(&sorter->roster, b.ref);
-    if (left == right) return a.ref < b.ref;
-    return sorter->by_ticket ? sk_ticket(sorter->lottery, left) < sk_ticket(sorter->lottery, right)
-                             : left < right;
+    uint64_t left = sk_row_list_id(sorter->rows, a.ref);
+    uint64_t right = sk_row_list_id(sorter->rows, b.ref);
+    return left == right ? a.ref < b.ref : left < right;
 }
 
 static inline bool precedes(const sk_sorter *sorter, sk_entry a, sk_entry b) {
@@ -167,7 +162,7 @@ SKEIN_INLINE void sort_bucket(const sk_sorter *sorter, size_t index) {
     memset(bins, 0, (count + 1) * sizeof *bins);
     for (size_t i = 0; i < count; i += 8) __builtin_prefetch(entries + bucket.begin + i, 1);
 
-    uint32_t found[BLOCK], crowded = 0, *places = sorter->places.items + bucket.begin;
+    uint32_t found[BLOCK], crowded = 0, *places = sorter->refs.items + bucket.begin;
     for (size_t first = 0; first < count; first += BLOCK)
         for (size_t i = 0, end = find_bins(bucket, dealt + first, count - first, found); i < end;
              i++)
@@ -188,14 +183,12 @@ SKEIN_INLINE void sort_bucket(const sk_sorter *sorter, size_t index) {
     for (size_t pass = 0; pass < PAIR_PASSES; pass++)
         order_pairs(entries + bucket.begin + pass % 2, count - pass % 2);
     insertion_sort(sorter, entries + bucket.begin, count); // which now only has to order each bin
+    for (size_t i = 0; i < count; i++) places[i] = entries[bucket.begin + i].ref;
 }
 
 SKEIN_INLINE void sort_range(const skein_job *job) {
     const sk_sorter *sorter = job->data;
-    for (size_t b = job->begin; b < job->end; b++) {
-        sort_bucket(sorter, b);
-        if (sorter->sorted) sorter->sorted(sorter, b);
-    }
+    for (size_t b = job->begin; b < job->end; b++) sort_bucket(sorter, b);
 }
 
 static void sort_buckets(const skein_job *job) {
@@ -207,7 +200,7 @@ SKEIN_FOR_AVX2 static void sort_buckets_avx2(const skein_job *job) {
 }
 
 bool sk_sorter_run(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers) {
-    size_t rows = sorter->roster.count, buckets = sorter->bucket_count,
+    size_t rows = sorter->rows->count, buckets = sorter->bucket_count,
            threads = skein_pool_threads(workers.pool);
     size_t worth =
         1 + rows / SK_MAX(GRAIN_ROWS, buckets / 4); // keeps the cursors linear in the rows
@@ -215,7 +208,7 @@ bool sk_sorter_run(sk_sorter *sorter, const skein_allocator *allocator, sk_worke
     sorter->entries.count = 0;
     if (!sk_reserve(allocator, sorter->entries, rows + 1) ||
         !sk_reserve(allocator, sorter->dealt, rows + 1) ||
-        !sk_reserve(allocator, sorter->places, rows + 1) ||
+        !sk_reserve(allocator, sorter->refs, rows + 1) ||
         !sk_reserve(allocator, sorter->buckets, buckets) ||
         !sk_reserve(allocator, sorter->bins, rows + buckets) ||
         !sk_reserve(allocator, sorter->cursors, sorter->shares * pitch_of(sorter)))
@@ -229,37 +222,15 @@ bool sk_sorter_run(sk_sorter *sorter, const skein_allocator *allocator, sk_worke
     }
     sk_loop(workers, "deal", sorter->shares, 1, deal_shares, sorter);
     sk_loop(workers, "sort", buckets, GRAIN_ROWS / 2 * buckets / (rows + buckets),
-            workers.view->simd >= SKEIN_SIMD_AVX2 ? sort_buckets_avx2 : sort_buckets, sorter);
+            sorter->simd >= SKEIN_SIMD_AVX2 ? sort_buckets_avx2 : sort_buckets, sorter);
     return true;
 }
 
-// The ticket's top bits pick the bucket, and the next 24, which a float holds exactly, are the key.
-static void classify_by_ticket(const sk_sorter *sorter, size_t sheet, sk_entry *entries) {
-    const uint64_t *ids =
-        (const uint64_t *)sk_columns_of(&sorter->roster, sheet)[sorter->roster.width - 1];
-    int bits = __builtin_ctzll(sorter->bucket_count);
-    for (size_t row = 0; row < sorter->roster.sheets.items[sheet].count; row++) {
-        uint64_t top = sk_ticket(sorter->lottery, ids[row]) >> (40 - bits);
-        entries[row] = (sk_entry){(float)(int32_t)(top & 0xFFFFFF), (uint32_t)(top >> 24)};
-    }
-}
-
-bool sk_shuffle(sk_sorter *sorter, const skein_view *view, uint64_t salt) {
-    for (sorter->bucket_count = 1; sorter->bucket_count * SHUFFLE_BUCKET < sorter->roster.count;)
-        sorter->bucket_count *= 2;
-    sorter->classify = classify_by_ticket;
-    sorter->sorted = NULL;
-    sorter->by_ticket = true;
-    sorter->lottery = sk_lottery_for(view, salt);
-    return sk_sorter_run(sorter, &view->world->allocator, sk_workers_of(view));
-}
-
 void sk_sorter_release(const skein_allocator *allocator, sk_sorter *sorter) {
-    sk_row_list_release(allocator, &sorter->roster);
     sk_release(allocator, sorter->entries);
     sk_release(allocator, sorter->buckets);
     sk_release(allocator, sorter->bins);
     sk_release(allocator, sorter->dealt);
-    sk_release(allocator, sorter->places);
+    sk_release(allocator, sorter->refs);
     sk_release(allocator, sorter->cursors);
 }

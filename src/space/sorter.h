@@ -1,4 +1,5 @@
-// The parallel sort behind the neighbour index, contests and shuffles.
+// The parallel sort that puts agents in the order of their positions. Unlike sk_sort, it leaves
+// bins from which a key's place is found at once, and it breaks ties by id.
 //
 // Each row gets a bucket and a key. Rows are counted and dealt into their buckets in parallel; each
 // bucket, small enough for a cache, is then sorted by spreading its keys over as many bins as it
@@ -6,7 +7,6 @@
 #ifndef SK_SORTER_H
 #define SK_SORTER_H
 
-#include "space/lottery.h"
 #include "space/row_list.h"
 
 typedef struct sk_entry {
@@ -27,36 +27,33 @@ typedef struct sk_bucket {
     float low, scale, last; // from a key to its bin
 } sk_bucket;
 
+// Gives each row of a run its key, and in `ref` its bucket. The bucket `bucket_count` leaves it
+// out.
+typedef void sk_classify_fn(const void *data, size_t run, sk_entry *entries);
+
 typedef struct sk_sorter {
-    sk_row_list roster;
-
-    // What to sort by, set before each sort.
+    // What to sort, set before each sort.
+    const sk_row_list *rows;
     size_t bucket_count;
-    // Gives each row of a sheet its key, and in `ref` its bucket: `bucket_count` leaves it out.
-    void (*classify)(const struct sk_sorter *sorter, size_t sheet, sk_entry *entries);
-    void (*sorted)(const struct sk_sorter *sorter,
-                   size_t bucket); // if not NULL, while it is in cache
-    bool by_ticket;                // equal keys go by ticket instead
-    sk_lottery lottery;
-    void *data;
+    sk_classify_fn *classify;
+    const void *data;
+    skein_simd simd;
 
-    // The result.
+    // The result. A place among the entries is a *slot*.
     SK_ARRAY(sk_entry) entries;
     SK_ARRAY(sk_bucket) buckets;
-    SK_ARRAY(uint32_t) bins; // where each starts; bucket b's are from its begin + b on
+    SK_ARRAY(uint32_t) bins; // the slot where each starts; bucket b's are from its begin + b on
+    // The entries' references, side by side. While sorting, each row's place among those that were
+    // counted with it, so that moving it waits for no other.
+    SK_ARRAY(uint32_t) refs;
 
     SK_ARRAY(sk_entry) dealt;
-    // Each row's place among those counted with it, so that moving it waits for no other.
-    SK_ARRAY(uint32_t) places;
-    SK_ARRAY(uint32_t) cursors; // for each share of the sheets and each bucket
+    SK_ARRAY(uint32_t) cursors; // for each share of the runs and each bucket
     size_t shares;
 } sk_sorter;
 
 // False when memory runs out.
 bool sk_sorter_run(sk_sorter *sorter, const skein_allocator *allocator, sk_workers workers);
-
-// Sorts the roster by ticket.
-bool sk_shuffle(sk_sorter *sorter, const skein_view *view, uint64_t salt);
 
 void sk_sorter_release(const skein_allocator *allocator, sk_sorter *sorter);
 

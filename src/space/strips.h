@@ -1,6 +1,6 @@
-// The neighbour index. Space is cut along y and z into strips at least one radius wide, and each
-// strip's agents are sorted by x and then by id. An agent's neighbours then lie in one short run of
-// each of 3 strips, or of 9 in three dimensions.
+// The geometry of the radius search. Space is cut along y and z into strips at least one radius
+// wide, and each strip's agents are sorted by x and then by id. An agent's neighbours then lie in
+// one short span of each of 3 strips, or of 9 in three dimensions.
 //
 // Where there would be far more strips than agents, as in a huge or open space, strips are folded
 // onto one another. Strangers in a folded strip cost a distance test and nothing else.
@@ -16,37 +16,21 @@ typedef struct sk_axis {
     uint32_t count, mask; // after folding, and what folds
 } sk_axis;
 
-typedef struct sk_geometry {
-    size_t dim, real_size;
-    skein_box box;
-    sk_axis axes[2]; // y and z
-    bool folded;
-} sk_geometry;
-
 typedef struct sk_strips {
-    sk_sorter sorter;
-    sk_geometry geometry;
-    size_t position; // the roster's column for x
-    size_t carried;  // how many columns, from that one on, are copied into `records`
-    sk_bytes records;
-    SK_ARRAY(uint32_t) slots; // by entity index, if `mapped`
-    bool mapped;
+    sk_axis axes[2];   // y and z
+    double seam_error; // the most by which rounding shortens an offset across a seam
 } sk_strips;
 
 // A function of global quantities alone, as it decides the order in which neighbours are met.
-sk_geometry sk_geometry_for(size_t dim, size_t real_size, skein_box box, double width,
-                            size_t agents);
+sk_strips sk_strips_for(const sk_space *space, skein_box box, double width, size_t agents);
 
-// A distance that no pair within `radius` exceeds along an axis, however its offset is rounded.
-double sk_safe_reach(const sk_geometry *geometry, double radius);
+bool sk_strips_equal(const sk_strips *a, const sk_strips *b);
 
-// Sorts the sorter's roster. Rows with impossible positions are left out. False without memory.
-bool sk_strips_build(sk_strips *strips, const skein_world *world, sk_workers workers);
-
-// Fails the system with the agent of lowest id among those that were left out.
-void sk_strips_report(const sk_strips *strips, const skein_view *view);
-
-void sk_strips_release(const skein_allocator *allocator, sk_strips *strips);
+// A distance that no pair within `radius` exceeds along an axis, unless it lies across a seam. The
+// last term covers offsets whose squares underflow to zero.
+static inline double sk_safe_reach(double radius, double seam_error) {
+    return radius * (1 + 1e-5) + seam_error + 1e-18;
+}
 
 static inline uint32_t sk_strip_along(sk_axis axis, double coordinate) {
     double place = coordinate * axis.per_length;
@@ -55,7 +39,7 @@ static inline uint32_t sk_strip_along(sk_axis axis, double coordinate) {
     return (uint32_t)(int32_t)(place - axis.low) & axis.mask;
 }
 
-// The strips within `steps` of one, each once: `count` of them, from `first` on and around.
+// The strips near one along an axis, each once: `count` of them, from `first` on and around.
 typedef struct sk_ring {
     uint32_t first, count, size;
 } sk_ring;
@@ -67,8 +51,48 @@ static inline sk_ring sk_ring_around(sk_axis axis, uint32_t strip, double steps)
                      axis.count};
 }
 
+// The steps that a ring needs, so that it holds all that lies within `reach`.
+static inline double sk_steps_for(sk_axis axis, double reach) {
+    double steps = reach * axis.per_length;
+    return steps > 1 ? ceil(steps) : 1;
+}
+
 static inline uint32_t sk_ring_at(sk_ring ring, uint32_t i) {
     return ring.first + i < ring.size ? ring.first + i : ring.first + i - ring.size;
+}
+
+// The same strips by ascending number, an order that does not depend on the ring's size.
+static inline uint32_t sk_ring_ascending(sk_ring ring, uint32_t i) {
+    uint32_t wrapped =
+        ring.first + ring.count > ring.size ? ring.first + ring.count - ring.size : 0;
+    return i < wrapped ? i : ring.first + i - wrapped;
+}
+
+// Slots [begin, end).
+typedef struct sk_span {
+    uint32_t begin, end;
+} sk_span;
+
+// The keys at which an agent between two values of x may have neighbours: those from `low` to
+// `high`; and if there is a seam near, those up to `head` and those from `tail` on.
+typedef struct sk_window {
+    float low, high, head, tail;
+    bool crosses_seam;
+} sk_window;
+
+// Keys are floats, and `slack` covers their rounding.
+static inline sk_window sk_window_for(const sk_strips *strips, double period, double low,
+                                      double high, double radius) {
+    const double epsilon = 2.5e-7;
+    double slack = (fabs(low) + fabs(high) + radius) * epsilon;
+    double reach = sk_safe_reach(radius, 0) + slack;
+    sk_window window = {(float)(low - reach), (float)(high + reach), -INFINITY, INFINITY, false};
+    if (period == HUGE_VAL) return window;
+    reach += strips->seam_error + period * epsilon;
+    if (high + reach >= period) window.head = (float)(high + reach - period);
+    if (low - reach < 0) window.tail = (float)(low - reach + period);
+    window.crosses_seam = high + reach >= period || low - reach < 0;
+    return window;
 }
 
 // The first slot of a bin whose key is above `key`, or, if `inclusive`, not below it.
@@ -76,46 +100,35 @@ uint32_t sk_bin_search(const sk_entry *entries, uint32_t begin, uint32_t end, fl
                        bool inclusive);
 
 // A slot before which all keys are below `key` (`lower`), or from which on all are above it.
-static inline uint32_t sk_bound_in_bin(const sk_sorter *sorter, const uint32_t *bin, float key,
-                                       bool lower) {
-    return bin[1] - bin[0] > 8 ? sk_bin_search(sorter->entries.items, bin[0], bin[1], key, lower)
-                               : bin[!lower];
-}
-
-static inline uint32_t sk_strip_bound(const sk_sorter *sorter, size_t strip, double key,
+static inline uint32_t sk_strip_bound(const sk_sorter *sorter, size_t strip, float key,
                                       bool lower) {
+    enum { CROWDED = 8 };
     const sk_bucket *bucket = &sorter->buckets.items[strip];
-    return sk_bound_in_bin(
-        sorter, sorter->bins.items + bucket->begin + strip + sk_bin_of(bucket, (float)key),
-        (float)key, lower);
+    const uint32_t *bin = sorter->bins.items + bucket->begin + strip + sk_bin_of(bucket, key);
+    if (bin[1] - bin[0] <= CROWDED) return bin[!lower];
+    return sk_bin_search(sorter->entries.items, bin[0], bin[1], key, lower);
 }
 
-// Adds up to two spans, by ascending slot, that hold all of a strip's agents with x in [low, high],
-// which may reach past a periodic box.
-static inline skein_span *sk_strip_spans(const sk_strips *strips, size_t strip, double low,
-                                         double high, bool near, skein_span *spans) {
-    const sk_sorter *sorter = &strips->sorter;
+enum { SK_SPANS_PER_STRIP = 3 };
+
+// Adds the spans of a strip that hold all its agents in a window, by ascending slot.
+static inline sk_span *sk_strip_spans(const sk_sorter *sorter, size_t strip,
+                                      const sk_window *window, sk_span *spans) {
     const sk_bucket *bucket = &sorter->buckets.items[strip];
     if (bucket->begin == bucket->end) return spans;
-    double size = strips->geometry.box.size[0];
-    if (strips->geometry.box.boundary != SKEIN_PERIODIC || (low >= 0 && high < size)) {
-        *spans = (skein_span){sk_strip_bound(sorter, strip, low, true),
-                              sk_strip_bound(sorter, strip, high, false), near};
-        return spans + 1;
+    sk_span middle = {sk_strip_bound(sorter, strip, window->low, true),
+                      sk_strip_bound(sorter, strip, window->high, false)};
+    if (window->crosses_seam && window->head > -INFINITY) {
+        uint32_t head = sk_strip_bound(sorter, strip, window->head, false);
+        *spans++ = (sk_span){bucket->begin, head};
+        middle = (sk_span){SK_MAX(middle.begin, head), SK_MAX(middle.end, head)};
     }
-    uint32_t head = sk_strip_bound(sorter, strip, low < 0 ? high : high - size, false);
-    uint32_t tail = sk_strip_bound(sorter, strip, low < 0 ? low + size : low, true);
-    spans[0] = (skein_span){bucket->begin, head, near};
-    spans[1] = (skein_span){SK_MAX(head, tail), bucket->end, near};
-    return spans + 2;
+    *spans++ = middle;
+    if (window->crosses_seam && window->tail < INFINITY) {
+        uint32_t tail = sk_strip_bound(sorter, strip, window->tail, true);
+        *spans++ = (sk_span){SK_MAX(tail, middle.end), bucket->end};
+    }
+    return spans;
 }
-
-// Keys are floats, so a window in double precision must allow for their rounding.
-static inline double sk_key_slack(const sk_geometry *geometry, double x) {
-    return (geometry->box.boundary == SKEIN_PERIODIC ? geometry->box.size[0] : fabs(x)) * 2.5e-7;
-}
-
-// Copies the carried fields of slots [begin, end) from their rows into their records.
-void sk_strips_carry(const sk_strips *strips, size_t begin, size_t end);
 
 #endif

@@ -1,0 +1,383 @@
+// Part of what SKEIN_RULE expands to: the loops round a rule's functions. Models use none of it.
+//
+// Each loop over lanes is written for the compiler to turn into one vector instruction for each
+// operation. Ids and handles are fetched in loops of their own, which the compiler drops where the
+// rule does not use them.
+#ifndef SKEIN_RULE_KERNELS_H
+#define SKEIN_RULE_KERNELS_H
+
+#include "rule.h"
+#include "rule_words.h"
+
+// `p` is the prefix of all that this defines, but for the rule itself.
+#define SKEIN_RULE_OF(name, p, Data, Self, Other, Sum, meet, finish, start)      \
+    SKEIN_WORDS(p##_self, Self)                                                  \
+    SKEIN_WORDS(p##_other, Other)                                                \
+    SKEIN_WORDS(p##_sum, Sum)                                                    \
+    SKEIN_ADAPTERS(p, Data, meet, finish, start)                                 \
+    SKEIN_LOOPS(p, Data)                                                         \
+    SKEIN_KERNELS(p, scalar, , sizeof(skein_real))                               \
+    SKEIN_VECTOR_KERNELS(p)                                                      \
+    static const skein_rule name = {                                             \
+        sizeof(skein_rule),                                                      \
+        SKEIN_DIM,                                                               \
+        sizeof(skein_real),                                                      \
+        p##_self_words * sizeof(skein_real),                                     \
+        p##_other_words * sizeof(skein_real),                                    \
+        p##_sum_words * sizeof(skein_real),                                      \
+        {SKEIN_SCALAR_ENTRY(p), SKEIN_SCALAR_ENTRY(p), SKEIN_VECTOR_ENTRIES(p)}, \
+        p##_self_members,                                                        \
+        p##_other_members}
+
+// The rule's functions, on words. All that they call is inlined into them, however large, or the
+// loops would not vectorise.
+#define SKEIN_ADAPTER static inline __attribute__((always_inline, flatten)) void
+#define SKEIN_ADAPTERS(p, Data, meet, finish, start)                                               \
+    SKEIN_ADAPTER p##_start(const void *skein_data, skein_real *skein_sum_words,                   \
+                            const skein_real *skein_self_words) {                                  \
+        p##_sum skein_new_sum;                                                                     \
+        p##_self skein_self;                                                                       \
+        p##_sum_load(&skein_new_sum, skein_sum_words);                                             \
+        p##_self_load(&skein_self, skein_self_words);                                              \
+        start((const Data *)skein_data, &skein_new_sum, &skein_self);                              \
+        p##_sum_store(skein_sum_words, &skein_new_sum);                                            \
+    }                                                                                              \
+    SKEIN_ADAPTER p##_meet(const void *skein_data, skein_real *skein_sum_words,                    \
+                           const skein_real *skein_self_words,                                     \
+                           const skein_real *skein_other_words, skein_pair skein_the_pair) {       \
+        p##_sum skein_new_sum;                                                                     \
+        p##_self skein_self;                                                                       \
+        p##_other skein_other;                                                                     \
+        p##_sum_load(&skein_new_sum, skein_sum_words);                                             \
+        p##_self_load(&skein_self, skein_self_words);                                              \
+        p##_other_load(&skein_other, skein_other_words);                                           \
+        meet((const Data *)skein_data, &skein_new_sum, &skein_self, &skein_other, skein_the_pair); \
+        p##_sum_store(skein_sum_words, &skein_new_sum);                                            \
+    }                                                                                              \
+    SKEIN_ADAPTER p##_finish(const void *skein_data, skein_real *skein_self_words,                 \
+                             const skein_real *skein_sum_words, skein_agent skein_the_agent) {     \
+        p##_sum skein_new_sum;                                                                     \
+        p##_self skein_self;                                                                       \
+        p##_sum_load(&skein_new_sum, skein_sum_words);                                             \
+        p##_self_load(&skein_self, skein_self_words);                                              \
+        finish((const Data *)skein_data, &skein_self, &skein_new_sum, skein_the_agent);            \
+        p##_self_store(skein_self_words, &skein_self);                                             \
+    }
+
+// The parameters are copied, so that the compiler knows that they are there and do not change.
+// These stand between the kernels and the loops, as gcc flattens only calls that are direct by
+// then.
+#define SKEIN_FORM(p, lanes) \
+    { p##_self_words, p##_other_words, p##_sum_words, lanes }
+#define SKEIN_LOOPS(p, Data)                                                                    \
+    static inline void p##_candidates(const skein_rule_batch *batch, size_t first,              \
+                                      const uint32_t *slots, size_t count, bool wrap,           \
+                                      size_t lanes) {                                           \
+        const Data data = *(const Data *)batch->data;                                           \
+        const skein_form form = SKEIN_FORM(p, lanes);                                           \
+        if (wrap)                                                                               \
+            skein_meet_candidates(batch, first, slots, count, true, form, p##_start, p##_meet,  \
+                                  &data);                                                       \
+        else                                                                                    \
+            skein_meet_candidates(batch, first, slots, count, false, form, p##_start, p##_meet, \
+                                  &data);                                                       \
+    }                                                                                           \
+    static inline void p##_lists(const skein_rule_batch *batch, size_t lanes) {                 \
+        const Data data = *(const Data *)batch->data;                                           \
+        const skein_form form = SKEIN_FORM(p, lanes);                                           \
+        for (size_t first = 0; first < batch->count; first += lanes)                            \
+            skein_meet_lists(batch, first, form, p##_start, p##_meet, &data);                   \
+    }                                                                                           \
+    static inline uint32_t p##_finish_all(const skein_rule_batch *batch, size_t lanes) {        \
+        const Data data = *(const Data *)batch->data;                                           \
+        const skein_form form = SKEIN_FORM(p, lanes);                                           \
+        return skein_finish_all(batch, form, p##_finish, &data);                                \
+    }
+
+#define SKEIN_FLAT __attribute__((flatten)) static
+#define SKEIN_KERNELS(p, level, target, bytes)                                                 \
+    target SKEIN_FLAT void p##_candidates_##level(const skein_rule_batch *batch, size_t first, \
+                                                  const uint32_t *slots, size_t count,         \
+                                                  bool wrap) {                                 \
+        p##_candidates(batch, first, slots, count, wrap, (bytes) / sizeof(skein_real));        \
+    }                                                                                          \
+    target SKEIN_FLAT void p##_lists_##level(const skein_rule_batch *batch) {                  \
+        p##_lists(batch, (bytes) / sizeof(skein_real));                                        \
+    }                                                                                          \
+    target SKEIN_FLAT uint32_t p##_finish_##level(const skein_rule_batch *batch) {             \
+        return p##_finish_all(batch, (bytes) / sizeof(skein_real));                            \
+    }
+
+#define SKEIN_ENTRY(p, level, bytes) \
+    { (bytes) / sizeof(skein_real), p##_candidates_##level, p##_lists_##level, p##_finish_##level }
+#define SKEIN_SCALAR_ENTRY(p) SKEIN_ENTRY(p, scalar, sizeof(skein_real))
+
+#if defined(__x86_64__)
+#define SKEIN_VECTOR_KERNELS(p)                \
+    SKEIN_KERNELS(p, avx2, SKEIN_FOR_AVX2, 32) \
+    SKEIN_KERNELS(p, avx512, SKEIN_FOR_AVX512, 64)
+#define SKEIN_VECTOR_ENTRIES(p) \
+    SKEIN_SCALAR_ENTRY(p), SKEIN_ENTRY(p, avx2, 32), SKEIN_ENTRY(p, avx512, 64)
+#else
+#define SKEIN_VECTOR_KERNELS(p) SKEIN_KERNELS(p, neon, , 16)
+#define SKEIN_VECTOR_ENTRIES(p) \
+    SKEIN_ENTRY(p, neon, 16), SKEIN_ENTRY(p, neon, 16), SKEIN_ENTRY(p, neon, 16)
+#endif
+
+enum { SKEIN_MAX_LANES = 64 / sizeof(skein_real) };
+
+// The words in a rule's structs, and the lanes. They are constants wherever this is inlined.
+typedef struct skein_form {
+    size_t self, other, sum, lanes;
+} skein_form;
+
+typedef void skein_start_fn(const void *data, skein_real *sum, const skein_real *self);
+typedef void skein_pair_fn(const void *data, skein_real *sum, const skein_real *self,
+                           const skein_real *other, skein_pair pair);
+typedef void skein_agent_fn(const void *data, skein_real *self, const skein_real *sum,
+                            skein_agent agent);
+
+SKEIN_INLINE void skein_start_at_zero(const void *data, void *sum, const void *self) {
+    (void)data, (void)sum, (void)self;
+}
+
+// Of the i-th agent: the bits of its handle from column 0, or its id from the last column.
+SKEIN_INLINE uint64_t skein_row_value(skein_row_refs rows, size_t i, size_t column) {
+    size_t run = rows.refs[i] / SKEIN_RUN_ROWS;
+    const uint64_t *values = (const uint64_t *)rows.columns[run * rows.width + column];
+    return values[rows.refs[i] % SKEIN_RUN_ROWS];
+}
+
+// ---- Meeting ----
+
+// A vector of agents, a word at a time. The compiler keeps it in registers.
+typedef struct skein_lanes {
+    const skein_real *self; // the batch's columns, from the first lane on
+    skein_real sum[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
+} skein_lanes;
+
+SKEIN_INLINE void skein_lanes_start(skein_lanes *lanes, const skein_rule_batch *batch, size_t first,
+                                    skein_form form, skein_start_fn *start, const void *data) {
+    lanes->self = (const skein_real *)batch->self + first;
+    SKEIN_INDEPENDENT
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++) {
+        skein_real self[SKEIN_MAX_WORDS], sum[SKEIN_MAX_WORDS];
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i * SKEIN_PITCH + lane];
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.sum; i++) sum[i] = 0;
+        start(data, sum, self);
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.sum; i++) lanes->sum[i][lane] = sum[i];
+    }
+}
+
+SKEIN_INLINE void skein_lanes_end(const skein_lanes *lanes, const skein_rule_batch *batch,
+                                  size_t first, skein_form form) {
+    skein_real *sums = (skein_real *)batch->sums + first;
+    SKEIN_INDEPENDENT
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++) {
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.sum; i++) sums[i * SKEIN_PITCH + lane] = lanes->sum[i][lane];
+    }
+}
+
+SKEIN_INLINE skein_real skein_nearest_image(skein_real offset, skein_real size) {
+    return offset -
+           (SKEIN_REAL_MATH(fabs)(offset) > size / 2 ? SKEIN_REAL_MATH(copysign)(size, offset) : 0);
+}
+
+// Over links, a struct may be too short to hold a position.
+SKEIN_INLINE skein_real skein_offset_along(const skein_lanes *lanes, size_t lane,
+                                           const skein_real *other, size_t axis, skein_form form,
+                                           bool wrap, skein_real size) {
+    if (form.self < SKEIN_DIM || form.other < SKEIN_DIM) return 0;
+    skein_real offset = other[axis] - lanes->self[axis * SKEIN_PITCH + lane];
+    return wrap ? skein_nearest_image(offset, size) : offset;
+}
+
+#define SKEIN_OFFSET(axis, i) skein_offset_along(lanes, lane, other, i, form, wrap, size.axis)
+SKEIN_INLINE skein_pair skein_pair_of(const skein_lanes *lanes, size_t lane,
+                                      const skein_real *other, skein_form form, bool wrap,
+                                      skein_vec size, skein_dice own, uint64_t id,
+                                      uint64_t handle) {
+    skein_vec offset = {SKEIN_PER_AXIS(SKEIN_OFFSET)};
+    skein_pair pair = {offset,
+                       skein_dot(offset, offset),
+                       id,
+                       {handle},
+                       {own.seed ^ skein_pair_salt(id), own.id, own.step}};
+    return pair;
+}
+
+// One lane meets one neighbour, but keeps its sum unless that is `seen`.
+SKEIN_INLINE void skein_lane_meet(skein_lanes *lanes, size_t lane, const skein_real *other,
+                                  skein_pair pair, bool seen, skein_form form, skein_pair_fn *meet,
+                                  const void *data) {
+    if (form.lanes == 1 && !seen) return;
+    skein_real self[SKEIN_MAX_WORDS], sum[SKEIN_MAX_WORDS];
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i * SKEIN_PITCH + lane];
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < form.sum; i++) sum[i] = lanes->sum[i][lane];
+    meet(data, sum, self, other, pair);
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < form.sum; i++)
+        lanes->sum[i][lane] = skein_select(seen, sum[i], lanes->sum[i][lane]);
+}
+
+// One candidate at a time is shown to all lanes.
+SKEIN_INLINE void skein_meet_candidates(const skein_rule_batch *batch, size_t first,
+                                        const uint32_t *slots, size_t count, bool wrap,
+                                        skein_form form, skein_start_fn *start, skein_pair_fn *meet,
+                                        const void *data) {
+    const skein_vec size = skein_vec_of(batch->box.size);
+    const skein_row_refs others = batch->other_rows;
+    const uint64_t seed = batch->seed, step = batch->step;
+    const skein_real *columns[SKEIN_MAX_WORDS];
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < form.other; i++) columns[i] = (const skein_real *)batch->others[i];
+    uint64_t ids[SKEIN_MAX_LANES];
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++)
+        ids[lane] = skein_row_value(batch->rows, first + lane, batch->rows.width - 1);
+    const skein_real *radius2 = (const skein_real *)batch->radius2 + first;
+    const uint32_t *own = batch->own + first;
+    skein_whole met[SKEIN_MAX_LANES];
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++) met[lane] = 0;
+    skein_lanes lanes;
+    skein_lanes_start(&lanes, batch, first, form, start, data);
+
+    for (size_t candidate = 0; candidate < count; candidate++) {
+        // Without this, gcc takes two candidates at a time, and runs out of registers.
+        __asm__("" : "+r"(candidate));
+        const uint32_t slot = slots[candidate];
+        const uint64_t id = skein_row_value(others, slot, others.width - 1);
+        const uint64_t handle = skein_row_value(others, slot, 0);
+        skein_real other[SKEIN_MAX_WORDS];
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.other; i++) other[i] = columns[i][slot];
+        SKEIN_INDEPENDENT
+        SKEIN_ROLLED
+        for (size_t lane = 0; lane < form.lanes; lane++) {
+            skein_dice dice = {seed, ids[lane], step};
+            skein_pair pair =
+                skein_pair_of(&lanes, lane, other, form, wrap, size, dice, id, handle);
+            bool seen =
+                (pair.distance2 <= radius2[lane]) & ((skein_whole)own[lane] != (skein_whole)slot);
+            skein_lane_meet(&lanes, lane, other, pair, seen, form, meet, data);
+            met[lane] += seen;
+        }
+    }
+
+    skein_lanes_end(&lanes, batch, first, form);
+    uint32_t *neighbors = batch->neighbors + first;
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++) neighbors[lane] = (uint32_t)met[lane];
+}
+
+// In each round, each lane gets the next of its own list. A lane whose list has ended gets the
+// batch's first slot.
+#define SKEIN_PERIOD(axis, i) \
+    batch->box.boundary == SKEIN_PERIODIC ? (skein_real)batch->box.size[i] : (skein_real)INFINITY
+SKEIN_INLINE void skein_meet_lists(const skein_rule_batch *batch, size_t first, skein_form form,
+                                   skein_start_fn *start, skein_pair_fn *meet, const void *data) {
+    const skein_vec size = {SKEIN_PER_AXIS(SKEIN_PERIOD)};
+    const skein_row_refs others = batch->other_rows;
+    const uint64_t seed = batch->seed, step = batch->step;
+    const uint32_t *lists = batch->slots;
+    const skein_real *columns[SKEIN_MAX_WORDS];
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < form.other; i++) columns[i] = (const skein_real *)batch->others[i];
+    uint64_t ids[SKEIN_MAX_LANES];
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++)
+        ids[lane] = skein_row_value(batch->rows, first + lane, batch->rows.width - 1);
+    const int32_t *starts = (const int32_t *)batch->starts + first;
+    const int32_t *lengths = (const int32_t *)batch->neighbors + first;
+    skein_whole rounds = 0;
+    SKEIN_ROLLED
+    for (size_t lane = 0; lane < form.lanes; lane++)
+        rounds = lengths[lane] > rounds ? lengths[lane] : rounds;
+    skein_lanes lanes;
+    skein_lanes_start(&lanes, batch, first, form, start, data);
+
+    for (skein_whole round = 0; round < rounds; round++) {
+        __asm__("" : "+r"(round)); // as in skein_meet_candidates
+        skein_whole slots[SKEIN_MAX_LANES];
+        skein_real words[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
+        SKEIN_INDEPENDENT
+        SKEIN_ROLLED
+        for (size_t lane = 0; lane < form.lanes; lane++) {
+            skein_whole entry = (starts[lane] + round) & -(skein_whole)(round < lengths[lane]);
+            slots[lane] = (skein_whole)lists[entry];
+            SKEIN_UNROLLED
+            for (size_t i = 0; i < form.other; i++) words[i][lane] = columns[i][slots[lane]];
+        }
+        uint64_t other_ids[SKEIN_MAX_LANES], handles[SKEIN_MAX_LANES];
+        SKEIN_ROLLED
+        for (size_t lane = 0; lane < form.lanes; lane++) {
+            other_ids[lane] = skein_row_value(others, (size_t)slots[lane], others.width - 1);
+            handles[lane] = skein_row_value(others, (size_t)slots[lane], 0);
+        }
+        SKEIN_INDEPENDENT
+        SKEIN_ROLLED
+        for (size_t lane = 0; lane < form.lanes; lane++) {
+            skein_real other[SKEIN_MAX_WORDS];
+            SKEIN_UNROLLED
+            for (size_t i = 0; i < form.other; i++) other[i] = words[i][lane];
+            skein_dice dice = {seed, ids[lane], step};
+            skein_pair pair = skein_pair_of(&lanes, lane, other, form, true, size, dice,
+                                            other_ids[lane], handles[lane]);
+            skein_lane_meet(&lanes, lane, other, pair, round < lengths[lane], form, meet, data);
+        }
+    }
+    skein_lanes_end(&lanes, batch, first, form);
+}
+
+// ---- Finishing ----
+
+SKEIN_INLINE uint32_t skein_finish_all(const skein_rule_batch *batch, skein_form form,
+                                       skein_agent_fn *finish, const void *data) {
+    // Whole vectors, so that the compiler need not make a second, scalar copy of the loop.
+    const size_t count = (batch->count + form.lanes - 1) / form.lanes * form.lanes;
+    const uint64_t seed = batch->seed, step = batch->step;
+    const skein_box box = batch->box;
+    skein_real *selves = (skein_real *)batch->self;
+    const skein_real *sums = (const skein_real *)batch->sums;
+    const uint32_t *neighbors = batch->neighbors;
+    uint32_t *outcomes = batch->outcomes;
+    skein_entity *claims = batch->claims;
+    uint64_t ids[SKEIN_BATCH], handles[SKEIN_BATCH];
+    for (size_t row = 0; row < count; row++) {
+        ids[row] = skein_row_value(batch->rows, row, batch->rows.width - 1);
+        handles[row] = skein_row_value(batch->rows, row, 0);
+    }
+    uint32_t all = 0;
+    SKEIN_INDEPENDENT
+    for (size_t row = 0; row < count; row++) {
+        skein_real self[SKEIN_MAX_WORDS], sum[SKEIN_MAX_WORDS];
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.self; i++) self[i] = selves[i * SKEIN_PITCH + row];
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.sum; i++) sum[i] = sums[i * SKEIN_PITCH + row];
+        skein_outcome outcome = {0, {0}};
+        skein_agent agent = {(skein_real)(int32_t)neighbors[row],
+                             {seed, ids[row], step},
+                             box,
+                             {handles[row]},
+                             &outcome};
+        finish(data, self, sum, agent);
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < form.self; i++) selves[i * SKEIN_PITCH + row] = self[i];
+        outcomes[row] = outcome.flags;
+        claims[row].bits = outcome.claim.bits;
+        all |= outcome.flags;
+    }
+    return all;
+}
+
+#endif

@@ -1,0 +1,63 @@
+// Places along a Hilbert curve, by the method of Skilling (2004). It has no branches or tables, so
+// a loop over points vectorises.
+#ifndef SK_HILBERT_H
+#define SK_HILBERT_H
+
+#include "space/sorted.h"
+
+// The curve through the cube that holds a box.
+static inline sk_curve sk_curve_through(const sk_region *box, size_t dim) {
+    sk_curve curve = {0};
+    double half_side = 1e-290;
+    for (size_t i = 0; i < dim; i++) {
+        curve.half_low[i] = box->low[i] / 2;
+        half_side = SK_MAX(box->high[i] / 2 - box->low[i] / 2, half_side);
+    }
+    curve.scale = (1 << SK_CURVE_BITS / dim) / half_side;
+    return curve;
+}
+
+SKEIN_INLINE uint32_t sk_curve_cell(const sk_curve *curve, size_t dim, size_t axis, double x) {
+    const double last = (1 << SK_CURVE_BITS / dim) - 1;
+    double cell = (x / 2 - curve->half_low[axis]) * curve->scale;
+    cell = cell > 0 ? cell : 0;
+    return (uint32_t)(int32_t)(cell < last ? cell : last);
+}
+
+// Puts dim - 1 zeroes before each bit.
+SKEIN_INLINE uint32_t sk_spread_bits(uint32_t x, size_t dim) {
+    if (dim == 2) {
+        x = (x | x << 8) & 0x00FF00FF;
+        x = (x | x << 4) & 0x0F0F0F0F;
+        x = (x | x << 2) & 0x33333333;
+        return (x | x << 1) & 0x55555555;
+    }
+    x = (x | x << 16) & 0x030000FF;
+    x = (x | x << 8) & 0x0300F00F;
+    x = (x | x << 4) & 0x030C30C3;
+    return (x | x << 2) & 0x09249249;
+}
+
+// From the coarsest level down, it undoes the mirroring and turning of each part of the curve. What
+// is left is the place in Gray code, with its bits dealt out among the axes.
+SKEIN_INLINE uint32_t sk_hilbert_place(uint32_t *cell, size_t dim) {
+    SKEIN_UNROLLED
+    for (int bit = SK_CURVE_BITS / (int)dim - 1; bit > 0; bit--) {
+        const uint32_t below = (1u << bit) - 1;
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < dim; i++) {
+            uint32_t is_set = (uint32_t)((int32_t)(cell[i] << (31 - bit)) >> 31);
+            uint32_t swapped = (cell[0] ^ cell[i]) & below & ~is_set;
+            cell[0] ^= (below & is_set) | swapped;
+            cell[i] ^= swapped;
+        }
+    }
+    uint32_t place = 0;
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < dim; i++) place = place << 1 | sk_spread_bits(cell[i], dim);
+    SKEIN_UNROLLED
+    for (int step = 0; step < 5; step++) place ^= place >> (1 << step);
+    return place;
+}
+
+#endif

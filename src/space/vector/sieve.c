@@ -1,0 +1,70 @@
+// Picking the candidates that a few agents might see, from those of the spans round them. The test
+// takes a vector of candidates at a time, where the rule takes one.
+#include "space/vector/lanes.h"
+
+sk_region SK_VARIED(sk_region_of)(const skein_rule_batch *batch, size_t first, size_t count) {
+    sk_region region = {0};
+    SKEIN_UNROLLED
+    for (size_t i = 0; i <= SKEIN_DIM; i++) {
+        const skein_real *values =
+            i < SKEIN_DIM ? (const skein_real *)batch->self + i * SKEIN_PITCH : batch->radius2;
+        sk_reals low = sk_all(values[first]);
+        sk_reals high = low;
+        for (size_t lane = 0; lane < count; lane += SK_LANES) {
+            sk_wholes is_agent = (sk_wholes)(sk_lane_numbers() < (skein_whole)(count - lane));
+            sk_reals x = sk_choose(is_agent, sk_load(values + first + lane), low);
+            low = sk_min(x, low);
+            high = sk_max(x, high);
+        }
+        if (i < SKEIN_DIM) {
+            region.low[i] = sk_least(low);
+            region.high[i] = sk_greatest(high);
+        } else {
+            region.radius2 = sk_greatest(high);
+        }
+    }
+    return region;
+}
+
+// Appends first + i for each bit i of a mask of four.
+SKEIN_INLINE uint32_t *append_four(uint32_t *slots, uint32_t first, unsigned mask) {
+    typedef uint32_t four __attribute__((vector_size(16)));
+    static const four set_bits[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                      {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                      {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    four kept = set_bits[mask] + first;
+    memcpy(slots, &kept, sizeof kept);
+    return slots + counts[mask];
+}
+
+SKEIN_INLINE size_t sieve(const sk_sorted *targets, const sk_region *region, bool wrap,
+                          const sk_span *spans, size_t span_count, uint32_t *slots) {
+    const sk_boxes box = sk_boxes_of(region);
+    const sk_periods periods = sk_periods_of(&targets->space);
+    const sk_reals radius2 = sk_all((skein_real)region->radius2);
+    const char *coordinates = targets->coordinates.items;
+    const size_t pitch = targets->pitch;
+    uint32_t *next = slots;
+    for (const sk_span *span = spans; span < spans + span_count; span++) {
+        for (uint32_t slot = span->begin, end = span->end; slot < end; slot += SK_FAN) {
+            unsigned mask = 0;
+            SKEIN_UNROLLED
+            for (size_t lane = 0; lane < SK_FAN; lane += SK_LANES) {
+                sk_boxes points = sk_points_at(coordinates, pitch, slot + lane);
+                sk_reals gap2 = sk_gap2(&points, &box, &periods, wrap);
+                mask |= sk_mask_of((sk_wholes)(gap2 <= radius2)) << lane;
+            }
+            mask &= (1u << SK_MIN(end - slot, SK_FAN)) - 1;
+            next = append_four(next, slot, mask & 15);
+            next = append_four(next, slot + 4, mask >> 4);
+        }
+    }
+    return (size_t)(next - slots);
+}
+
+size_t SK_VARIED(sk_sieve)(const sk_sorted *targets, const sk_region *region, bool wrap,
+                           const sk_span *spans, size_t span_count, uint32_t *slots) {
+    if (wrap) return sieve(targets, region, true, spans, span_count, slots);
+    return sieve(targets, region, false, spans, span_count, slots);
+}

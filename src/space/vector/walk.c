@@ -1,0 +1,165 @@
+// The tree's boxes, and a walk through it for one point or box.
+#include "space/vector/lanes.h"
+
+void SK_VARIED(sk_fit_boxes)(const sk_sorted *sorted, size_t level, size_t begin, size_t end) {
+    const sk_tree *tree = &sorted->tree;
+    for (size_t node = begin; node < end; node++) {
+        sk_family *family = sk_family_at(tree, level, node / SK_FAN);
+        const skein_whole children = (skein_whole)(tree->counts[level - 1] - node * SK_FAN);
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < SKEIN_DIM; i++) {
+            const skein_real *points = (const skein_real *)sk_coordinates_along(sorted, i);
+            const skein_real *lows =
+                level == 1 ? points + node * SK_FAN : sk_family_at(tree, level - 1, node)->low[i];
+            const skein_real *highs =
+                level == 1 ? lows : sk_family_at(tree, level - 1, node)->high[i];
+            sk_reals low = sk_all(lows[0]);
+            sk_reals high = sk_all(highs[0]);
+            for (skein_whole first = 0; first < SK_FAN; first += SK_LANES) {
+                sk_wholes exists = (sk_wholes)(sk_lane_numbers() + first < children);
+                low = sk_min(sk_choose(exists, sk_load(lows + first), low), low);
+                high = sk_max(sk_choose(exists, sk_load(highs + first), high), high);
+            }
+            family->low[i][node % SK_FAN] = sk_least(low);
+            family->high[i][node % SK_FAN] = sk_greatest(high);
+        }
+    }
+}
+
+// ---- The best so far. They are in no order until there is no more room, and then a heap ----
+
+static inline bool is_before(const skein_neighbor *a, const skein_neighbor *b) {
+    return (a->distance2 < b->distance2) | ((a->distance2 == b->distance2) & (a->id < b->id));
+}
+
+// Puts an item in place of heap[place]. The last in order is at the top.
+static inline void sift_down(skein_neighbor *heap, size_t count, size_t place,
+                             skein_neighbor item) {
+    for (size_t child = 2 * place + 1; child < count; child = 2 * place + 1) {
+        if (child + 1 < count) child += is_before(&heap[child], &heap[child + 1]);
+        if (!is_before(&item, &heap[child])) break;
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = item;
+}
+
+static void make_heap(skein_neighbor *items, size_t count) {
+    for (size_t place = count / 2; place-- > 0;) sift_down(items, count, place, items[place]);
+}
+
+static void sort_found(skein_neighbor *items, size_t count) {
+    enum { FEW = 48 };
+    if (count > FEW) make_heap(items, count);
+    for (; count > FEW; count--) {
+        skein_neighbor last = items[count - 1];
+        items[count - 1] = items[0];
+        sift_down(items, count - 1, 0, last);
+    }
+    for (size_t i = 1; i < count; i++) {
+        skein_neighbor item = items[i];
+        size_t place = i;
+        for (; place && is_before(&item, &items[place - 1]); place--)
+            items[place] = items[place - 1];
+        items[place] = item;
+    }
+}
+
+// ---- The walk ----
+
+typedef struct pending {
+    skein_real gap2;
+    uint32_t level, node;
+} pending;
+
+typedef struct walker {
+    const sk_sorted *sorted;
+    const sk_walk *walk;
+    sk_boxes box;
+    sk_periods periods;
+    skein_real bound2; // nothing farther matters
+    size_t count;
+    size_t depth;
+    pending stack[SK_FAN * SK_MAX_LEVELS]; // with the nearest of siblings on top
+} walker;
+
+SKEIN_INLINE void keep(walker *walker, size_t slot, skein_real distance2) {
+    const sk_walk *walk = walker->walk;
+    skein_neighbor item = {walker->sorted->tree.ids.items[slot], {slot}, distance2};
+    if (walker->count < walk->capacity) {
+        walk->found[walker->count++] = item;
+        if (walker->count < walk->capacity) return;
+        make_heap(walk->found, walk->capacity);
+    } else {
+        walker->count += walk->counts_all;
+        if (!walk->capacity || !is_before(&item, walk->found)) return;
+        sift_down(walk->found, walk->capacity, 0, item);
+    }
+    if (!walk->counts_all) walker->bound2 = (skein_real)walk->found->distance2;
+}
+
+SKEIN_INLINE void visit_leaf(walker *walker, size_t leaf) {
+    skein_real gaps[SK_FAN];
+    unsigned mask = sk_children_near(walker->sorted, 0, leaf, &walker->box, &walker->periods,
+                                     walker->bound2, gaps);
+    for (; mask; mask &= mask - 1) {
+        size_t child = (size_t)__builtin_ctz(mask);
+        size_t slot = leaf * SK_FAN + child;
+        if (slot != walker->walk->skipped) keep(walker, slot, gaps[child]);
+    }
+}
+
+// Of siblings that are equally near, the first is visited first.
+SKEIN_INLINE void push_children(walker *walker, size_t level, size_t parent) {
+    skein_real gaps[SK_FAN];
+    unsigned mask = sk_children_near(walker->sorted, level, parent, &walker->box, &walker->periods,
+                                     walker->bound2, gaps);
+    pending *siblings = walker->stack + walker->depth;
+    size_t count = 0;
+    for (; mask; mask &= mask - 1) {
+        size_t child = (size_t)__builtin_ctz(mask);
+        size_t place = count++;
+        for (; place && siblings[place - 1].gap2 <= gaps[child]; place--)
+            siblings[place] = siblings[place - 1];
+        siblings[place] =
+            (pending){gaps[child], (uint32_t)level, (uint32_t)(parent * SK_FAN + child)};
+    }
+    walker->depth += count;
+}
+
+// Whether a node's points all coincide, and lose the tie with the last that is kept. Without this,
+// a heap of agents on one spot would cost each of them a look at all the others.
+static bool loses_tie(const walker *walker, pending at) {
+    const sk_tree *tree = &walker->sorted->tree;
+    const sk_walk *walk = walker->walk;
+    if (walk->counts_all || walker->count < walk->capacity) return false;
+    const sk_family *family = sk_family_at(tree, at.level, at.node / SK_FAN);
+    for (size_t i = 0; i < SKEIN_DIM; i++)
+        if (family->low[i][at.node % SK_FAN] != family->high[i][at.node % SK_FAN]) return false;
+    return tree->ids.items[(size_t)at.node << SK_FAN_BITS * at.level] > walk->found->id &&
+           !tree->has_moved;
+}
+
+size_t SK_VARIED(sk_walk)(const sk_sorted *sorted, const sk_walk *walk) {
+    if (!sorted->count || (!walk->capacity && !walk->counts_all)) return 0;
+    walker walker;
+    walker.sorted = sorted;
+    walker.walk = walk;
+    walker.box = sk_boxes_of(&walk->region);
+    walker.periods = sk_periods_of(&sorted->space);
+    walker.bound2 = (skein_real)walk->region.radius2;
+    walker.count = 0;
+    walker.depth = 0;
+    push_children(&walker, sorted->tree.top, 0);
+    while (walker.depth) {
+        pending at = walker.stack[--walker.depth];
+        if (at.gap2 > walker.bound2 || (at.gap2 == walker.bound2 && loses_tie(&walker, at)))
+            continue;
+        if (at.level == 1)
+            visit_leaf(&walker, at.node);
+        else
+            push_children(&walker, at.level - 1, at.node);
+    }
+    sort_found(walk->found, SK_MIN(walker.count, walk->capacity));
+    return walker.count;
+}
