@@ -129,7 +129,7 @@ static bool load_standings(sk_standings *standings, uint32_t flags, skein_stream
 }
 
 static bool load(void *value, skein_stream in, void *world) {
-    uint32_t flags;
+    uint32_t flags = 0;
     if (!transfer(in, &flags, sizeof flags)) return false;
     if (!(flags & ARE_COMPLETE)) return true;
     sk_standings *standings = sk_standings_create(world);

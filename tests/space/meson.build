@@ -1,5 +1,5 @@
-units += {'lattice': {'sources': files('contest.c', 'lattice.c')}}
+units += {'space': {'sources': files('contest.c', 'index.c', 'lattice.c', 'outcomes.c')}}
 
 foreach name, flags : variants
-  units += {'search-' + name: {'sources': files('search.c'), 'c_args': flags}}
+  units += {'search-' + name: {'sources': files('identity.c', 'search.c'), 'c_args': flags}}
 endforeach
