@@ -5,6 +5,7 @@ sim_sources += files(
   'agent_rows.c',
   'cell_values.c',
   'columns.c',
+  'edge_file.c',
   'geometry_text.c',
   'grid_npy.c',
   'grid_text.c',

@@ -1,0 +1,29 @@
+// Reading a list of edges: two ids a row, and perhaps a weight. docs/models.md has the rules.
+#ifndef SK_EDGE_FILE_H
+#define SK_EDGE_FILE_H
+
+#include "base/memory.h"
+#include "text/message.h"
+
+#include <skein/model.h>
+
+enum { SK_MOST_EDGES = 1 << 28 };
+
+typedef struct sk_edge {
+    uint32_t ends[2]; // the agents' places in the order of their ids
+} sk_edge;
+
+// An undirected graph with no loops, and no edge twice.
+typedef struct sk_graph {
+    SK_ARRAY(uint64_t) ids; // ascending
+    SK_ARRAY(sk_edge) edges;
+    SK_ARRAY(float) weights; // for each edge; 1 where the file has none
+    bool has_weights;
+} sk_graph;
+
+// Release the graph even if this fails.
+skein_status sk_read_edges(sk_graph *graph, const skein_allocator *allocator,
+                           const skein_file *file, const sk_notifier *notifier, skein_error *error);
+void sk_graph_release(sk_graph *graph, const skein_allocator *allocator);
+
+#endif
