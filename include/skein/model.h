@@ -5,6 +5,7 @@
 #define SKEIN_MODEL_H
 
 #include "grid.h"
+#include "links.h"
 #include "rule.h"
 #include "sim.h"
 #include "walls.h"
@@ -178,6 +179,25 @@ SKEIN_API skein_status skein_confine_add(const skein_parts *sim, const skein_con
 // needs a plan and exits. Agents with no way out, and exits that none can reach, are then refused.
 SKEIN_API skein_status skein_route_add(const skein_parts *sim, const skein_grid_desc *desc,
                                        skein_grid *grid);
+
+typedef enum skein_graph { SKEIN_REGULAR, SKEIN_SMALL_WORLD, SKEIN_SCALE_FREE } skein_graph;
+
+typedef struct skein_network_desc {
+    size_t size;
+    const char *name;       // of the kind of link
+    const skein_file *file; // a list of edges; see docs/models.md
+    bool weighted;          // each link has a float `weight`, which is 1 unless the file gives it
+    // If no file was given, a random graph of all the agents.
+    skein_graph graph;
+    size_t degree;   // the mean
+    double rewiring; // the share of a small world's edges that lead anywhere
+} skein_network_desc;
+
+// Registers a kind of link, and has the engine join the first agents by one link for each edge.
+// Without a table, the agents are those that the file names: this sets sim->agents, so call it
+// before adding species, which get the ids in ascending order. It is refused among ranks.
+SKEIN_API skein_status skein_network_add(const skein_parts *sim, const skein_network_desc *desc,
+                                         skein_component *kind);
 
 // Whether the table of agents has values for the field of this name. If so, it widens the range
 // from *low to *high to hold them, also after a checkpoint. Before the table is read, `setup` is

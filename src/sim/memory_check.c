@@ -50,3 +50,7 @@ skein_status sk_check_cell_memory(double cells, size_t cell_size, skein_error *e
     // The field is a resource, and the world keeps its default value beside it.
     return check_room(NULL, cells, 2 * (double)cell_size, "cells", error);
 }
+
+skein_status sk_check_edge_memory(double edges, size_t edge_size, skein_error *error) {
+    return check_room(NULL, edges, (double)edge_size, "edges", error);
+}

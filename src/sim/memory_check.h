@@ -12,4 +12,7 @@ skein_status sk_check_memory(const skein_sim *sim, double agents, skein_error *e
 // Whether a field of the lattice's cells fits. Lattices are never split among ranks.
 skein_status sk_check_cell_memory(double cells, size_t cell_size, skein_error *error);
 
+// The same for the edges of a network.
+skein_status sk_check_edge_memory(double edges, size_t edge_size, skein_error *error);
+
 #endif

@@ -1,6 +1,7 @@
 // See network.h.
 #include "sim/memory_check.h"
 #include "sim/random_graph.h"
+#include "sim/sim.h"
 
 #include <inttypes.h>
 
@@ -37,11 +38,11 @@ static skein_status take_agent_count(skein_sim *sim) {
     return SKEIN_OK;
 }
 
-static skein_status check_random_graph(const skein_sim *sim) {
+static skein_status check_random_graph(const skein_sim *sim, size_t agents) {
     const skein_network_desc *desc = &sim->network.desc;
-    const char *fault = sk_random_graph_fault(desc, sim->parts.agents);
+    const char *fault = sk_random_graph_fault(desc, agents);
     if (!fault) return SKEIN_OK;
-    return skein_refuse(&sim->parts, "%zu agents cannot have the degree %zu: %s", sim->parts.agents,
+    return skein_refuse(&sim->parts, "%zu agents cannot have the degree %zu: %s", agents,
                         desc->degree, fault);
 }
 
@@ -61,7 +62,7 @@ skein_status skein_network_add(const skein_parts *parts, const skein_network_des
         SKEIN_TRY(read_file(sim, desc->file));
         if (!parts->from_table) SKEIN_TRY(take_agent_count(sim));
     } else if (!sim->awaits_table) {
-        SKEIN_TRY(check_random_graph(sim));
+        SKEIN_TRY(check_random_graph(sim, parts->agents));
     }
     skein_link_desc *link =
         desc->weighted ? SKEIN_DESC(link, SKEIN_STRUCT(weighted_edge, weight), .defaults = &(weighted_edge){1})
@@ -69,6 +70,18 @@ skein_status skein_network_add(const skein_parts *parts, const skein_network_des
     link->name = desc->name;
     SKEIN_TRY(skein_link_register(parts->world, link, &network->kind));
     *kind = network->kind;
+    return SKEIN_OK;
+}
+
+skein_status sk_network_give_ids(skein_sim *sim, uint64_t total) {
+    const sk_network *network = &sim->network;
+    if (!network->file_name) return SKEIN_OK;
+    if (total != network->graph.ids.count)
+        return skein_refuse(&sim->parts, "%s names %zu agents, but the species have %" PRIu64,
+                            network->file_name, network->graph.ids.count, total);
+    for (size_t i = 0; i < sim->species_count; i++)
+        if (!sim->species[i].desc.ids)
+            sim->species[i].desc.ids = network->graph.ids.items + sim->species[i].first;
     return SKEIN_OK;
 }
 
@@ -112,7 +125,7 @@ static skein_status find_nodes(linking *linking) {
 
 static skein_status draw_graph(skein_sim *sim, size_t agents) {
     sk_network *network = &sim->network;
-    SKEIN_TRY(check_random_graph(sim));
+    SKEIN_TRY(check_random_graph(sim, agents));
     skein_error error;
     double edges = (double)agents * (double)network->desc.degree / 2;
     if (sk_check_edge_memory(edges, EDGE_BYTES, &error) != SKEIN_OK)
@@ -127,10 +140,7 @@ static skein_status link_edges(linking *linking) {
     const sk_network *network = &sim->network;
     const sk_graph *graph = &network->graph;
     SKEIN_TRY(find_nodes(linking));
-    if (!network->file_name) {
-        sim->parts.agents = linking->nodes.count;
-        SKEIN_TRY(draw_graph(sim, linking->nodes.count));
-    }
+    if (!network->file_name) SKEIN_TRY(draw_graph(sim, linking->nodes.count));
     for (size_t first = 0; first < graph->edges.count; first += BATCH) {
         size_t count = SK_MIN(graph->edges.count - first, BATCH);
         if (!sk_reserve(sk_allocator_of(sim), linking->ends, 2 * count))

@@ -12,6 +12,9 @@ typedef struct sk_network {
     sk_graph graph;
 } sk_network;
 
+// Gives the species the ids that the file names, for `total` agents that come from no table.
+skein_status sk_network_give_ids(skein_sim *sim, uint64_t total);
+
 // Links the first agents.
 skein_status sk_network_link(skein_sim *sim);
 void sk_network_release(skein_sim *sim);

@@ -250,6 +250,7 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
     uint64_t total;
     uint64_t next = 0;
     SKEIN_TRY(sk_from_world(sim, count_species(sim, table, &total), error));
+    if (!table) SKEIN_TRY(sk_from_world(sim, sk_network_give_ids(sim, total), error));
     if (!table) SKEIN_TRY(sk_from_world(sim, id_after_species(sim, total, &next), error));
     SKEIN_TRY(sk_from_world(sim, sk_share_species(sim, table), error));
     double here = 0;
@@ -263,5 +264,5 @@ skein_status sk_populate(skein_sim *sim, const sk_agents *table, skein_error *er
     SKEIN_TRY(sk_from_world(sim, status, error));
     uint64_t *next_id = skein_resource(sim->parts.world, sim->next_id);
     *next_id = table ? id_after_table(sim, table) : next;
-    return SKEIN_OK;
+    return sk_from_world(sim, sk_network_link(sim), error);
 }

@@ -222,6 +222,7 @@ static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
     uint32_t first_own = (uint32_t)skein_world_describe(parts->world).components + 1;
     sim->was_set_up = true;
     SKEIN_TRY(sim->model->setup(parts));
+    if (sim->desc.checkpoint || sim->is_trial) sk_network_release(sim); // it makes no agents
     if (!sim->plan.is_confined)
         SKEIN_TRY(skein_confine_add(parts, SKEIN_DESC(confine, .phase = INT32_MAX)));
     if (!sim->species_count)
@@ -255,6 +256,7 @@ void sk_tear_down(skein_sim *sim) {
     sim->was_set_up = false;
     skein_world_destroy(sim->parts.world);
     sim->parts.world = NULL;
+    sk_network_release(sim);
     sim->species_count = 0;
     sim->own_count = 0;
     sk_release(sk_allocator_of(sim), sim->resources);

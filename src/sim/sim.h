@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "input/agent_file.h"
 #include "output/frame.h"
+#include "sim/network.h"
 #include "sim/plan.h"
 
 #include <skein/events.h>
@@ -142,6 +143,7 @@ struct skein_sim {
     const char *own_names[SK_MAX_COLUMNS];
     size_t own_count;
     sk_floor_plan plan;
+    sk_network network;
 
     skein_component next_id, progress, moments[SK_MAX_METRICS];
     SK_ARRAY(skein_query *) queries; // two for each component; see sk_agents_query

@@ -1,0 +1,1 @@
+units += {'walls': {'sources': files('move.c', 'queries.c')}}
