@@ -1,11 +1,13 @@
 // Jones's model of the slime mould Physarum (2010), without exclusion: agents lay a trail and
-// follow it, and a network of veins grows.
+// follow it, and a network of veins grows. Their sensors saturate instead, so that a full vein
+// sheds agents; otherwise all would end in one.
 #include <skein/model.h>
 
 typedef struct {
-    skein_real sensor_distance, sensor_angle, turn, speed;
+    skein_real sensor_distance, sensor_angle, turn, speed, saturation;
     double deposit, diffusivity, decay, spacing;
     int32_t substeps;
+    skein_real strongest; // trail that a sensor tells apart
     skein_file trail;
     skein_grid grid;
     skein_box box;
@@ -14,8 +16,9 @@ typedef struct {
 enum { ID, POSITION, HEADING };
 
 SKEIN_INLINE skein_real smell(const mould *mould, skein_vec position, skein_vec direction) {
-    return skein_grid_value(&mould->grid,
-                            skein_add_scaled(position, direction, mould->sensor_distance));
+    skein_vec sensor = skein_add_scaled(position, direction, mould->sensor_distance);
+    skein_real trail = skein_grid_value(&mould->grid, sensor);
+    return trail < mould->strongest ? trail : mould->strongest;
 }
 
 // The sensors lie in a plane through the heading, which in 3D is drawn anew at each step. Which of
@@ -53,6 +56,10 @@ static skein_status setup(const skein_parts *sim) {
     m->box = sim->box;
     SKEIN_TRY(skein_grid_add(
         sim, SKEIN_DESC(grid, .name = "trail", .spacing = m->spacing, .deposits = true), &m->grid));
+    double cells = (double)skein_grid_count(&m->grid);
+    if (sim->walls) cells *= skein_walls_describe(sim->walls).area / (m->box.size[0] * m->box.size[1]);
+    double lasting_mean = (double)sim->agents * m->deposit / (m->decay * cells);
+    m->strongest = (skein_real)(lasting_mean > 0 ? m->saturation * lasting_mean : INFINITY);
     skein_component trail = m->grid.resource;
     SKEIN_TRY(skein_system_add(
         sim->schedule,
@@ -98,9 +105,10 @@ SKEIN_MODEL(
     .agents = 50000, .density = SKEIN_DIM == 2 ? 0.3125 : 0.1, .unit_velocity = true,
     .color = "trail", .setup = setup, .start = start,
     SKEIN_PARAMETERS(mould,
-        SKEIN_PARAMETER(mould, sensor_distance, 9, 0, 1e9, "how far ahead an agent smells the trail"),
-        SKEIN_PARAMETER(mould, sensor_angle, 22.5, 0, 180, "between its middle and outer sensors, in degrees"),
+        SKEIN_PARAMETER(mould, sensor_distance, 6, 0, 1e9, "how far ahead an agent smells the trail"),
+        SKEIN_PARAMETER(mould, sensor_angle, 45, 0, 180, "between its middle and outer sensors, in degrees"),
         SKEIN_PARAMETER(mould, turn, 45, 0, 180, "toward the strongest smell in a step, in degrees"),
+        SKEIN_PARAMETER(mould, saturation, 2, 0, INFINITY, "above this many times its lasting mean, a trail smells no stronger"),
         SKEIN_PARAMETER(mould, speed, 1, 0, 1e9, "how far it moves in a step"),
         SKEIN_PARAMETER(mould, deposit, 1, 0, 1e6, "what it adds to its cell in a step"),
         SKEIN_PARAMETER(mould, diffusivity, 0.15, 0, 1e9, "D: a point of trail spreads with the variance 2 D t"),

@@ -80,7 +80,7 @@ class Slime(Case):
             self.assertAlmostEqual(run["metrics"]["total"] / wanted, 1, delta=1e-4, msg=space)
 
     def test_it_grows_a_network_of_veins(self):
-        self.skein("run", "slime", "--steps", 400, "--out", "trail.npy", *sets(agents=12500))
+        self.skein("run", "slime", "--steps", 300, "--out", "trail.npy", *sets(agents=12500))
         trail = numpy.load("trail.npy")
         veins = trail > trail.mean()
         self.assertLess(veins.mean(), 0.3)

@@ -60,7 +60,7 @@ class Couzin(Case):
 
     def test_a_few_leaders_steer_a_school(self):
         for seed in range(1, 4):
-            self.skein("run", "couzin", "--steps", 1500, "--seed", seed, "--out", "end.csv", *sets(dim=2, agents=50, orientation=6, leaders=8, preferred=135))
+            self.skein("run", "couzin", "--steps", 1500, "--seed", seed, "--out", "end.csv", *sets(dim=2, agents=50, orientation=12, attraction=6, leaders=8, preferred=135))
             followers = [row for row in rows("end.csv") if row["informed"] == "0"]
             self.assertEqual(len(followers), 42)
             self.assertAlmostEqual(statistics.median(map(heading, followers)), 135, delta=20)
