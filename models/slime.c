@@ -57,7 +57,8 @@ static skein_status setup(const skein_parts *sim) {
     SKEIN_TRY(skein_grid_add(
         sim, SKEIN_DESC(grid, .name = "trail", .spacing = m->spacing, .deposits = true), &m->grid));
     double cells = (double)skein_grid_count(&m->grid);
-    if (sim->walls) cells *= skein_walls_describe(sim->walls).area / (m->box.size[0] * m->box.size[1]);
+    if (sim->walls)
+        cells *= skein_walls_describe(sim->walls).area / (m->box.size[0] * m->box.size[1]);
     double lasting_mean = (double)sim->agents * m->deposit / (m->decay * cells);
     m->strongest = (skein_real)(lasting_mean > 0 ? m->saturation * lasting_mean : INFINITY);
     skein_component trail = m->grid.resource;

@@ -25,7 +25,7 @@ endforeach
 if get_option('fuzz')
   fuzzer = executable('fuzzer', 'fuzz/fuzz.c', link_with: sim.get_static_lib(), link_args: '-fsanitize=fuzzer',
                       dependencies: [inside, sim_dependencies])
-  foreach reader : ['table', 'design', 'scenario', 'snapshot', 'checkpoint', 'delta']
+  foreach reader : ['table', 'design', 'scenario', 'plan', 'raster', 'edges', 'snapshot', 'checkpoint', 'delta']
     test(reader, find_program('fuzz/run'), args: [fuzzer, reader], suite: 'fuzz', timeout: 300)
   endforeach
 endif

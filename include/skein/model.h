@@ -180,7 +180,11 @@ SKEIN_API skein_status skein_confine_add(const skein_parts *sim, const skein_con
 SKEIN_API skein_status skein_route_add(const skein_parts *sim, const skein_grid_desc *desc,
                                        skein_grid *grid);
 
-typedef enum skein_graph_kind { SKEIN_REGULAR, SKEIN_SMALL_WORLD, SKEIN_SCALE_FREE } skein_graph_kind;
+typedef enum skein_graph_kind {
+    SKEIN_REGULAR,
+    SKEIN_SMALL_WORLD,
+    SKEIN_SCALE_FREE
+} skein_graph_kind;
 
 typedef struct skein_network_desc {
     size_t size;

@@ -73,8 +73,9 @@ static skein_status read_id(const char *text, uint64_t *id, skein_error *error) 
         return sk_fail(error, SKEIN_INVALID,
                        "an edge needs two ids; a list of neighbours for each node is not read");
     if (!(value >= 0 && value <= SK_MOST_ID && value == floor(value)) || numeral.doubtful)
-        return sk_fail(error, SKEIN_INVALID, "the id '%.40s' is no whole number from 0 to 2^53 - 1%s",
-                       text, numeral.kind == SK_WORDS ? ": give the nodes numbers for names" : "");
+        return sk_fail(error, SKEIN_INVALID,
+                       "the id '%.40s' is no whole number from 0 to 2^53 - 1%s", text,
+                       numeral.kind == SK_WORDS ? ": give the nodes numbers for names" : "");
     *id = (uint64_t)value;
     return SKEIN_OK;
 }
@@ -106,7 +107,8 @@ static skein_status read_weight(reader *reader, float *weight, skein_error *erro
     *weight = 1;
     if (numeral.kind == SK_GAP) return SKEIN_OK;
     if (!(fabs(numeral.value) <= FLT_MAX))
-        return sk_fail(error, SKEIN_INVALID, "the weight '%.40s' is no number that a float holds", text);
+        return sk_fail(error, SKEIN_INVALID, "the weight '%.40s' is no number that a float holds",
+                       text);
     *weight = (float)numeral.value;
     reader->graph->has_weights = true;
     return SKEIN_OK;
@@ -206,7 +208,8 @@ static void simplify(reader *reader) {
 static skein_status read_graph(reader *reader, const sk_notifier *notifier, skein_error *error) {
     sk_delimited *table = &reader->table;
     const char *name = table->text.name;
-    sk_header_rules rules = {.least_numbers = 2, .rate = rate_header, .take_subtitles = take_no_subtitles};
+    sk_header_rules rules = {
+        .least_numbers = 2, .rate = rate_header, .take_subtitles = take_no_subtitles};
     SKEIN_TRY(sk_delimited_find_header(table, rules, error));
     table->first_column = SK_FIRST_READ;
     choose_columns(reader);
@@ -220,7 +223,8 @@ static skein_status read_graph(reader *reader, const sk_notifier *notifier, skei
         sk_remark(notifier, "%s: %zu row(s) repeat an edge, in either direction; each counts once",
                   name, reader->repeats);
     if (reader->loops)
-        sk_remark(notifier, "%s: left out %zu edge(s) from an agent to itself", name, reader->loops);
+        sk_remark(notifier, "%s: left out %zu edge(s) from an agent to itself", name,
+                  reader->loops);
     return SKEIN_OK;
 }
 

@@ -64,9 +64,9 @@ skein_status skein_network_add(const skein_parts *parts, const skein_network_des
     } else if (!sim->awaits_table) {
         SKEIN_TRY(check_random_graph(sim, parts->agents));
     }
-    skein_link_desc *link =
-        desc->weighted ? SKEIN_DESC(link, SKEIN_STRUCT(weighted_edge, weight), .defaults = &(weighted_edge){1})
-                       : SKEIN_DESC(link, .value_size = 0);
+    skein_link_desc *link = desc->weighted ? SKEIN_DESC(link, SKEIN_STRUCT(weighted_edge, weight),
+                                                        .defaults = &(weighted_edge){1})
+                                           : SKEIN_DESC(link, .value_size = 0);
     link->name = desc->name;
     SKEIN_TRY(skein_link_register(parts->world, link, &network->kind));
     *kind = network->kind;
@@ -112,7 +112,8 @@ static skein_status find_nodes(linking *linking) {
         !sk_reserve(sk_allocator_of(sim), linking->nodes, count))
         return sk_sim_no_memory(sim, "a network");
     SKEIN_TRY(skein_query_each(query, list_agents, linking));
-    const sk_keyed *sorted = sk_sort(NULL, linking->agents.items, linking->agents.items + count, count);
+    const sk_keyed *sorted =
+        sk_sort(NULL, linking->agents.items, linking->agents.items + count, count);
     const uint64_t *ids = network->graph.ids.items;
     size_t wanted = network->file_name ? network->graph.ids.count : count;
     for (size_t i = 0; i < count && linking->nodes.count < wanted; i++)
@@ -130,7 +131,8 @@ static skein_status draw_graph(skein_sim *sim, size_t agents) {
     double edges = (double)agents * (double)network->desc.degree / 2;
     if (sk_check_edge_memory(edges, EDGE_BYTES, &error) != SKEIN_OK)
         return skein_world_fail(sim->parts.world, error.status, "%s", error.message);
-    if (sk_random_graph(&network->graph, sk_allocator_of(sim), &network->desc, agents, sim->desc.seed))
+    if (sk_random_graph(&network->graph, sk_allocator_of(sim), &network->desc, agents,
+                        sim->desc.seed))
         return SKEIN_OK;
     return sk_sim_no_memory(sim, "a network");
 }

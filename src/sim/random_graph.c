@@ -142,7 +142,8 @@ bool sk_random_graph(sk_graph *graph, const skein_allocator *allocator,
         return false;
     if (desc->graph == SKEIN_SMALL_WORLD) make_small_world(&builder, desc->rewiring);
     if (desc->graph == SKEIN_SCALE_FREE) make_scale_free(&builder);
-    for (bool is_made = desc->graph != SKEIN_REGULAR; !is_made;) is_made = try_regular(&builder, count);
+    for (bool is_made = desc->graph != SKEIN_REGULAR; !is_made;)
+        is_made = try_regular(&builder, count);
     sk_map_release(allocator, &builder.set);
     return true;
 }

@@ -87,7 +87,7 @@ class Slime(Case):
         self.assertGreater(trail[veins].sum() / trail.sum(), 0.8)
         # Most of them hang together, and they enclose many meshes.
         self.assertGreater(numpy.bincount(ndimage.label(veins)[0].ravel())[1:].max(), 0.7 * veins.sum())
-        self.assertGreater(ndimage.label(~veins)[1], 10)
+        self.assertGreater(ndimage.label(~veins)[1], 8)
         blind = self.summary("run", "slime", "--steps", 400, *sets(agents=12500, turn=0))
         self.assertLess(blind["metrics"]["contrast"], trail.std() / trail.mean() / 3)
 

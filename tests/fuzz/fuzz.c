@@ -150,6 +150,55 @@ static void add_links_and_events(skein_world *world) {
     OK(skein_make_prefab(world, skein_find(world, (skein_entity){0}, "arm/hand")));
 }
 
+static void try_file(const char *model, const char *setting, const char *other) {
+    try_model(SKEIN_DESC(sim, .model = model, .notify = take_remark, .setting_count = 3,
+                         .settings = (const char *[]){setting, other, "size=3"}));
+}
+
+// A form feed parts the plan from the exits.
+static void plan(const char *bytes, size_t size) {
+    static const char seed[] =
+        "WKT,name\n\"MultiPolygonZ (((0 0 1, 9 0 1, 9 9 1, 0 0 1), (6 1 1, 7 1 1, 7 2 1, 6 1 "
+        "1)))\",a "
+        "GEOMETRYCOLLECTION (LINESTRING (2 0, 4 3), POLYGON ((9 0, 12 0, 9 4, 9 0)))\f"
+        "{\"type\":\"FeatureCollection\",\"features\":[{\"geometry\":null},{\"geometry\":"
+        "{\"type\":\"Polygon\",\"coordinates\":[[[0,0,1],[4,0],[4,4],[0,0]]]}}]}";
+    if (!size) save("seed", seed, sizeof seed - 1);
+    const char *cut = size ? memchr(bytes, '\f', size) : NULL;
+    size_t first = cut ? (size_t)(cut - bytes) : size;
+    save("input", bytes, first);
+    save("exits", bytes + first + (cut != NULL), size - first - (cut != NULL));
+    try_file("vicsek", "plan=input", "agents=3");
+    try_model(SKEIN_DESC(
+        sim, .model = "crowd", .setting_count = 4,
+        .settings = (const char *[]){"plan=input", "exits=exits", "agents=3", "spacing=0.4"}));
+}
+
+// The input's size picks whether NumPy's first bytes stand before it.
+static void raster(const char *bytes, size_t size) {
+    static const char seed[] =
+        "ncols 3\nnrows 3\ncellsize 1\nNODATA_value -9\n1;2,5;3\n4;-9;6\n7;8;9\n"
+        "{'descr': '|u1', 'fortran_order': True, 'shape': (3, 3), }123456789";
+    if (!size) save("seed", seed, sizeof seed - 1);
+    made.size = 0;
+    if (size % 2 && size > 9) {
+        append("\x93NUMPY\1\0", 8, &made);
+        append(&(uint16_t){(uint16_t)(size - 9)}, 2, &made);
+    }
+    append((void *)bytes, size, &made);
+    save("input", made.bytes, made.size);
+    try_file("slime", "trail=input", "agents=3");
+}
+
+static void edges(const char *bytes, size_t size) {
+    static const char seed[] =
+        "# Nodes: 4\n# FromNodeId\tToNodeId\n1 2 {'weight': 2.5}\n2 1 {}\n7 7\n"
+        "2 9007199254740991 1e3\n";
+    if (!size) save("seed", seed, sizeof seed - 1);
+    save("input", bytes, size);
+    try_file("contagion", "network=input", "infected=1");
+}
+
 static skein_world *sample_world(void) {
     skein_world *world;
     OK(skein_world_create(NULL, &world, NULL));
@@ -248,13 +297,18 @@ static void delta(const char *bytes, size_t size) {
 }
 
 int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
-    const char *const names[] = {"table", "design", "scenario", "snapshot", "checkpoint", "delta"},
-                      *name = getenv("READER");
-    void (*const readers[])(const char *, size_t) = {table,    design,     scenario,
-                                                     snapshot, checkpoint, delta};
+    static const struct {
+        const char *name;
+        void (*read)(const char *bytes, size_t size);
+    } readers[] = {
+        {"table", table},       {"design", design},         {"scenario", scenario},
+        {"plan", plan},         {"raster", raster},         {"edges", edges},
+        {"snapshot", snapshot}, {"checkpoint", checkpoint}, {"delta", delta},
+    };
+    const char *name = getenv("READER");
     size_t chosen = 0;
-    while (name && chosen < 6 && strcmp(name, names[chosen]) != 0) chosen++;
-    CHECK(name && chosen < 6);
-    readers[chosen](bytes, size);
+    while (name && chosen < SK_COUNT(readers) && strcmp(name, readers[chosen].name) != 0) chosen++;
+    CHECK(name && chosen < SK_COUNT(readers));
+    readers[chosen].read(bytes, size);
     return 0;
 }

@@ -7,7 +7,10 @@ TEST(move, nothing_escapes_at_any_speed_or_corner) {
         uint64_t state = seed;
         draw_scene(&scene, (skein_xy){-70, 13}, &state);
         skein_walls *walls = new_walls(scene.outlines, OUTLINES);
-        skein_mover mover = {.position = {-74, 17}, .radius = seed & 4 ? 0.3 : 0, .bounces = seed & 1, .is_single = seed & 2};
+        skein_mover mover = {.position = {-74, 17},
+                             .radius = seed & 4 ? 0.3 : 0,
+                             .bounces = seed & 1,
+                             .is_single = seed & 2};
         double walked = 0;
         for (int i = 0; i < 1500; i++) {
             skein_xy from = mover.position;
@@ -34,8 +37,10 @@ TEST(move, a_thin_wall_parts_a_round_tank) {
         skein_mover mover = {.position = {0, 5}, .bounces = seed & 1, .is_single = seed & 2};
         for (int i = 0; i < 5000; i++) {
             skein_xy to = polar(mover.position, 40 * fraction(&state), 7 * fraction(&state));
-            skein_walls_move(walls, &mover, i % 5 ? to : (skein_xy){-mover.position.x, -mover.position.y});
-            CHECK(mover.position.y > 0.3 * mover.position.x && distance(mover.position, fence[1]) < 10);
+            skein_walls_move(walls, &mover,
+                             i % 5 ? to : (skein_xy){-mover.position.x, -mover.position.y});
+            CHECK(mover.position.y > 0.3 * mover.position.x &&
+                  distance(mover.position, fence[1]) < 10);
         }
     }
     skein_walls_destroy(walls);

@@ -25,7 +25,8 @@ TEST(walls, queries_equal_brute_force) {
 
             double angle = 7 * fraction(&state);
             double far = plain_ray(&scene, point, polar((skein_xy){0}, 1, angle));
-            bool is_hit = skein_walls_ray(walls, point, polar((skein_xy){0}, 3, angle), reach, &hit);
+            bool is_hit =
+                skein_walls_ray(walls, point, polar((skein_xy){0}, 3, angle), reach, &hit);
             CHECK(is_hit == (far <= reach && isfinite(far)));
             if (is_hit) CHECK(distance(hit.point, polar(point, far, angle)) < 1e-6);
             if (isinf(reach)) continue;
@@ -86,7 +87,8 @@ TEST(walls, bad_outlines_are_refused) {
         const skein_outline outlines[] = {{SKEIN_LINE, line, 2}, cases[i].outline};
         skein_walls *walls;
         skein_error error;
-        CHECK(skein_walls_create(SKEIN_DESC(walls, .outlines = outlines, .outline_count = 2, .allocator = counting()),
+        CHECK(skein_walls_create(SKEIN_DESC(walls, .outlines = outlines, .outline_count = 2,
+                                            .allocator = counting()),
                                  &walls, &error) == SKEIN_INVALID);
         CONTAINS(error.message, "outline 1: ");
         CONTAINS(error.message, cases[i].words);
@@ -100,9 +102,10 @@ TEST(walls, each_allocation_may_fail) {
     size_t failures = 0;
     while (!walls) {
         memory.fail_at = memory.calls + 1 + failures;
-        skein_status status = skein_walls_create(
-            SKEIN_DESC(walls, .outlines = scene.outlines, .outline_count = OUTLINES, .allocator = counting()),
-            &walls, NULL);
+        skein_status status =
+            skein_walls_create(SKEIN_DESC(walls, .outlines = scene.outlines,
+                                          .outline_count = OUTLINES, .allocator = counting()),
+                               &walls, NULL);
         CHECK(status == (walls ? SKEIN_OK : SKEIN_NO_MEMORY));
         failures += !walls;
     }

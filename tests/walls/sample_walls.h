@@ -26,7 +26,8 @@ static inline double distance(skein_xy a, skein_xy b) {
 static inline void draw_scene(scene *scene, skein_xy centre, uint64_t *state) {
     scene->centre = centre;
     for (int i = 0; i < STAR_POINTS; i++)
-        scene->points[0][i] = polar(centre, 30 + 20 * fraction(state), -2 * SKEIN_PI * i / STAR_POINTS);
+        scene->points[0][i] =
+            polar(centre, 30 + 20 * fraction(state), -2 * SKEIN_PI * i / STAR_POINTS);
     scene->outlines[0] = (skein_outline){SKEIN_AREA, scene->points[0], STAR_POINTS};
     for (int i = 0; i < OBSTACLES; i++) {
         int column = i % 5;
@@ -60,12 +61,14 @@ static inline size_t segment_count(const skein_outline *outline) {
 // By counting the crossings of a ray.
 static inline bool is_plainly_inside(const scene *scene, skein_xy p) {
     bool is_inside = false;
-    for (const skein_outline *outline = scene->outlines; outline < scene->outlines + OUTLINES; outline++) {
+    for (const skein_outline *outline = scene->outlines; outline < scene->outlines + OUTLINES;
+         outline++) {
         is_inside ^= distance(p, outline->points[0]) < outline->radius;
         for (size_t i = 0; outline->kind != SKEIN_LINE && i < segment_count(outline); i++) {
             skein_xy a = outline->points[i];
             skein_xy b = outline->points[(i + 1) % outline->count];
-            if ((a.y > p.y) != (b.y > p.y)) is_inside ^= p.x < a.x + (b.x - a.x) * (p.y - a.y) / (b.y - a.y);
+            if ((a.y > p.y) != (b.y > p.y))
+                is_inside ^= p.x < a.x + (b.x - a.x) * (p.y - a.y) / (b.y - a.y);
         }
     }
     return is_inside;
@@ -80,11 +83,13 @@ static inline double distance_to_segment(skein_xy p, skein_xy a, skein_xy b) {
 
 static inline double plain_clearance(const scene *scene, skein_xy p) {
     double least = INFINITY;
-    for (const skein_outline *outline = scene->outlines; outline < scene->outlines + OUTLINES; outline++) {
+    for (const skein_outline *outline = scene->outlines; outline < scene->outlines + OUTLINES;
+         outline++) {
         if (outline->radius > 0)
             least = fmin(least, fabs(distance(p, outline->points[0]) - outline->radius));
         for (size_t i = 0; i < segment_count(outline); i++)
-            least = fmin(least, distance_to_segment(p, outline->points[i], outline->points[(i + 1) % outline->count]));
+            least = fmin(least, distance_to_segment(p, outline->points[i],
+                                                    outline->points[(i + 1) % outline->count]));
     }
     return least;
 }
@@ -92,7 +97,8 @@ static inline double plain_clearance(const scene *scene, skein_xy p) {
 // How far a ray gets along the unit vector `u`.
 static inline double plain_ray(const scene *scene, skein_xy p, skein_xy u) {
     double least = INFINITY;
-    for (const skein_outline *outline = scene->outlines; outline < scene->outlines + OUTLINES; outline++) {
+    for (const skein_outline *outline = scene->outlines; outline < scene->outlines + OUTLINES;
+         outline++) {
         for (size_t i = 0; i < segment_count(outline); i++) {
             skein_xy a = outline->points[i];
             skein_xy b = outline->points[(i + 1) % outline->count];
@@ -103,7 +109,8 @@ static inline double plain_ray(const scene *scene, skein_xy p, skein_xy u) {
         }
         skein_xy c = {outline->points[0].x - p.x, outline->points[0].y - p.y};
         double middle = c.x * u.x + c.y * u.y;
-        double half = sqrt(middle * middle - c.x * c.x - c.y * c.y + outline->radius * outline->radius);
+        double half =
+            sqrt(middle * middle - c.x * c.x - c.y * c.y + outline->radius * outline->radius);
         if (outline->radius > 0 && middle + half >= 0)
             least = fmin(least, middle >= half ? middle - half : middle + half);
     }
