@@ -1,5 +1,5 @@
 // A chain of eight systems over position, velocity, acceleration and health, and what the scheduler
-// itself costs.
+// itself costs. Two arguments, of entities and threads, run only that chain.
 #include "chain_peers.h"
 #include "race.h"
 
@@ -128,7 +128,11 @@ static void race_threads(const char *title, void *open(size_t, int), size_t size
     race(title, contenders, 2, 21);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
+    if (count == 3) {
+        race_chain(strtoul(arguments[1], NULL, 10), (int)strtol(arguments[2], NULL, 10));
+        return 0;
+    }
     const size_t sizes[] = {1000, 100000, 8000000};
     for (size_t i = 0; i < 3; i++)
         for (int threads = 1; threads <= 2; threads++) race_chain(sizes[i], threads);

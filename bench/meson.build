@@ -1,8 +1,10 @@
 # Skein is timed as it ships. Its peers are compiled for this machine, and only if they are installed.
+# They get Skein's floating-point flags, and huge pages as Skein's allocator asks for them.
 add_languages('cpp', native: false)
 cpp = meson.get_compiler('cpp')
 openmp = dependency('openmp')
-native = cc.get_supported_arguments('-march=native', '-ffp-contract=fast')
+native = cc.get_supported_arguments('-march=native') + same_bits_flags
+huge_pages = {'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1'}
 
 found = []
 flecs = cc.find_library('flecs', has_headers: 'flecs.h', required: false)
@@ -24,10 +26,17 @@ peer_options = {
 peers = static_library('peers', peer_sources, include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs],
                        kwargs: peer_options)
 
-foreach name : ['chain', 'diffusion', 'storage']
-  benchmark(name, executable(name, name + '.c', '../tools/bench/chain.c', c_args: found, link_with: peers,
-                             include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs]),
-            timeout: 0, verbose: true)
+programs = {
+  'chain': ['chain.c', '../tools/bench/chain.c'],
+  'diffusion': ['diffusion.c'],
+  'links': ['links.c'],
+  'storage': ['storage.c', 'storage_lambda.cpp'],
+}
+foreach name, sources : programs
+  benchmark(name, executable(name, sources, c_args: found, cpp_args: same_bits_flags, link_with: peers,
+                             include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs],
+                             override_options: 'cpp_std=c++17'),
+            env: huge_pages, timeout: 0, verbose: true)
 endforeach
 benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openmp, tbb, enkits], kwargs: peer_options),
           timeout: 0, verbose: true)

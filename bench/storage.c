@@ -1,4 +1,5 @@
-// The storage workloads in Skein and on plain arrays, and the races between all contenders.
+// The storage workloads in Skein and on plain arrays, and the races between all contenders. An
+// argument picks one workload by its number.
 #include "storage.h"
 #include "race.h"
 
@@ -8,39 +9,39 @@ enum { TAGS = 10 };
 
 typedef struct scene {
     skein_world *world;
-    skein_component position, velocity, extra, tags[TAGS];
+    skein_component position, velocity, extra, vitals, tags[TAGS];
     skein_entity *entities;
 } scene;
 
-SKEIN_INLINE void advance(float *restrict p, const float *restrict v, size_t count) {
-    for (size_t i = 0; i < count; i++) p[i] += v[i] * 0.01f;
-}
-
 SKEIN_VECTORIZED(move, view) {
-    float *x = skein_column(view, 0, 0), *y = skein_column(view, 0, 1),
-          *z = skein_column(view, 0, 2);
-    const float *vx = skein_column(view, 1, 0), *vy = skein_column(view, 1, 1),
-                *vz = skein_column(view, 1, 2);
+    float *x = skein_column(view, 0, 0);
+    float *y = skein_column(view, 0, 1);
+    float *z = skein_column(view, 0, 2);
+    const float *vx = skein_column(view, 1, 0);
+    const float *vy = skein_column(view, 1, 1);
+    const float *vz = skein_column(view, 1, 2);
     size_t count = view->count;
     SKEIN_INDEPENDENT
-    for (size_t i = 0; i < count; i++)
-        x[i] += vx[i] * 0.01f, y[i] += vy[i] * 0.01f, z[i] += vz[i] * 0.01f;
+    for (size_t i = 0; i < count; i++) {
+        x[i] += vx[i] * 0.01f;
+        y[i] += vy[i] * 0.01f;
+        z[i] += vz[i] * 0.01f;
+    }
 }
 
-SKEIN_VECTORIZED(move_array, view) {
-    advance(view->data, (float *)view->data + view->count, view->count);
-}
-
+// The same loop, on six arrays that each hold all entities.
 static double run_arrays(void *data) {
     (void)data;
-    skein_view view = {.count = (size_t)3 * ENTITIES,
-                       .data = malloc(2 * sizeof(Position) * ENTITIES)};
+    float *values = aligned_alloc(64, 6 * sizeof(float) * ENTITIES);
+    for (size_t i = 0; i < (size_t)6 * ENTITIES; i++) values[i] = 1;
+    void *columns[6];
+    for (size_t i = 0; i < 6; i++) columns[i] = values + i * ENTITIES;
+    skein_view view = {.count = ENTITIES, .columns = columns, .first_column = (uint16_t[]){0, 3}};
     must(skein_simd_choose(SKEIN_SIMD_BEST, &view.simd, NULL));
-    for (size_t i = 0; i < 2 * view.count; i++) ((float *)view.data)[i] = 1;
     double began = now_ns();
-    for (int i = 0; i < SWEEPS; i++) move_array(&view);
+    for (int i = 0; i < SWEEPS; i++) move(&view);
     double elapsed = now_ns() - began;
-    free(view.data);
+    free(values);
     return elapsed / ENTITIES / SWEEPS;
 }
 
@@ -64,6 +65,17 @@ static void populate(const scene *s, size_t archetypes) {
             if (kind >> bit & 1) batch->components[used++] = s->tags[bit];
         must(skein_create_batch(s->world, batch));
     }
+}
+
+static void create_one_by_one(const scene *s, enum workload workload) {
+    const Position position = {1, 2, 3};
+    const Velocity velocity = {1, 2, 3};
+    const Vitals vitals = {1, 2, 3, 4};
+    const skein_value plain[] = {{s->position, &position}, {s->velocity, &velocity}};
+    const skein_value mixed[] = {{s->vitals, &vitals}, plain[1], plain[0]};
+    bool is_mixed = workload == CREATE_MIXED;
+    for (size_t i = 0; i < ENTITIES; i++)
+        must(skein_create(s->world, is_mixed ? mixed : plain, is_mixed ? 3 : 2, &s->entities[i]));
 }
 
 static void exercise(const scene *s, trial *trial) {
@@ -106,13 +118,13 @@ static double run_skein(void *data) {
     for (int i = 0; i < TAGS; i++)
         must(skein_component_register(s.world, SKEIN_TAG(((char[]){(char)('A' + i), 0})),
                                       &s.tags[i]));
+    must(skein_component_register(s.world, SKEIN_COMPONENT(Vitals, id, energy, age, state),
+                                  &s.vitals));
     double began = now_ns();
-    for (size_t i = 0; trial->workload == CREATE && i < ENTITIES; i++)
-        must(skein_create(
-            s.world,
-            SKEIN_VALUES({s.position, &(Position){1, 2, 3}}, {s.velocity, &(Velocity){1, 2, 3}}),
-            &s.entities[i]));
-    if (trial->workload != CREATE) populate(&s, trial->variant == FRAGMENTED ? 1 << TAGS : 1);
+    if (trial->workload < CREATE_BATCH)
+        create_one_by_one(&s, trial->workload);
+    else
+        populate(&s, trial->variant == FRAGMENTED ? 1 << TAGS : 1);
     if (trial->workload > CREATE_BATCH) {
         began = now_ns();
         exercise(&s, trial);
@@ -124,25 +136,30 @@ static double run_skein(void *data) {
 }
 
 static void race_on(enum workload workload, const char *title, const uint32_t *shuffled) {
-    trial plain = {workload, PLAIN, shuffled, 0}, sparse = {workload, SPARSE, shuffled, 0},
-          fragmented = {workload, FRAGMENTED, shuffled, 0};
-    contender all[8] = {{"Skein", run_skein, &plain}};
+    trial trials[WHOLE_STRUCTS + 1];
+    for (int variant = 0; variant <= WHOLE_STRUCTS; variant++)
+        trials[variant] = (trial){workload, variant, shuffled, 0};
+    contender all[10] = {{"Skein", run_skein, &trials[PLAIN]}};
     size_t count = 1;
-    if (workload == ADD_REMOVE) all[count++] = (contender){"Skein, sparse", run_skein, &sparse};
-    if (workload == ITERATE)
-        all[count++] = (contender){"Skein, 1,024 archetypes", run_skein, &fragmented};
-    if (workload == ITERATE) all[count++] = (contender){"plain arrays", run_arrays, NULL};
+    if (workload == ADD_REMOVE)
+        all[count++] = (contender){"Skein, sparse", run_skein, &trials[SPARSE]};
+    if (workload == ITERATE) {
+        all[count++] = (contender){"Skein, 1,024 archetypes", run_skein, &trials[FRAGMENTED]};
+        all[count++] = (contender){"Skein, lambda", run_lambda, &trials[PLAIN]};
+        all[count++] = (contender){"Skein, lambda on structs", run_lambda, &trials[WHOLE_STRUCTS]};
+        all[count++] = (contender){"plain arrays", run_arrays, NULL};
+    }
 #ifdef HAVE_ENTT
-    all[count++] = (contender){"EnTT", run_entt, &plain};
-    if (workload == ITERATE) all[count++] = (contender){"EnTT, group", run_entt, &sparse};
+    all[count++] = (contender){"EnTT", run_entt, &trials[PLAIN]};
+    if (workload == ITERATE) all[count++] = (contender){"EnTT, group", run_entt, &trials[GROUPED]};
 #endif
 #ifdef HAVE_FLECS
-    all[count++] = (contender){"flecs", run_flecs, &plain};
+    all[count++] = (contender){"flecs", run_flecs, &trials[PLAIN]};
 #endif
     race(title, all, count, 21);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     static uint32_t shuffled[ENTITIES];
     for (uint32_t i = 0; i < ENTITIES; i++) {
         uint32_t other = skein_integer((skein_dice){1, i, 0}, 0, i + 1);
@@ -150,11 +167,13 @@ int main(void) {
         shuffled[other] = i;
     }
     const char *const titles[] = {"create one by one, with values",
+                                  "the same with a third component, of 8, 8, 2 and 1 bytes",
                                   "create as a batch",
                                   "p += v * dt",
                                   "add, then remove, a one-float component",
                                   "read one field, in random order",
                                   "destroy one by one"};
     for (enum workload workload = CREATE; workload <= DESTROY; workload++)
-        race_on(workload, titles[workload], shuffled);
+        if (count < 2 || strtoul(arguments[1], NULL, 10) == workload)
+            race_on(workload, titles[workload], shuffled);
 }

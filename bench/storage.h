@@ -16,7 +16,15 @@ typedef struct {
     float value;
 } Extra;
 
-enum workload { CREATE, CREATE_BATCH, ITERATE, ADD_REMOVE, READ, DESTROY };
+// For CREATE_MIXED, whose entities get this first, then a velocity, and then a position.
+typedef struct {
+    uint64_t id;
+    double energy;
+    uint16_t age;
+    uint8_t state;
+} Vitals;
+
+enum workload { CREATE, CREATE_MIXED, CREATE_BATCH, ITERATE, ADD_REMOVE, READ, DESTROY };
 
 typedef struct trial {
     enum workload workload;
@@ -25,12 +33,13 @@ typedef struct trial {
     float sum;                // of what READ has read
 } trial;
 
-enum { PLAIN, SPARSE, FRAGMENTED, GROUPED = SPARSE };
+enum { PLAIN, SPARSE, FRAGMENTED, GROUPED, WHOLE_STRUCTS };
 
 // Each gives nanoseconds for each entity.
 #ifdef __cplusplus
 extern "C" {
 #endif
+double run_lambda(void *trial);
 double run_entt(void *trial);
 double run_flecs(void *trial);
 #ifdef __cplusplus

@@ -22,6 +22,13 @@ double run_entt(void *data) {
             registry.emplace<Place>(entity, Position{1, 2, 3});
             registry.emplace<Speed>(entity, Velocity{1, 2, 3});
         }
+    } else if (trial.workload == CREATE_MIXED) {
+        for (auto &entity : entities) {
+            entity = registry.create();
+            registry.emplace<Vitals>(entity, Vitals{1, 2, 3, 4});
+            registry.emplace<Speed>(entity, Velocity{1, 2, 3});
+            registry.emplace<Place>(entity, Position{1, 2, 3});
+        }
     } else {
         registry.create(entities.begin(), entities.end());
         registry.insert<Place>(entities.begin(), entities.end(), Place{{1, 2, 3}});

@@ -18,6 +18,7 @@ double run_flecs(void *data) {
     ECS_COMPONENT(world, Position);
     ECS_COMPONENT(world, Velocity);
     ECS_COMPONENT(world, Extra);
+    ECS_COMPONENT(world, Vitals);
     ecs_query_t *query =
         ecs_query(world, {.terms = {{.id = ecs_id(Position)}, {.id = ecs_id(Velocity)}},
                           .cache_kind = EcsQueryCacheAuto});
@@ -26,13 +27,20 @@ double run_flecs(void *data) {
     for (size_t i = 0; i < ENTITIES; i++) values[i] = (Position){1, 2, 3}, entities[i] = 0;
     ecs_table_t *table =
         ecs_table_add_id(world, ecs_table_add_id(world, NULL, ecs_id(Position)), ecs_id(Velocity));
+    ecs_table_t *mixed = ecs_table_add_id(world, table, ecs_id(Vitals));
     double began = now_ns();
+    for (size_t i = 0; trial->workload == CREATE_MIXED && i < ENTITIES; i++) {
+        entities[i] = ecs_new_w_table(world, mixed);
+        ecs_set(world, entities[i], Vitals, {1, 2, 3, 4});
+        ecs_set(world, entities[i], Velocity, {1, 2, 3});
+        ecs_set(world, entities[i], Position, {1, 2, 3});
+    }
     for (size_t i = 0; trial->workload == CREATE && i < ENTITIES; i++) {
         entities[i] = ecs_new_w_table(world, table);
         ecs_set(world, entities[i], Position, {1, 2, 3});
         ecs_set(world, entities[i], Velocity, {1, 2, 3});
     }
-    if (trial->workload != CREATE) {
+    if (trial->workload >= CREATE_BATCH) {
         ecs_bulk_desc_t batch = {.count = ENTITIES,
                                  .ids = {ecs_id(Position), ecs_id(Velocity)},
                                  .data = (void *[]){values, values}};

@@ -21,7 +21,10 @@ core = both_libraries('skein', core_sources,
                       version: meson.project_version(), install: true, kwargs: library_options)
 skein_dep = declare_dependency(link_with: core, include_directories: public_headers,
                                dependencies: math)
-meson.override_dependency('skein', skein_dep)
+skein_static_dep = declare_dependency(link_with: core.get_static_lib(), include_directories: public_headers,
+                                      dependencies: core_dependencies)
+meson.override_dependency('skein', skein_dep, static: false)
+meson.override_dependency('skein', skein_static_dep, static: true)
 pkgconfig.generate(core, description: 'A data-oriented simulation engine', libraries: '-lm')
 
 if not get_option('sim')
@@ -58,7 +61,10 @@ sim = both_libraries('skein-sim', sim_sources, player_sources,
                      install_rpath: '$ORIGIN', kwargs: library_options)
 skein_sim_dep = declare_dependency(link_with: sim, compile_args: same_bits_flags,
                                    dependencies: skein_dep)
-meson.override_dependency('skein-sim', skein_sim_dep)
+skein_sim_static_dep = declare_dependency(link_with: sim.get_static_lib(), compile_args: same_bits_flags,
+                                          dependencies: [skein_static_dep, sim_dependencies])
+meson.override_dependency('skein-sim', skein_sim_dep, static: false)
+meson.override_dependency('skein-sim', skein_sim_static_dep, static: true)
 pkgconfig.generate(sim, description: 'Agent-based models on Skein', requires: 'skein',
                    extra_cflags: same_bits_flags)
 

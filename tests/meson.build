@@ -22,6 +22,13 @@ foreach name, how : plain
   test(name, executable(name, how[0], c_args: how[1], dependencies: inside), suite: 'plain', timeout: 300)
 endforeach
 
+if add_languages('cpp', native: false, required: get_option('tests'))
+  in_cpp = {'cpp_args': same_bits_flags, 'dependencies': inside, 'override_options': 'cpp_std=c++17'}
+  test('cpp', executable('test-cpp', 'cpp/header.cpp', kwargs: in_cpp), suite: 'plain', timeout: 300)
+  warehouse = executable('warehouse', '../examples/simulator/warehouse.cpp', kwargs: in_cpp)
+  test('warehouse', find_program('cpp/warehouse'), args: warehouse, suite: 'plain', timeout: 300)
+endif
+
 if get_option('fuzz')
   fuzzer = executable('fuzzer', 'fuzz/fuzz.c', link_with: sim.get_static_lib(), link_args: '-fsanitize=fuzzer',
                       dependencies: [inside, sim_dependencies])

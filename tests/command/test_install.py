@@ -80,13 +80,22 @@ class Installed(Case):
         self.assertTrue(screen.count("@") == 1 and sum(map(screen.count, "<>^v")) > 300)
 
     def test_a_cmake_project_lends_its_own_threads(self):
-        hash, tasks = re.search(r"hash (\w+), with (\d+) tasks", self.build("simulator/simulator.cpp")).groups()
+        hash, tasks = re.search(r"hash (\w+), with (\d+) tasks", self.build("tbb/host.cpp")).groups()
         self.assertTrue(hash == self.hash("boids", "--agents", 20000) and int(tasks) > 0)
 
+    def test_a_cmake_project_links_statically(self):
+        self.assertIn("the viewer has 600 robots", self.build("simulator/warehouse.cpp"))
+        self.assertNotIn("libskein", self.shell("ldd build/warehouse").stdout)
+
+    def test_the_headers_have_the_version_of_the_package(self):
+        write("version.c", "#include <skein/base.h>\n#include <stdio.h>\n#if SKEIN_VERSION >= 100\n"
+                           'int main(void) { printf("%d.%d.%d\\n", SKEIN_VERSION_MAJOR, SKEIN_VERSION_MINOR, SKEIN_VERSION_PATCH); }\n#endif\n')
+        self.assertEqual(self.shell("cc version.c $(pkg-config --cflags skein) && ./a.out").stdout, self.shell("pkg-config --modversion skein").stdout)
+
     def test_each_header_stands_alone_in_c11_and_cpp17(self):
-        for header in os.listdir(f"{self.prefix}/include/skein"):
+        for header in set(os.listdir(f"{self.prefix}/include/skein")) - {"cpp"}:
             write("one.c", f"#include <skein/{header}>\nint main(void) {{ return 0; }}\n")
-            for compiler in ("cc -std=c11", "c++ -x c++ -std=c++17"):
+            for compiler in ["c++ -x c++ -std=c++17"] + ["cc -std=c11"] * header.endswith(".h"):
                 self.shell(f"{compiler} -Wall -Wextra -Wpedantic -Werror -fsyntax-only one.c $(pkg-config --cflags skein-sim)")
 
     def test_the_manual(self):

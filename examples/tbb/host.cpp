@@ -1,6 +1,6 @@
-// A C++ simulator that lends Skein its own oneTBB threads and allocator. It prints the hash that
+// A C++ program that lends Skein its own oneTBB threads and allocator. It prints the hash that
 // `skein run boids --agents 20000` prints.
-//     cmake -B build && cmake --build build && build/simulator
+//     cmake -B build && cmake --build build && build/host
 #include <skein/sim.h>
 
 #include <tbb/scalable_allocator.h>
