@@ -32,7 +32,7 @@ if not get_option('sim')
 endif
 
 sim_sources = []
-foreach folder : ['text', 'input', 'output', 'draw', 'sim', 'run', 'sweep']
+foreach folder : ['text', 'input', 'output', 'draw', 'measure', 'sim', 'run', 'sweep']
   subdir(folder)
 endforeach
 

@@ -1,5 +1,6 @@
 command_parts = static_library('command', files(
-  'command/describe.c', 'command/dispatch.c', 'command/errors.c', 'command/movie.c', 'command/options.c', 'command/pool.c',
+  'command/describe.c', 'command/dispatch.c', 'command/errors.c', 'command/measure.c',
+  'command/movie.c', 'command/options.c', 'command/pool.c',
   'command/progress.c', 'command/resume_hint.c', 'command/run.c', 'command/scenario.c',
   'command/signals.c', 'command/summary.c', 'command/sweep.c',
 

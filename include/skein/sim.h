@@ -77,6 +77,11 @@ typedef struct skein_sim_desc {
     // survive a checkpoint and a change of parameters. It leaves an error in the world.
     skein_status (*extend)(const skein_parts *parts, void *data);
     void *extend_data;
+
+    // More metrics, as "nearest_distance,clusters": the statistics of measure.h, with `species` and
+    // `link` as there; or parameters, whose values they then show. A checkpoint keeps them.
+    const char *measure, *species;
+    double link;
 } skein_sim_desc;
 
 SKEIN_API skein_status skein_sim_create(const skein_sim_desc *desc, skein_sim **sim,

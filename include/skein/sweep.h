@@ -73,8 +73,24 @@ typedef struct skein_page_desc {
     const size_t *const *samples;
 } skein_page_desc;
 
-// Replaces a file with one self-contained HTML page. With no plots, it only checks that it could.
+// Replaces a file with one self-contained page, a .html; or with a figure of a single plot, a .svg.
+// With NULL for the plots, it only checks that it could.
 SKEIN_API skein_status skein_page_write(const char *path, const skein_page_desc *desc,
                                         skein_error *error);
+
+// The strings stay the caller's.
+typedef struct skein_tables_desc {
+    size_t size;
+    const char *files[SKEIN_MAX_FILES]; // tables with a header; each is a series
+    const char *x;                      // a column's title; default: each table's first
+    const char *y;                      // titles as "a,b"; each is a plot
+    const char *by;                     // if not NULL, each value in this column is a series
+    const char *out;                    // as for skein_page_write
+    skein_allocator allocator;
+} skein_tables_desc;
+
+// Plots the rows in their order. Those that follow one another in a series with the same x become
+// their mean and standard deviation. Any thread may call this.
+SKEIN_API skein_status skein_plot_tables(const skein_tables_desc *desc, skein_error *error);
 
 #endif

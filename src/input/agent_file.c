@@ -37,7 +37,7 @@ static void drop_unwanted_columns(sk_agent_reader *reader) {
     }
     if (sources[SK_VX].column || !request->wants_velocity || request->dim == 3)
         sources[SK_HEADING].column = 0;
-    if (request->species_count < 2) sources[SK_SPECIES].column = 0;
+    if (!request->wants_species) sources[SK_SPECIES].column = 0;
 }
 
 // A row always has a place for the id, and for a velocity if the model wants one.
@@ -56,18 +56,45 @@ static void lay_out_rows(sk_agent_reader *reader) {
     reader->adjacent[SK_BEFORE] = (sk_adjacent_frame){-HUGE_VAL, *agents};
 }
 
-static skein_status read_header(sk_agent_reader *reader, skein_error *error) {
+skein_status sk_check_table_desc(const skein_table_desc *desc, skein_error *error) {
+    if (!desc->path) return sk_fail(error, SKEIN_INVALID, "a table of agents needs a path");
+    if (!isfinite(desc->scale) || desc->scale < 0)
+        return sk_fail(error, SKEIN_INVALID, "scale is %g, but must be above 0", desc->scale);
+    if (desc->flip && desc->flip[strspn(desc->flip, "xyz, ")])
+        return sk_fail(error, SKEIN_INVALID,
+                       "flip is '%.60s', but must be x, y or z, or several of them", desc->flip);
+    return SKEIN_OK;
+}
+
+skein_status sk_find_agent_columns(sk_agent_reader *reader, const skein_allocator *allocator,
+                                   skein_error *error) {
     const sk_table_request *request = reader->request;
     sk_delimited *file = &reader->file;
     sk_columns *columns = &reader->columns;
+    reader->names.allocator = allocator;
+    columns->own_names = request->own_names;
+    columns->role_count = SK_OWN + request->own_count;
+    SKEIN_TRY(sk_read_angles(&reader->angles, request->desc.angles, error));
+    SKEIN_TRY(sk_columns_read_mapping(columns, request->desc.columns, error));
+    SKEIN_TRY(sk_delimited_open(file, allocator, request->desc.path, error));
     SKEIN_TRY(sk_delimited_find_header(file, sk_columns_header_rules(columns), error));
     SKEIN_TRY(sk_check_format(columns, file, error));
-    SKEIN_TRY(sk_columns_bind(columns, file, error));
+    return sk_columns_bind(columns, file, error);
+}
+
+skein_status sk_choose_agent_columns(sk_agent_reader *reader, skein_error *error) {
     drop_unwanted_columns(reader);
     SKEIN_TRY(check_needed_columns(reader, error));
-    size_t first_role = sk_role_of_column(columns, 1);
+    size_t first_role = sk_role_of_column(&reader->columns, 1);
     if (first_role != SK_MOST_ROLES)
-        file->first_column = first_role == SK_SPECIES ? SK_FIRST_CHOICES : SK_FIRST_READ;
+        reader->file.first_column = first_role == SK_SPECIES ? SK_FIRST_CHOICES : SK_FIRST_READ;
+    return SKEIN_OK;
+}
+
+static skein_status read_header(sk_agent_reader *reader, skein_error *error) {
+    const sk_table_request *request = reader->request;
+    SKEIN_TRY(sk_find_agent_columns(reader, reader->agents->allocator, error));
+    SKEIN_TRY(sk_choose_agent_columns(reader, error));
     reader->derives_velocities = request->wants_velocity && request->desc.has_frame &&
                                  sk_has_column(reader, SK_ID) && !sk_has_column(reader, SK_VX) &&
                                  !sk_has_column(reader, SK_HEADING);
@@ -89,9 +116,6 @@ static skein_status read_table(sk_agent_reader *reader, skein_error *error) {
     const skein_table_desc *desc = &reader->request->desc;
     if (reader->request->ranks && strcmp(desc->path, "-") == 0)
         return sk_fail(error, SKEIN_INVALID, "ranks cannot share standard input: name a file");
-    SKEIN_TRY(sk_read_angles(&reader->angles, desc->angles, error));
-    SKEIN_TRY(sk_columns_read_mapping(&reader->columns, desc->columns, error));
-    SKEIN_TRY(sk_delimited_open(&reader->file, reader->agents->allocator, desc->path, error));
     SKEIN_TRY(read_header(reader, error));
     SKEIN_TRY(sk_read_agent_rows(reader, error));
     SKEIN_TRY(sk_columns_check_units(&reader->columns, &reader->file, error));
@@ -113,8 +137,6 @@ skein_status sk_read_agents(sk_agents *agents, const skein_allocator *allocator,
     reader->has_frame = request->desc.has_frame;
     reader->frame = request->desc.frame;
     reader->names.allocator = allocator;
-    reader->columns.own_names = request->own_names;
-    reader->columns.role_count = SK_OWN + request->own_count;
 
     locale_t locale = sk_locale_enter();
     skein_status status = read_table(reader, error);

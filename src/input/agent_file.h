@@ -13,6 +13,7 @@ typedef struct sk_table_request {
     skein_table_desc desc;
     size_t dim;
     bool wants_velocity;
+    bool wants_species;
     const char *const *own_names; // of the model's own fields
     size_t own_count;
     const char *const *species_names;
@@ -38,6 +39,8 @@ typedef struct sk_agents {
 static inline double *sk_agent_row(const sk_agents *agents, size_t index) {
     return agents->rows.items + agents->order.items[index] * agents->width;
 }
+
+skein_status sk_check_table_desc(const skein_table_desc *desc, skein_error *error);
 
 // Release `agents` even if this fails.
 skein_status sk_read_agents(sk_agents *agents, const skein_allocator *allocator,

@@ -1,4 +1,5 @@
-// The state of sk_read_agents, shared by the files that do its stages.
+// The state of sk_read_agents, shared by the files that do its stages. A file of tracks uses the
+// same state for its header and its cells, but has no `agents`.
 #ifndef SK_AGENT_READER_H
 #define SK_AGENT_READER_H
 
@@ -67,6 +68,12 @@ static inline bool sk_has_column(const sk_agent_reader *reader, size_t role) {
     return reader->columns.sources[role].column != 0;
 }
 
+// agent_file.c. The first opens the file, and gives the header's columns their roles. The second
+// drops those that the request has no use for, and fails if one that it needs is lacking.
+skein_status sk_find_agent_columns(sk_agent_reader *reader, const skein_allocator *allocator,
+                                   skein_error *error);
+skein_status sk_choose_agent_columns(sk_agent_reader *reader, skein_error *error);
+
 // cell_values.c. Reads a role's cell in the current row; NaN if it is a gap or there is no column.
 skein_status sk_read_cell(sk_agent_reader *reader, size_t role, double *value, skein_error *error);
 // Fails unless all the numbers that were read agree on one decimal mark.
@@ -74,6 +81,9 @@ skein_status sk_check_decimal_marks(const sk_agent_reader *reader, skein_error *
 
 // agent_rows.c. Reads all rows, and keeps those of the chosen frame and the two adjacent ones.
 skein_status sk_read_agent_rows(sk_agent_reader *reader, skein_error *error);
+void sk_list_frame(sk_frame_list *list, double frame);
+// Fails if the chosen frame has no rows, or if there are several and none was chosen.
+skein_status sk_check_frame_choice(const sk_agent_reader *reader, skein_error *error);
 // Counts a fault outside the chosen frame, for a warning.
 void sk_tolerate_fault(sk_agent_reader *reader, const skein_error *fault);
 
@@ -83,8 +93,15 @@ skein_status sk_settle_ids(sk_agent_reader *reader, skein_error *error);
 // velocities.c. Reads `desc.angles`; and fills in velocities from headings or adjacent frames.
 skein_status sk_read_angles(sk_angles *angles, const char *text, skein_error *error);
 void sk_make_velocities(sk_agent_reader *reader);
+// Decides what the user left open of the angles. A heading above 2 pi shows that they are degrees.
+void sk_settle_angles(sk_agent_reader *reader, bool has_large_heading);
+bool sk_exceeds_two_pi(double heading);
+void sk_heading_to_vector(sk_angles angles, double heading, double vector[2]);
 
 // agent_report.c. Tells what was understood, and what was skipped or filled in.
 void sk_report_agents(const sk_agent_reader *reader);
+// The part of that which is about the file's columns and rows, and not about a frame.
+void sk_report_reading(const sk_agent_reader *reader);
+sk_listing sk_list_used_columns(const sk_columns *columns);
 
 #endif

@@ -3,7 +3,7 @@
 #include "input/agent_reader.h"
 #include "input/other_formats.h"
 
-static sk_listing list_used_columns(const sk_columns *columns) {
+sk_listing sk_list_used_columns(const sk_columns *columns) {
     sk_listing used = {0};
     for (size_t role = 0; role < columns->role_count; role++) {
         const sk_source *source = &columns->sources[role];
@@ -31,7 +31,7 @@ static void report_summary(const sk_agent_reader *reader) {
     bool has_adjacent =
         reader->adjacent[SK_AFTER].agents.total || reader->adjacent[SK_BEFORE].agents.total;
     bool derived = reader->derives_velocities && has_adjacent;
-    sk_listing used = list_used_columns(&reader->columns);
+    sk_listing used = sk_list_used_columns(&reader->columns);
     sk_remark(&reader->request->notifier, "%s: %zu agent%s%s, from the columns %s%s%s",
               agents->name, agents->total, agents->total == 1 ? "" : "s", frame, used.text, ids,
               derived ? "; velocities from the neighbouring frame" : "");
@@ -50,7 +50,7 @@ static void report_names(const sk_agent_reader *reader) {
 static void report_angles(const sk_agent_reader *reader) {
     const sk_notifier *notifier = &reader->request->notifier;
     const sk_angles *angles = &reader->angles;
-    const char *name = reader->agents->name;
+    const char *name = reader->file.text.name;
     const char *unit = angles->unit == SK_DEGREES ? "degrees" : "radians";
     if (!sk_has_column(reader, SK_HEADING)) {
         if (angles->convention || angles->unit)
@@ -87,12 +87,12 @@ static void report_unused_columns(const sk_agent_reader *reader) {
     }
     if (*unused.text)
         sk_remark(&reader->request->notifier, "%s: columns that are not used: %s",
-                  reader->agents->name, unused.text);
+                  reader->file.text.name, unused.text);
 }
 
 static void warn_of_doubts(const sk_agent_reader *reader) {
     const sk_notifier *notifier = &reader->request->notifier;
-    const char *name = reader->agents->name;
+    const char *name = reader->file.text.name;
     const sk_source *x = &reader->columns.sources[SK_X];
     const sk_source *vx = &reader->columns.sources[SK_VX];
     if (vx->column && *x->unit && *vx->unit && !sk_starts_with(vx->unit, x->unit))
@@ -114,7 +114,7 @@ static void warn_of_skipped_rows(const sk_agent_reader *reader) {
         sk_remark(notifier,
                   "warning: %s: skipped %zu row(s) whose id, frame or position is a gap: empty, "
                   "NaN, NA or the like",
-                  reader->agents->name, reader->rows_with_gaps);
+                  reader->file.text.name, reader->rows_with_gaps);
     if (reader->faults_elsewhere)
         sk_remark(notifier, "warning: passed over %zu fault(s) in other frames, such as: %s",
                   reader->faults_elsewhere, reader->first_fault_elsewhere.message);
@@ -133,14 +133,18 @@ static void warn_of_gaps(const sk_agent_reader *reader, size_t role, const char 
                   agents->name, gaps, value, substitute);
 }
 
-void sk_report_agents(const sk_agent_reader *reader) {
-    report_summary(reader);
-    report_names(reader);
+void sk_report_reading(const sk_agent_reader *reader) {
     report_angles(reader);
     report_unused_columns(reader);
     sk_delimited_report(&reader->file, &reader->request->notifier);
     warn_of_doubts(reader);
     warn_of_skipped_rows(reader);
+}
+
+void sk_report_agents(const sk_agent_reader *reader) {
+    report_summary(reader);
+    report_names(reader);
+    sk_report_reading(reader);
     warn_of_gaps(reader, SK_VX, "velocity", "a random heading");
     for (size_t role = SK_OWN; role < reader->columns.role_count; role++)
         warn_of_gaps(reader, role, sk_role_name(&reader->columns, role),

@@ -7,7 +7,7 @@ enum { MOST_ROWS = INT32_MAX };
 
 // ---- Frames ----
 
-static void list_frame(sk_frame_list *list, double frame) {
+void sk_list_frame(sk_frame_list *list, double frame) {
     list->highest = list->count ? fmax(list->highest, frame) : frame;
     size_t place = 0;
     while (place < list->count && list->lowest[place] < frame) place++;
@@ -19,7 +19,7 @@ static void list_frame(sk_frame_list *list, double frame) {
     list->lowest[place] = frame;
 }
 
-static skein_status check_frame_choice(const sk_agent_reader *reader, skein_error *error) {
+skein_status sk_check_frame_choice(const sk_agent_reader *reader, skein_error *error) {
     const skein_table_desc *desc = &reader->request->desc;
     const sk_frame_list *list = &reader->frames;
     bool is_settled = desc->has_frame ? reader->frame_rows > 0 : list->count == 1;
@@ -158,7 +158,7 @@ static skein_status read_row(sk_agent_reader *reader, skein_error *error) {
         reader->rows_with_gaps++;
         return status;
     }
-    list_frame(&reader->frames, frame);
+    sk_list_frame(&reader->frames, frame);
     if (!reader->has_frame) reader->frame = frame;
     reader->has_frame = true;
     if (frame == reader->frame) return read_row_of_chosen_frame(reader, error);
@@ -175,7 +175,7 @@ skein_status sk_read_agent_rows(sk_agent_reader *reader, skein_error *error) {
     for (;;) {
         bool found;
         SKEIN_TRY(sk_delimited_next(&reader->file, &found, error));
-        if (!found) return check_frame_choice(reader, error);
+        if (!found) return sk_check_frame_choice(reader, error);
         SKEIN_TRY(read_row(reader, error));
     }
 }

@@ -13,5 +13,7 @@ sim_sources += files(
   'other_formats.c',
   'plan_file.c',
   'scenario.c',
+  'track_file.c',
+  'track_sort.c',
   'velocities.c',
 )

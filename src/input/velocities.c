@@ -28,17 +28,20 @@ skein_status sk_read_angles(sk_angles *angles, const char *text, skein_error *er
     return SKEIN_OK;
 }
 
+bool sk_exceeds_two_pi(double heading) {
+    return fabs(heading) > 2 * SKEIN_PI + 0.01;
+}
+
 static bool some_heading_exceeds_two_pi(const sk_agent_reader *reader) {
     const sk_agents *agents = reader->agents;
     size_t count = 0;
     for (size_t i = 0; i < agents->count; i++)
-        count += fabs(sk_agent_row(agents, i)[agents->places[SK_HEADING]]) > 2 * SKEIN_PI + 0.01;
+        count += sk_exceeds_two_pi(sk_agent_row(agents, i)[agents->places[SK_HEADING]]);
     return sk_allreduce_sum(reader->request->ranks, count) > 0;
 }
 
-// Decides what the user left open. A table with `xcor` is NetLogo's, whose headings are compass
-// bearings in degrees.
-static void settle_angles(sk_agent_reader *reader) {
+// A table with `xcor` is NetLogo's, whose headings are compass bearings in degrees.
+void sk_settle_angles(sk_agent_reader *reader, bool has_large_heading) {
     sk_angles *angles = &reader->angles;
     const sk_source *sources = reader->columns.sources;
     bool is_netlogo = strcmp(sk_title_parse(sources[SK_X].title).key, "xcor") == 0;
@@ -51,20 +54,24 @@ static void settle_angles(sk_agent_reader *reader) {
     else if (sk_starts_with(unit, "deg") || has_degree_sign || is_netlogo)
         angles->unit = SK_DEGREES;
     else
-        angles->unit = some_heading_exceeds_two_pi(reader) ? SK_DEGREES : SK_RADIANS;
+        angles->unit = has_large_heading ? SK_DEGREES : SK_RADIANS;
+}
+
+void sk_heading_to_vector(sk_angles angles, double heading, double vector[2]) {
+    bool is_compass = angles.convention == SK_COMPASS;
+    double radians = angles.unit == SK_DEGREES ? fmod(heading, 360) * (SKEIN_PI / 180)
+                                               : fmod(heading, 2 * SKEIN_PI);
+    vector[0] = is_compass ? skein_sin(radians) : skein_cos(radians);
+    vector[1] = is_compass ? skein_cos(radians) : skein_sin(radians);
 }
 
 static void convert_headings(const sk_agents *agents, sk_angles angles) {
     const size_t *places = agents->places;
-    bool is_compass = angles.convention == SK_COMPASS;
     for (size_t i = 0; i < agents->count; i++) {
         double *row = sk_agent_row(agents, i);
         double heading = row[places[SK_HEADING]];
         if (isnan(heading)) continue;
-        double radians = angles.unit == SK_DEGREES ? fmod(heading, 360) * (SKEIN_PI / 180)
-                                                   : fmod(heading, 2 * SKEIN_PI);
-        row[places[SK_VX]] = is_compass ? skein_sin(radians) : skein_cos(radians);
-        row[places[SK_VY]] = is_compass ? skein_cos(radians) : skein_sin(radians);
+        sk_heading_to_vector(angles, heading, &row[places[SK_VX]]);
     }
 }
 
@@ -102,7 +109,7 @@ void sk_make_velocities(sk_agent_reader *reader) {
     if (sk_has_column(reader, SK_VX)) {
         mark_incomplete_velocities(reader->agents, reader->request->dim);
     } else if (sk_has_column(reader, SK_HEADING)) {
-        settle_angles(reader);
+        sk_settle_angles(reader, some_heading_exceeds_two_pi(reader));
         convert_headings(reader->agents, reader->angles);
     } else if (reader->derives_velocities) {
         derive_from(reader, &reader->adjacent[SK_AFTER]);

@@ -2,6 +2,7 @@
 #include "output/destination.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -55,6 +56,21 @@ skein_status sk_folder_create(const char *path, skein_error *error) {
 // EINVAL means that this kind of file cannot be synced.
 skein_status sk_sync(int descriptor, const char *path, skein_error *error) {
     return fsync(descriptor) == 0 || errno == EINVAL ? SKEIN_OK : sk_cannot_write(path, error);
+}
+
+skein_status sk_stream_write(skein_stream host, sk_write_fn *write, void *data, skein_error *error) {
+    if (!host.transfer) return SKEIN_OK;
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    if (!memory) return sk_no_memory(error, "a table");
+    skein_status status = write(memory, data, error);
+    bool overflowed = ferror(memory);
+    if (fclose(memory) != 0 || overflowed) status = sk_no_memory(error, "a table");
+    if (status == SKEIN_OK && !host.transfer(bytes, size, host.data))
+        status = sk_fail(error, SKEIN_IO, "the host's stream did not take the table");
+    free(bytes);
+    return status;
 }
 
 static bool write_bytes(void *bytes, size_t size, void *stream) {

@@ -96,6 +96,10 @@ skein_status sk_replacement_begin(sk_replacement *replacement, const char *path,
 skein_status sk_replacement_end(sk_replacement *replacement, skein_status status,
                                 skein_error *error);
 
+// file.c: gives all that `write` prints to a host's stream, in one call. It does nothing if the
+// stream has no function.
+skein_status sk_stream_write(skein_stream host, sk_write_fn *write, void *data, skein_error *error);
+
 // file.c. The folder may exist already.
 skein_status sk_folder_create(const char *path, skein_error *error);
 

@@ -55,6 +55,15 @@ static bool add_word(cJSON *header, const char *name, uint64_t word) {
     return cJSON_AddStringToObject(header, name, text);
 }
 
+static bool add_measures(cJSON *header, const sk_added_metrics *added) {
+    if (!added->names) return true;
+    char link[SK_NUMBER_SIZE];
+    *sk_put_shortest(link, added->selection.link) = 0;
+    return cJSON_AddStringToObject(header, "measure", added->names) &&
+           cJSON_AddStringToObject(header, "link", link) &&
+           (!added->species || cJSON_AddStringToObject(header, "species", added->species));
+}
+
 // With a NULL stream, it only counts the bytes.
 static size_t put_changes(const skein_sim *sim, sk_hasher *hasher, FILE *stream) {
     size_t total = 0;
@@ -76,6 +85,7 @@ static char *print_header(const skein_sim *sim, uint64_t entities) {
     cJSON *header = cJSON_CreateObject();
     bool complete =
         add_settings(header, sim) && add_files(header, sim) && sk_table_columns_save(sim, header) &&
+add_measures(header, &sim->added) &&
         cJSON_AddStringToObject(header, "model", sim->family.path) &&
         cJSON_AddStringToObject(header, "skein", skein_version()) &&
         cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table) &&
@@ -99,7 +109,7 @@ static skein_status write_header(const skein_sim *sim, uint64_t entities, FILE *
         return sk_fail(error, SKEIN_LIMIT,
                        "the parameters and the names of their files are too long for a checkpoint");
     }
-    bool is_plain = !sim->desc.ranks && !has_files(sim) && sim->changes.count == 0;
+    bool is_plain = !sim->desc.ranks && !has_files(sim) && sim->changes.count == 0 && !sim->added.names;
     sk_checkpoint_preamble preamble = {
         .magic = SK_CHECKPOINT_MAGIC,
         .version = is_plain ? SK_CHECKPOINT_PLAIN : SK_CHECKPOINT_LATEST,

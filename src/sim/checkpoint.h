@@ -37,6 +37,8 @@ typedef struct sk_checkpoint {
     const char *model;
     const char *settings[SK_MAX_SETTINGS];
     size_t setting_count;
+    const char *measure, *species; // NULL if no metrics were added
+    double link;
     bool from_table;
     bool has_seed;      // the first release did not write it
     uint64_t seed;      // that the model was set up with; the snapshot has that of its steps

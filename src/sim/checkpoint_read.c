@@ -47,6 +47,10 @@ static skein_status read_header(sk_checkpoint *checkpoint, const sk_checkpoint_p
     checkpoint->model = cJSON_GetStringValue(cJSON_GetObjectItem(header, "model"));
     if (!checkpoint->model) return damaged(checkpoint, "its header is cut short or altered", error);
     checkpoint->from_table = cJSON_IsTrue(cJSON_GetObjectItem(header, "from_table"));
+    checkpoint->measure = cJSON_GetStringValue(cJSON_GetObjectItem(header, "measure"));
+    checkpoint->species = cJSON_GetStringValue(cJSON_GetObjectItem(header, "species"));
+    const char *link = cJSON_GetStringValue(cJSON_GetObjectItem(header, "link"));
+    if (link) sk_parse_number(link, &checkpoint->link);
     checkpoint->has_seed = read_word(header, "seed", &checkpoint->seed);
     read_word(header, "code_hash", &checkpoint->code_hash);
     double snapshots = cJSON_GetNumberValue(cJSON_GetObjectItem(header, "snapshots"));

@@ -57,7 +57,7 @@ skein_status sk_files_keep_names(skein_sim *sim, skein_error *error) {
     bool ok = true;
     for (size_t i = 0; i < sim->setting_count; i++)
         sim->settings[i].file_name =
-            sk_arena_text(sk_allocator_of(sim), &sim->file_names, sim->settings[i].file_name, &ok);
+            sk_arena_text(sk_allocator_of(sim), &sim->texts, sim->settings[i].file_name, &ok);
     return ok ? SKEIN_OK : sk_no_memory(error, "a file's name");
 }
 
@@ -78,7 +78,7 @@ skein_file sk_file_of(const sk_setting *setting) {
 void sk_files_release(skein_sim *sim) {
     for (size_t i = 0; i < sim->setting_count; i++)
         sk_release(sk_allocator_of(sim), sim->settings[i].contents);
-    sk_arena_release(sk_allocator_of(sim), &sim->file_names);
+    sk_arena_release(sk_allocator_of(sim), &sim->texts);
 }
 
 // ---- Lines ----

@@ -243,21 +243,12 @@ static skein_status fit_together(const import *import, skein_error *error) {
 
 // ---- Reading ----
 
-static skein_status check_desc(const skein_table_desc *desc, skein_error *error) {
-    if (!desc->path) return sk_fail(error, SKEIN_INVALID, "a table of agents needs a path");
-    if (!isfinite(desc->scale) || desc->scale < 0)
-        return sk_fail(error, SKEIN_INVALID, "scale is %g, but must be above 0", desc->scale);
-    if (desc->flip && desc->flip[strspn(desc->flip, "xyz, ")])
-        return sk_fail(error, SKEIN_INVALID,
-                       "flip is '%.60s', but must be x, y or z, or several of them", desc->flip);
-    return SKEIN_OK;
-}
-
 static skein_status read_table(const import *import, skein_error *error) {
     const skein_sim *sim = import->sim;
     sk_table_request request = {.desc = import->desc,
                                 .dim = sim->model->dim,
                                 .wants_velocity = !sim->model->lattice,
+                                .wants_species = sim->species_count > 1,
                                 .own_names = sim->own_names,
                                 .own_count = sim->own_count,
                                 .species_names = sim->species_names,
@@ -277,7 +268,7 @@ static skein_status read_table(const import *import, skein_error *error) {
 skein_status sk_import(skein_sim *sim, sk_agents *table, skein_error *error) {
 import import = {.sim = sim, .notifier = sk_notifier_of(& sim->desc), .table = table };
     SKEIN_TRY(SK_DESC_READ(import.desc, sim->desc.init, error));
-    SKEIN_TRY(check_desc(&import.desc, error));
+    SKEIN_TRY(sk_check_table_desc(&import.desc, error));
     sim->parts.from_table = true;
     sim->is_trial = true;
     sim->awaits_table = true;

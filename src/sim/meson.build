@@ -1,4 +1,5 @@
 sim_sources += files(
+  'added_metrics.c',
   'agent_pack.c',
   'births.c',
   'catalog.c',

@@ -1,7 +1,13 @@
 // Measuring a model's metrics, and their means over a run.
+#include "sim/added_metrics.h"
 #include "sim/partition.h"
 
 static double read_metric(skein_sim *sim, size_t index) {
+    if (index >= sim->added.first) {
+        double readings[SK_MAX_METRICS];
+        sk_measure_added(sim, index, index + 1, readings);
+        return readings[index];
+    }
     const skein_metric *metric = &sim->model->metrics[index];
     double value = sk_check_shared(sim, metric->name, metric->measure(&sim->parts));
     return sim->failure.status ? (double)NAN : value;
@@ -9,7 +15,8 @@ static double read_metric(skein_sim *sim, size_t index) {
 
 void sk_measure(skein_sim *sim) {
     if (sim->measured) return;
-    for (size_t i = 0; i < sim->model->metric_count; i++) sim->readings[i] = read_metric(sim, i);
+    for (size_t i = 0; i < sim->added.first; i++) sim->readings[i] = read_metric(sim, i);
+    sk_measure_added(sim, sim->added.first, sim->model->metric_count, sim->readings);
     sim->measured = true;
 }
 

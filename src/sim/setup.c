@@ -1,5 +1,6 @@
 // Making a model's world, and the calls that its `setup` can make.
 #include "base/hash.h"
+#include "sim/added_metrics.h"
 #include "sim/changes.h"
 #include "sim/memory_check.h"
 #include "sim/partition.h"
@@ -130,7 +131,7 @@ static skein_status add_standard_components(skein_sim *sim) {
     sk_progress_of(sim)->record_every = model->record_every;
     for (size_t i = 0; i < model->metric_count; i++) {
         char name[32];
-        if (!model->metrics[i].name || !model->metrics[i].measure)
+        if (i < sim->added.first && (!model->metrics[i].name || !model->metrics[i].measure))
             return skein_refuse(parts, "metric %zu needs a name and a function", i);
         // By a hash, as a metric's name may hold what a component's may not.
         snprintf(
@@ -228,6 +229,7 @@ static skein_status fill_world(skein_sim *sim, skein_ranks *ranks) {
     if (!sim->species_count)
         SKEIN_TRY(skein_species_add(parts, SKEIN_DESC(species, .count = parts->agents), NULL));
     if (sim->desc.extend) SKEIN_TRY(sim->desc.extend(parts, sim->desc.extend_data));
+    SKEIN_TRY(sk_check_measured_species(sim));
     if (ranks) SKEIN_TRY(sk_check_divisible(sim));
     SKEIN_TRY(list_resources(sim));
     SKEIN_TRY(sk_note_set_up(sim));

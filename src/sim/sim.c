@@ -1,5 +1,6 @@
 // Making, stepping and ending simulations.
 #include "sim/sim.h"
+#include "sim/added_metrics.h"
 #include "sim/changes.h"
 #include "sim/checkpoint.h"
 #include "sim/import.h"
@@ -64,6 +65,27 @@ static void warn_of_other_code(const skein_sim *sim, const sk_checkpoint *checkp
                      sim->family.path);
 }
 
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+// A run that had none may get them, as its branches do.
+static skein_status resume_added_metrics(skein_sim *sim, const sk_checkpoint *checkpoint,
+                                         skein_error *error) {
+    const skein_sim_desc *desc = &sim->desc;
+    if (!checkpoint->measure)
+        return sk_add_metrics(sim, desc->measure, desc->species, desc->link, error);
+    bool none_given = !desc->measure && !desc->species && desc->link == 0;
+    bool same_given = same_text(desc->measure, checkpoint->measure) &&
+                      same_text(desc->species, checkpoint->species) && desc->link == checkpoint->link;
+    if (none_given || same_given)
+        return sk_add_metrics(sim, checkpoint->measure, checkpoint->species, checkpoint->link, error);
+    return sk_fail(error, SKEIN_INVALID,
+                   "the checkpoint measures %.200s already, and goes on with that: leave out "
+                   "--measure, --species and --link",
+                   checkpoint->measure);
+}
+
 static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_error *error) {
     const skein_sim_desc *desc = &sim->desc;
     if (desc->init) return sk_fail(error, SKEIN_INVALID, "a checkpoint has its own agents");
@@ -71,6 +93,7 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
     SKEIN_TRY(
         sk_family_open(&sim->family, desc->model ? desc->model : checkpoint->model, desc, error));
     SKEIN_TRY(sk_settings_read(sim, checkpoint->settings, checkpoint->setting_count, error));
+    SKEIN_TRY(resume_added_metrics(sim, checkpoint, error));
     SKEIN_TRY(sk_checkpoint_read_files(checkpoint, sim, error));
     SKEIN_TRY(sk_files_load(sim, error));
     sim->parts.from_table = checkpoint->from_table;
@@ -82,6 +105,9 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
     if (checkpoint->has_seed) sim->desc.seed = checkpoint->seed;
     SKEIN_TRY(sk_set_up(sim, desc->ranks, error));
     SKEIN_TRY(sk_checkpoint_load(checkpoint, sim, error));
+    // The files so far lack the new metrics' columns, so none of them is continued.
+    if (desc->measure && !checkpoint->measure)
+        memset(sk_progress_of(sim)->marks, 0, sizeof sk_progress_of(sim)->marks);
     if (desc->reseed)
         SKEIN_TRY(sk_from_world(sim, skein_world_set_seed(sim->parts.world, new_seed), error));
     SKEIN_TRY(sk_checkpoint_restore_changes(checkpoint, sim, error));
@@ -90,6 +116,7 @@ static skein_status resume(skein_sim *sim, sk_checkpoint *checkpoint, skein_erro
 
 static skein_status set_up_for_describing(skein_sim *sim, skein_error *error) {
     sk_family_drop_code(&sim->family);
+    sim->added.selection.species.count = 0; // only the model's code could list them
     sim->desc.extend = NULL;
     SKEIN_TRY(sk_files_keep_names(sim, error));
     return sk_set_up(sim, NULL, error);
@@ -99,6 +126,7 @@ static skein_status begin(skein_sim *sim, sk_agents *table, skein_error *error) 
     const skein_sim_desc *desc = &sim->desc;
     SKEIN_TRY(sk_family_open(&sim->family, desc->model, desc, error));
     SKEIN_TRY(sk_settings_read(sim, desc->settings, desc->setting_count, error));
+    SKEIN_TRY(sk_add_metrics(sim, desc->measure, desc->species, desc->link, error));
     if (desc->describe_only) return set_up_for_describing(sim, error);
     SKEIN_TRY(sk_files_load(sim, error));
     sk_warn_of_idle_settings(sim);

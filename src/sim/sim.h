@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "input/agent_file.h"
+#include "measure/selection.h"
 #include "output/frame.h"
 #include "sim/network.h"
 #include "sim/plan.h"
@@ -107,6 +108,22 @@ typedef struct sk_set_up_notes {
     SK_ARRAY(sk_resource_field) fields;
 } sk_set_up_notes;
 
+// A metric that the user added: a parameter's value, or else a statistic of a group of agents.
+typedef struct sk_added_metric {
+    char name[SK_STATISTIC_NAME_SIZE];
+    const sk_setting *parameter;
+    sk_statistic statistic;
+    size_t group;
+} sk_added_metric;
+
+// See added_metrics.h.
+typedef struct sk_added_metrics {
+    const char *names, *species; // as the user gave them, for checkpoints; or NULL
+    sk_selection selection;
+    size_t first;                            // the index of the first among the model's metrics
+    sk_added_metric metrics[SK_MAX_METRICS]; // by that index
+} sk_added_metrics;
+
 struct skein_sim {
     skein_parts parts;
     skein_sim_desc desc; // its strings are the caller's, and last only while it is being made
@@ -115,7 +132,8 @@ struct skein_sim {
     sk_setting settings[SK_MAX_SETTINGS];
     size_t setting_count;
     sk_inputs inputs; // the files that it was made from
-    sk_arena file_names;
+    sk_arena texts; // copies of the descriptor's strings that it still needs
+    sk_added_metrics added;
     bool awaits_table; // the model is being set up before the table is read, to learn its fields
     sk_table_column table_columns[SK_MAX_COLUMNS];
     size_t table_column_count;

@@ -14,7 +14,7 @@ const sk_table_column *sk_table_column_named(const skein_sim *sim, const char *n
 // False without memory.
 static bool add_column(skein_sim *sim, sk_table_column column) {
     bool ok = true;
-    column.name = sk_arena_text(sk_allocator_of(sim), &sim->file_names, column.name, &ok);
+    column.name = sk_arena_text(sk_allocator_of(sim), &sim->texts, column.name, &ok);
     if (ok) sim->table_columns[sim->table_column_count++] = column;
     return ok;
 }

@@ -1,4 +1,5 @@
 // From lists, ranges and a design to numbered runs, all checked before the first one starts.
+#include "sim/added_metrics.h"
 #include "sim/changes.h"
 #include "sweep/sweep.h"
 
@@ -192,6 +193,9 @@ void sk_run_describe(const sk_sweep *sweep, uint64_t run, sk_run_setup *setup) {
                                    .checked = base->checked,
                                    .changes = base->changes,
                                    .change_count = base->change_count,
+                                   .measure = base->measure,
+                                   .species = base->species,
+                                   .link = base->link,
                                    .extend = base->extend,
                                    .extend_data = base->extend_data};
     for (size_t i = 0; i < base->setting_count; i++) setup->settings[i] = base->settings[i];
@@ -236,12 +240,12 @@ static skein_status try_run(sk_sweep *sweep, uint64_t run, remark_filter *filter
 }
 
 // A run with impossible settings only fails by itself, later. But if the first and the last both
-// fail with a table of agents, the table is taken to be at fault.
+// fail with a table of agents or with species to measure, that is taken to be at fault.
 static skein_status try_first_and_last_run(sk_sweep *sweep, skein_error *error) {
     remark_filter filter = {.notifier = sk_notifier_of(&sweep->base)};
     skein_status first = try_run(sweep, 0, &filter, error);
     skein_status last = try_run(sweep, sweep->runs - 1, &filter, error);
-    return sweep->base.init && first != SKEIN_OK ? last : SKEIN_OK;
+    return (sweep->base.init || sweep->base.species) && first != SKEIN_OK ? last : SKEIN_OK;
 }
 
 static skein_status check_base_files(const skein_sim *prototype, skein_error *error) {
@@ -281,6 +285,8 @@ skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error) {
     sweep->prototype->desc = *base;
     SKEIN_TRY(sk_family_open(&sweep->prototype->family, base->model, base, error));
     SKEIN_TRY(sk_settings_read(sweep->prototype, base->settings, base->setting_count, error));
+    sweep->prototype->desc.notify = NULL; // the trial runs make the same remarks
+    SKEIN_TRY(sk_add_metrics(sweep->prototype, base->measure, base->species, base->link, error));
     SKEIN_TRY(check_base_files(sweep->prototype, error));
     SKEIN_TRY(check_changes(sweep, error));
     if (sweep->desc.design) SKEIN_TRY(sk_design_read(sweep, error));

@@ -92,6 +92,10 @@ uint64_t sk_sweep_identity(const sk_sweep *sweep) {
     hash = with_settings(hash, sweep);
     if (base->init) hash = with_table(hash, base->init);
     for (size_t i = 0; i < base->change_count; i++) hash = with_text(hash, base->changes[i]);
+    if (base->measure) {
+        hash = with_text(with_text(hash, base->measure), base->species);
+        hash = sk_hash(&base->link, sizeof base->link, hash);
+    }
     return hash ^ hash_factors(sweep);
 }
 

@@ -1,7 +1,6 @@
 // What a sweep writes: its table, the long table of metrics, the record and the report.
 #include "sweep/sweep.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 
 static void record_path(const sk_sweep *sweep, char path[SK_SWEEP_PATH_SIZE]) {
@@ -76,28 +75,12 @@ static skein_status write_file(sk_sweep *sweep, const char *path, sk_write_fn *w
     return sk_file_replace((sk_output){path}, &sweep->prototype->inputs, write, sweep, error);
 }
 
-static skein_status give_to_host(sk_sweep *sweep, skein_stream host, sk_write_fn *write,
-                                 skein_error *error) {
-    if (!host.transfer) return SKEIN_OK;
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    if (!memory) return sk_no_memory(error, "a sweep's table");
-    skein_status status = write(memory, sweep, error);
-    bool overflowed = ferror(memory);
-    if (fclose(memory) != 0 || overflowed) status = sk_no_memory(error, "a sweep's table");
-    if (status == SKEIN_OK && !host.transfer(bytes, size, host.data))
-        status = sk_fail(error, SKEIN_IO, "the stream did not take the sweep's table");
-    free(bytes);
-    return status;
-}
-
 skein_status sk_write_outputs(sk_sweep *sweep, skein_error *error) {
     const skein_sweep_desc *desc = &sweep->desc;
     SKEIN_TRY(write_file(sweep, desc->out, write_table, error));
     SKEIN_TRY(write_file(sweep, desc->metrics, sk_write_series, error));
-    SKEIN_TRY(give_to_host(sweep, desc->out_stream, write_table, error));
-    SKEIN_TRY(give_to_host(sweep, desc->metrics_stream, sk_write_series, error));
+    SKEIN_TRY(sk_stream_write(desc->out_stream, write_table, sweep, error));
+    SKEIN_TRY(sk_stream_write(desc->metrics_stream, sk_write_series, sweep, error));
     if (sweep->has_folder) {
         char record[SK_SWEEP_PATH_SIZE];
         record_path(sweep, record);

@@ -117,6 +117,9 @@ static void fill(record *record, cJSON *top) {
     cJSON *changes = add(record, top, "at", cJSON_CreateArray());
     for (size_t i = 0; i < base->change_count; i++)
         add(record, changes, NULL, cJSON_CreateString(base->changes[i]));
+    add(record, top, "measure", text_or_null(base->measure));
+    add(record, top, "species", text_or_null(base->species));
+    add(record, top, "link", base->link > 0 ? cJSON_CreateNumber(base->link) : cJSON_CreateNull());
     if (base->init) add_table(record, add(record, top, "init", cJSON_CreateObject()));
 }
 

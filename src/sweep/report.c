@@ -217,12 +217,14 @@ static void add_all_plots(report *report) {
     for (size_t i = 0; i < sweep->factor_count; i++)
         report->axes[i] = lay_out_axis(report, &sweep->factors[i]);
     for (size_t i = 0; i < metric_count; i++) add_plots(report, (quantity){METRIC, i});
-    add_plots(report, (quantity){STEPS});
-    if (!sweep->base.averaged) return;
-    for (size_t i = 0; i < metric_count; i++) {
+    // The steps are a result only where the model can end a run, and otherwise come last.
+    bool can_end = sweep->prototype->model->done;
+    if (can_end) add_plots(report, (quantity){STEPS});
+    for (size_t i = 0; sweep->base.averaged && i < metric_count; i++) {
         add_plots(report, (quantity){SUSCEPTIBILITY, i});
         add_plots(report, (quantity){BINDER_CUMULANT, i});
     }
+    if (!can_end) add_plots(report, (quantity){STEPS});
 }
 
 // ---- The paragraphs above the plots ----

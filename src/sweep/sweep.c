@@ -266,6 +266,7 @@ static void release(sk_sweep *sweep) {
     if (sweep->journal >= 0) close(sweep->journal);
     if (sweep->prototype) {
         sk_inputs_release(&sweep->prototype->inputs, allocator);
+        sk_arena_release(allocator, &sweep->prototype->texts);
         sk_family_close(&sweep->prototype->family);
     }
     for (size_t i = 0; i < sweep->factor_count; i++) {

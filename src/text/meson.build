@@ -3,6 +3,7 @@ sim_sources += files(
   'delimited.c',
   'header.c',
   'lines.c',
+  'list.c',
   'message.c',
   'number.c',
   'numeral.c',

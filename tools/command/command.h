@@ -10,7 +10,7 @@
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_STOPPED = 75 };
 
 // The subcommands, as bits.
-enum { RUN = 1, RESUME = 2, MODELS = 4, GRAPH = 8, TOPOLOGY = 16, SWEEP = 32, BENCH = 64 };
+enum { RUN = 1, RESUME = 2, MODELS = 4, GRAPH = 8, TOPOLOGY = 16, SWEEP = 32, BENCH = 64, MEASURE = 128, PLOT = 256 };
 
 enum { MAX_SETTINGS = 512 };
 
@@ -28,7 +28,7 @@ int run_command(int count, char **arguments, launch launch);
 // What the command line and a scenario file ask for.
 typedef struct request {
     unsigned command;
-    const char *subject;  // the model, the scenario or the checkpoint
+    const char *subject;  // the model, the scenario, the checkpoint or the tracks
     const char *scenario; // the subject, if that is a scenario
     skein_pool_desc pool;
     bool masks_overlap; // the launch's
@@ -37,6 +37,8 @@ typedef struct request {
     skein_run_desc run;
     skein_style_desc style;
     skein_sweep_desc sweep;
+    skein_tables_desc plot;
+    const char *periodic;
     struct {
         const char *workloads, *threads, *sizes, *compare;
         double seconds;
@@ -153,6 +155,6 @@ struct cJSON *topology_json(const skein_topology *topology);
 
 // The subcommands. One that returns SKEIN_OK may still set an exit status other than 0.
 typedef skein_status command_fn(request *request, int *exit_status, skein_error *error);
-command_fn run_model, sweep_model, show_models, show_topology, run_bench;
+command_fn run_model, sweep_model, measure_tracks, plot_tables, show_models, show_topology, run_bench;
 
 #endif

@@ -17,6 +17,8 @@ static const command commands[] = {
      "run a model: a built-in name, a scenario .ini, a source .c or a library .so"},
     {"resume", "CHECKPOINT", RESUME, run_model, "go on from a checkpoint"},
     {"sweep", "MODEL", SWEEP, sweep_model, "run a model at many settings, into one table"},
+    {"measure", "FILE", MEASURE, measure_tracks, "give statistics of a file of tracks, frame by frame"},
+    {"plot", "FILE...", PLOT, plot_tables, "plot columns of tables, such as metrics and statistics"},
     {"models", "[MODEL]", MODELS, show_models, "list the models, or one's parameters and metrics"},
     {"graph", "MODEL", GRAPH, run_model,
      "show a model's systems, their edges, the plan and the times"},
@@ -58,7 +60,7 @@ static bool is_scenario(const char *name) {
 static skein_status read_request(request *request, int count, char **arguments, launch launch,
                                  skein_error *error) {
     SKEIN_TRY(read_arguments(request, count, arguments, error));
-    if (request->command == RESUME || request->help || !is_scenario(request->subject))
+    if (request->command & (RESUME | MEASURE) || request->help || !is_scenario(request->subject))
         return SKEIN_OK;
     const char *path = request->subject;
     bool has_out = request->run.out[0];

@@ -10,7 +10,8 @@ enum {
     START = RUN | GRAPH | SWEEP,
     GO = RUN | RESUME,
     POOL = GO | GRAPH | SWEEP,
-    ALL = POOL | MODELS | TOPOLOGY | BENCH
+    TABLE = START | MEASURE,
+    ALL = POOL | MODELS | TOPOLOGY | BENCH | MEASURE | PLOT
 };
 
 const option options[] = {
@@ -34,12 +35,25 @@ const option options[] = {
     {"--shard", "I/N", SWEEP, "do the Ith of N parts, counted from 0 or from 1"},
     {"--dry-run", NULL, SWEEP, "only check and count the runs"},
     {"--init", "FILE", START, "start from a table of agents; - is standard input"},
-    {"--columns", "MAP", START, "its columns, by name or from 1: id=track,x=3,y=4"},
+    {"--columns", "MAP", TABLE, "its columns, by name or from 1: id=track,x=3,y=4"},
     {"--frame", "N", START, "the frame to take from a file of tracks"},
-    {"--scale", "F", START, "multiply its positions and velocities"},
-    {"--flip", "AXES", START, "mirror it along x, y or z"},
-    {"--angles", "KIND", START, "its headings: compass (from north) or math (from the x axis)"},
-    {"--decimal", "MARK", START, "its decimal mark, point or comma, where that is in doubt"},
+    {"--frame", "N", MEASURE, "only this frame"},
+    {"--scale", "F", TABLE, "multiply its positions and velocities"},
+    {"--flip", "AXES", TABLE, "mirror it along x, y or z"},
+    {"--angles", "KIND", TABLE, "its headings: compass (from north) or math (from the x axis)"},
+    {"--decimal", "MARK", TABLE, "its decimal mark, point or comma, where that is in doubt"},
+    {"--periodic", "SIDES", MEASURE, "the tracks are in a box that wraps round: 40, or 40,25"},
+    {"--measure", "A,B", GO | SWEEP,
+     "more metrics: agents, speed, polarization, rotation, nearest_distance, clusters, largest_cluster, or a parameter"},
+    {"--measure", "A,B", MEASURE,
+     "only these of agents, speed, polarization, rotation, nearest_distance, clusters, largest_cluster"},
+    {"--link", "D", GO | SWEEP | MEASURE, "agents within D of each other are in one cluster"},
+    {"--species", "A,B", GO | SWEEP | MEASURE, "measure each of these species alone"},
+    {"--x", "COLUMN", PLOT, "default: each table's first"},
+    {"--y", "A,B", PLOT, "a plot for each of these columns"},
+    {"--by", "COLUMN", PLOT, "a line for each value in this column"},
+    {"--out", "FILE", PLOT, "a page as .html, or one figure as .svg"},
+    {"--out", "FILE", MEASURE, "the table, a .csv (default: standard output)"},
     {"--out", "FILE", GO,
      "the final state as .csv, .png or .svg, a field as .npy or .asc; may be repeated"},
     {"--out", "FILE", SWEEP, "the table, a .csv; the same command again goes on with it"},
@@ -60,7 +74,7 @@ const option options[] = {
     {"--model", "FILE", RESUME, "the model's source or library, if it has moved"},
     {"--trace", "FILE", GO, "a timeline of each thread, for Perfetto"},
     {"--checked", NULL, GO, "fail if a system touches what it did not declare (slow)"},
-    {"--threads", "T", POOL | TOPOLOGY, "default: what the affinity mask and the CPU quota allow"},
+    {"--threads", "T", POOL | TOPOLOGY | MEASURE, "default: what the affinity mask and the CPU quota allow"},
     {"--pin", NULL, POOL, "bind each thread to a CPU of its own"},
     {"--fast-cores", NULL, POOL | TOPOLOGY, "use only the fastest kind of core"},
     {"--workloads", "A,B", BENCH, "of flocking, chain, independent, jobs, births and clumped"},
@@ -107,6 +121,7 @@ void request_start(request *request, unsigned command, launch launch) {
                                              .quota = launch.quota),
                          .masks_overlap = launch.masks_overlap,
                          .sweep = {.size = sizeof request->sweep},
+.plot = {.size = sizeof request->plot},
                          .table = {.size = sizeof request->table},
                          .style = {.size = sizeof request->style},
                          .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,
@@ -214,6 +229,7 @@ static skein_status set_number(request *request, const option *option, const cha
     }
     if (is(option, "--shard")) return read_shard(request, option, value, error);
     if (is(option, "--frame")) return read_real(option, value, false, &request->table.frame, error);
+    if (is(option, "--link")) return read_real(option, value, true, &request->sim.link, error);
     if (is(option, "--time")) return read_real(option, value, true, &request->bench.seconds, error);
     if (is(option, "--scale")) return read_real(option, value, true, &request->table.scale, error);
     uint64_t threads = 0;
@@ -249,6 +265,12 @@ skein_status set_option(request *request, const option *option, const char *valu
         {"--columns", &request->table.columns},
         {"--flip", &request->table.flip},
         {"--angles", &request->table.angles},
+        {"--periodic", &request->periodic},
+        {"--measure", &request->sim.measure},
+        {"--species", &request->sim.species},
+        {"--x", &request->plot.x},
+        {"--y", &request->plot.y},
+        {"--by", &request->plot.by},
         {"--metrics", &request->run.metrics},
         {"--checkpoint", &request->run.checkpoint},
         {"--model", &request->sim.model},
@@ -304,15 +326,23 @@ static skein_status find_option(const request *request, const char *argument, co
                   request->command == RESUME ? ": the checkpoint holds the model's agents" : "");
 }
 
+static skein_status take_subject(request *request, const char *argument, skein_error *error) {
+    if (request->command == PLOT)
+        return add_to(request->plot.files, SKEIN_MAX_FILES, &(option){"a table"}, argument, error);
+    if (request->subject || request->command & (TOPOLOGY | BENCH))
+        return refuse(error, "unexpected '%.100s'%s", argument,
+                      strchr(argument, '=') ? "; a parameter goes after --set" : "");
+    request->subject = argument;
+    return SKEIN_OK;
+}
+
 skein_status read_arguments(request *request, int count, char **arguments, skein_error *error) {
     for (int i = 0; i < count; i++) {
         const char *argument = arguments[i];
         const char *equals = strchr(argument, '=');
-        if (argument[0] != '-') {
-            if (request->subject || request->command & (TOPOLOGY | BENCH))
-                return refuse(error, "unexpected '%.100s'%s", argument,
-                              equals ? "; a parameter goes after --set" : "");
-            request->subject = argument;
+        bool is_standard_input = strcmp(argument, "-") == 0 && request->command & (MEASURE | PLOT);
+        if (argument[0] != '-' || is_standard_input) {
+            SKEIN_TRY(take_subject(request, argument, error));
             continue;
         }
         const option *option;

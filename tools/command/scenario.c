@@ -92,7 +92,7 @@ static skein_status take_option(scenario *scenario, const option *option, const 
     const char *kept;
     if (equal(option->value, "FILE"))
         kept = resolve_path(scenario, value);
-    else if (equal(option->name, "--scale") || equal(option->name, "--frame"))
+    else if (equal(option->name, "--scale") || equal(option->name, "--frame") || equal(option->name, "--link"))
         kept = with_decimal_point(scenario->request, value);
     else
         kept = keep_text(scenario->request, "%s", value);

@@ -1,0 +1,140 @@
+// Measuring a file of tracks into a table with a row for each frame.
+#include "input/track_file.h"
+#include "measure/selection.h"
+#include "output/file.h"
+#include "output/names.h"
+#include "text/number.h"
+
+#include <skein/measure.h>
+
+typedef struct measurement {
+    skein_measure_desc desc;
+    skein_table_desc table;
+    sk_notifier notifier;
+    sk_selection selection;
+    sk_track_file *file;
+    SK_ARRAY(sk_body) bodies;
+} measurement;
+
+static skein_status select_statistics(measurement *measurement, skein_error *error) {
+    const skein_measure_desc *desc = &measurement->desc;
+    sk_selection *selection = &measurement->selection;
+    sk_list names;
+    SKEIN_TRY(sk_list_read(&names, desc->statistics, "measure", error));
+    for (size_t i = 0; i < names.count; i++)
+        SKEIN_TRY(sk_selection_add(selection, names.items[i], error));
+    for (size_t i = 0; names.count == 0 && i < SK_STATISTICS; i++)
+        if (desc->link > 0 || !(SK_NEED_LINK & 1 << i))
+            SKEIN_TRY(sk_selection_add(selection, sk_statistic_names[i], error));
+    return sk_selection_finish(selection, desc->species, desc->link, error);
+}
+
+// A column of headings tells where an agent faces, and its track how fast it goes.
+static sk_body body_of(const sk_track_point *point) {
+    sk_body body = sk_body_moving(point->position, point->velocity);
+    if (!isnan(point->direction[0]))
+        memcpy(body.direction, point->direction, sizeof point->direction);
+    return body;
+}
+
+static skein_status measure_group(measurement *measurement, const sk_track_frame *frame,
+                                  size_t species, double values[SK_STATISTICS], skein_error *error) {
+    const skein_measure_desc *desc = &measurement->desc;
+    if (!sk_reserve(&desc->allocator, measurement->bodies, frame->count))
+        return sk_no_memory(error, "a frame of tracks");
+    sk_group group = {.bodies = measurement->bodies.items,
+                      .space = *SKEIN_DESC(index, .dim = frame->dim, .pool = desc->pool,
+                                           .allocator = desc->allocator),
+                      .link = desc->link};
+    memcpy(group.space.period, desc->period, frame->dim * sizeof *desc->period);
+    for (size_t i = 0; i < frame->count; i++)
+        if (frame->points[i].species == species)
+            measurement->bodies.items[group.count++] = body_of(&frame->points[i]);
+    return sk_group_measure(&group, measurement->selection.wanted, values, error);
+}
+
+static void put_header(const sk_selection *selection, FILE *stream) {
+    sk_name names[1 + SK_MOST_ITEMS * SK_STATISTICS] = {{"frame"}};
+    size_t count = 1;
+    for (size_t group = 0; group < sk_group_count(selection); group++)
+        for (size_t i = 0; i < selection->count; i++)
+            sk_name_statistic(selection, group, selection->statistics[i], names[count++].text);
+    sk_put_csv_header(stream, names, count);
+}
+
+static void put_number(FILE *stream, const char *before, double number) {
+    char text[SK_NUMBER_SIZE];
+    *sk_put_shortest(text, number) = 0;
+    fprintf(stream, "%s%s", before, text);
+}
+
+static skein_status put_row(measurement *measurement, const sk_track_frame *frame, FILE *stream,
+                            skein_error *error) {
+    const sk_selection *selection = &measurement->selection;
+    put_number(stream, "", frame->number);
+    for (size_t group = 0; group < sk_group_count(selection); group++) {
+        double values[SK_STATISTICS];
+        SKEIN_TRY(measure_group(measurement, frame, group, values, error));
+        for (size_t i = 0; i < selection->count; i++)
+            put_number(stream, ",", values[selection->statistics[i]]);
+    }
+    fputc('\n', stream);
+    return SKEIN_OK;
+}
+
+static skein_status write_table(FILE *stream, void *data, skein_error *error) {
+    measurement *measurement = data;
+    put_header(&measurement->selection, stream);
+    while (!ferror(stream)) {
+        sk_track_frame frame;
+        bool found;
+        SKEIN_TRY(sk_track_file_next(measurement->file, &frame, &found, error));
+        if (!found) break;
+        SKEIN_TRY(put_row(measurement, &frame, stream, error));
+    }
+    return SKEIN_OK;
+}
+
+static skein_status check_desc(const measurement *measurement, skein_error *error) {
+    const skein_measure_desc *desc = &measurement->desc;
+    SKEIN_TRY(sk_check_table_desc(&measurement->table, error));
+    for (size_t axis = 0; axis < SK_COUNT(desc->period); axis++)
+        if (!(desc->period[axis] >= 0) || isinf(desc->period[axis]))
+            return sk_fail(error, SKEIN_INVALID, "a period is %g, but must be a length, or 0",
+                           desc->period[axis]);
+    if (!desc->out && !desc->out_stream.transfer)
+        return sk_fail(error, SKEIN_INVALID, "statistics need a file or a stream to go to");
+    if (desc->out && !sk_has_ending(desc->out, ".csv") && !sk_is_stream_name(desc->out))
+        return sk_fail(error, SKEIN_INVALID,
+                       "cannot write statistics to %s: the name must end in .csv", desc->out);
+    return SKEIN_OK;
+}
+
+static skein_status measure(measurement *measurement, skein_error *error) {
+    const skein_measure_desc *desc = &measurement->desc;
+    SKEIN_TRY(check_desc(measurement, error));
+    SKEIN_TRY(select_statistics(measurement, error));
+    sk_input tracks = {measurement->table.path, "the tracks"};
+    sk_inputs inputs = {.items = &tracks, .count = 1};
+    sk_output output = {desc->out};
+    SKEIN_TRY(sk_outputs_check(&output, 1, &inputs, error));
+    SKEIN_TRY(sk_track_file_open(&measurement->file, &desc->allocator, &measurement->table,
+                                 &measurement->selection.species, measurement->notifier, error));
+    if (!desc->out) return sk_stream_write(desc->out_stream, write_table, measurement, error);
+    return sk_file_replace(output, &inputs, write_table, measurement, error);
+}
+
+skein_status skein_measure(const skein_measure_desc *given, skein_error *error) {
+    measurement measurement = {0};
+    skein_measure_desc *desc = &measurement.desc;
+    SKEIN_TRY(SK_DESC_READ(*desc, given, error));
+    SKEIN_TRY(SK_DESC_READ(measurement.table, desc->table, error));
+    if (!desc->allocator.allocate) desc->allocator = skein_pool_allocator(desc->pool);
+    measurement.notifier = (sk_notifier){desc->notify, desc->data};
+    locale_t locale = sk_locale_enter();
+    skein_status status = measure(&measurement, error);
+    sk_locale_leave(locale);
+    sk_track_file_close(measurement.file);
+    sk_release(&desc->allocator, measurement.bodies);
+    return status;
+}

@@ -1,0 +1,6 @@
+sim_sources += files(
+  'measure_tracks.c',
+  'plot_tables.c',
+  'selection.c',
+  'statistics.c',
+)

@@ -1,0 +1,68 @@
+// Reading and checking a choice of statistics.
+#include "measure/selection.h"
+#include "base/spelling.h"
+#include "text/message.h"
+
+#include <strings.h>
+
+const char *const sk_statistic_names[SK_STATISTICS] = {
+    "agents", "speed", "polarization", "rotation", "nearest_distance", "clusters", "largest_cluster",
+};
+
+const char *sk_statistic_meaning(sk_statistic statistic) {
+    static const char *const meanings[SK_STATISTICS] = {
+        [SK_AGENT_COUNT] = "how many there are",
+        [SK_SPEED] = "the mean length of their velocities",
+        [SK_POLARIZATION] = "the length of the mean unit heading",
+        [SK_ROTATION] = "the length of the mean unit angular momentum about the centroid",
+        [SK_NEAREST_DISTANCE] = "the mean distance to the nearest other agent",
+        [SK_CLUSTERS] = "the groups of agents that are linked, directly or through others",
+        [SK_LARGEST_CLUSTER] = "the agents in the largest such group",
+    };
+    return meanings[statistic];
+}
+
+sk_statistic sk_statistic_named(const char *name) {
+    sk_statistic statistic = 0;
+    while (statistic < SK_STATISTICS && strcasecmp(name, sk_statistic_names[statistic]) != 0)
+        statistic++;
+    return statistic;
+}
+
+static skein_status refuse_name(const char *name, skein_error *error) {
+    sk_guess guess = {.typed = name};
+    sk_listing all = {0};
+    for (size_t i = 0; i < SK_STATISTICS; i++) {
+        sk_guess_offer(&guess, sk_statistic_names[i]);
+        sk_listing_add(&all, "%s", sk_statistic_names[i]);
+    }
+    return sk_fail(error, SKEIN_INVALID, "there is no statistic '%s' (there are %s)%s", name,
+                   all.text, sk_guess_hint(&guess));
+}
+
+skein_status sk_selection_add(sk_selection *selection, const char *name, skein_error *error) {
+    sk_statistic statistic = sk_statistic_named(name);
+    if (statistic == SK_STATISTICS) return refuse_name(name, error);
+    if (selection->wanted & 1u << statistic) return SKEIN_OK;
+    selection->wanted |= 1u << statistic;
+    selection->statistics[selection->count++] = statistic;
+    return SKEIN_OK;
+}
+
+skein_status sk_selection_finish(sk_selection *selection, const char *species, double link,
+                                 skein_error *error) {
+    if (!(link >= 0) || isinf(link))
+        return sk_fail(error, SKEIN_INVALID, "link is %g, but must be a distance above 0", link);
+    if (link == 0 && selection->wanted & SK_NEED_LINK)
+        return sk_fail(error, SKEIN_INVALID,
+                       "clusters need the distance within which agents are linked: give --link D");
+    selection->link = link;
+    return sk_list_read(&selection->species, species, "species", error);
+}
+
+void sk_name_statistic(const sk_selection *selection, size_t group, sk_statistic statistic,
+                       char name[SK_STATISTIC_NAME_SIZE]) {
+    bool has_species = selection->species.count > 0;
+    snprintf(name, SK_STATISTIC_NAME_SIZE, "%s%s%s", sk_statistic_names[statistic],
+             has_species ? "_" : "", has_species ? selection->species.items[group] : "");
+}
