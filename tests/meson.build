@@ -72,7 +72,7 @@ shared_module('made_up_proc', 'command/made_up_proc.c', name_prefix: '', overrid
 if mpi.found()
   shared_module('failing_mpi', 'command/failing_mpi.c', name_prefix: '', override_options: 'b_sanitize=none', dependencies: mpi)
 endif
-suites = ['plans', 'crowd', 'fields', 'switches', 'compile', 'file_parameters', 'models', 'install', 'output', 'pictures', 'pages', 'files', 'run', 'input', 'checkpoint', 'changes', 'sweep', 'bench', 'machine']
+suites = ['plans', 'crowd', 'fields', 'switches', 'compile', 'file_parameters', 'models', 'install', 'output', 'pictures', 'pages', 'files', 'run', 'input', 'checkpoint', 'changes', 'measure', 'sweep', 'bench', 'machine']
 foreach name : suites + (mpi.found() ? ['mpi'] : [])
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], workdir: meson.current_source_dir() / 'command',
        env: {'SKEIN_BUILD': meson.project_build_root()}, suite: 'command', timeout: 900)

@@ -3,10 +3,12 @@
 #include "base/spelling.h"
 #include "text/message.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 const char *const sk_statistic_names[SK_STATISTICS] = {
-    "agents", "speed", "polarization", "rotation", "nearest_distance", "clusters", "largest_cluster",
+    "agents",           "speed",    "polarization",    "rotation",
+    "nearest_distance", "clusters", "largest_cluster",
 };
 
 const char *sk_statistic_meaning(sk_statistic statistic) {

@@ -75,9 +75,11 @@ class Ranks(Case):
                 self.assertEqual(self.refused(["run", *arguments], words, status=status, ranks=3).stderr.count(words), 1)
 
     def test_changes_and_time_series_are_the_same(self):
-        case = ["vicsek", "--agents", 900, "--steps", 9, "--at", "3:radius=2", "--at", "6:noise=1"]
+        case = ["vicsek", "--agents", 900, "--steps", 9, "--at", "3:radius=2", "--at", "6:noise=1",
+                "--measure", "rotation,nearest_distance,clusters", "--link", 0.4]
         self.skein("run", *case, "--steps", 4, "--checkpoint", "c", ranks=2)
-        self.assertEqual(self.summary("resume", "c", "--steps", 9, ranks=3)["hash"], self.hash(*case))
+        parts, whole = self.summary("resume", "c", "--steps", 9, ranks=3), self.summary("run", *case)
+        self.assertEqual((parts["hash"], parts["metrics"]), (whole["hash"], whole["metrics"]))
         for name, ranks in [("one", None), ("many", 3)]:
             self.skein("sweep", *case, "--same-seeds", "--vary", "speed=1:9:1", "--out", f"{name}.csv", "--metrics", f"{name}-steps.csv", ranks=ranks)
         self.assertEqual((read("one.csv"), read("one-steps.csv")), (read("many.csv"), read("many-steps.csv")))
