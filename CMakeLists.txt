@@ -29,13 +29,38 @@ else()
   set(hwloc)
 endif()
 
+function(skein_set_flags target)
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF
+                        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PUBLIC include PRIVATE src)
+  target_compile_definitions(${target} PRIVATE _POSIX_C_SOURCE=200809L)
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno
+                         -fno-semantic-interposition "$<$<CONFIG:>:-O3>")
+endfunction()
+
+# The inner loops of searches are compiled for each dimension, precision and instruction set.
+file(GLOB vector_sources CONFIGURE_DEPENDS src/space/vector/*.c)
+set(levels plain)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  list(APPEND levels avx2)
+endif()
+set(skein_flags_double -DSKEIN_DOUBLE)
+set(skein_flags_avx2 -mavx2 -mbmi2)
+foreach(level ${levels})
+  foreach(dim 2 3)
+    foreach(precision single double)
+      set(variant ${dim}d_${precision}_${level})
+      add_library(skein_${variant} OBJECT ${vector_sources})
+      skein_set_flags(skein_${variant})
+      target_compile_options(skein_${variant} PRIVATE -DSK_VARIANT=${variant} -DSKEIN_DIM=${dim}
+                             ${skein_flags_${precision}} ${skein_flags_${level}})
+      list(APPEND sources $<TARGET_OBJECTS:skein_${variant}>)
+    endforeach()
+  endforeach()
+endforeach()
+
 add_library(skein STATIC ${sources})
 add_library(skein::skein ALIAS skein)
 add_library(skein::skein_static ALIAS skein)
-set_target_properties(skein PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden
-                                       POSITION_INDEPENDENT_CODE ON)
-target_include_directories(skein PUBLIC include PRIVATE src)
-target_compile_definitions(skein PRIVATE _POSIX_C_SOURCE=200809L)
-target_compile_options(skein PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno
-                                     -fno-semantic-interposition "$<$<CONFIG:>:-O3>")
+skein_set_flags(skein)
 target_link_libraries(skein PUBLIC m PRIVATE Threads::Threads ${hwloc})
