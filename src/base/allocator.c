@@ -1,4 +1,5 @@
 // The default allocator: malloc for small blocks, and huge pages for large ones.
+#include "base/allocator.h"
 #include "base/memory.h"
 #include "base/platform.h"
 
@@ -33,6 +34,14 @@ static void release(void *block, size_t size, size_t alignment, void *data) {
         sk_pages_release(block, sk_round_up(size, SK_HUGE_PAGE));
     else
         free(block);
+}
+
+void *sk_enlarge(const skein_allocator *allocator, void *block, size_t size, size_t new_size,
+                 size_t alignment) {
+    if (allocator->allocate != allocate || !is_large(size, alignment)) return NULL;
+    if (new_size > SIZE_MAX / 2 || !fits_in_memory(new_size - size)) return NULL;
+    return sk_pages_enlarge(block, sk_round_up(size, SK_HUGE_PAGE),
+                            sk_round_up(new_size, SK_HUGE_PAGE));
 }
 
 skein_allocator skein_default_allocator(void) {

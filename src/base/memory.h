@@ -78,6 +78,10 @@ static inline void sk_copy(void *to, const void *from, size_t size) {
         memcpy(to, from, 4);
     else if (size == 8)
         memcpy(to, from, 8);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else if (size == 1)
+        memcpy(to, from, 1);
     else
         memcpy(to, from, size);
 }

@@ -7,6 +7,9 @@
 
 // `size` is a multiple of SK_HUGE_PAGE, and the block is aligned to that.
 void *sk_pages_allocate(size_t size);
+// Makes such a block longer, at any address, and keeps its contents without copying them. NULL if
+// the system cannot, and the block then stays as it is.
+void *sk_pages_enlarge(void *block, size_t size, size_t new_size);
 void sk_pages_release(void *block, size_t size);
 
 // The CPUs that this thread may run on; at least 1.

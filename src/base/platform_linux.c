@@ -18,6 +18,15 @@ void *sk_pages_allocate(size_t size) {
     return mapped + lead;
 }
 
+// The destination is chosen here, as the kernel's own choice might not be aligned.
+void *sk_pages_enlarge(void *block, size_t size, size_t new_size) {
+    void *place = sk_pages_allocate(new_size);
+    if (!place) return NULL;
+    if (mremap(block, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place) return place;
+    munmap(place, new_size);
+    return NULL;
+}
+
 void sk_pages_release(void *block, size_t size) {
     munmap(block, size);
 }

@@ -10,6 +10,13 @@ void *sk_pages_allocate(size_t size) {
     return aligned_alloc(SK_HUGE_PAGE, size);
 }
 
+void *sk_pages_enlarge(void *block, size_t size, size_t new_size) {
+    (void)block;
+    (void)size;
+    (void)new_size;
+    return NULL;
+}
+
 void sk_pages_release(void *block, size_t size) {
     (void)size;
     free(block);

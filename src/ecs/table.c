@@ -1,4 +1,5 @@
 // The layout and the memory of tables.
+#include "base/allocator.h"
 #include "ecs/holes.h"
 #include "ecs/world.h"
 
@@ -127,15 +128,58 @@ static void move_column(const sk_table *table, const sk_column *column, char *to
             sk_relocate(column->desc, to + row * column->size, column->values + row * column->size);
 }
 
+// The offset at which the first `columns` columns end, in a block with room for `capacity` rows. The
+// ticks and the hole blocks come before them.
+static size_t end_of_columns(const sk_table *table, size_t capacity, size_t columns) {
+    size_t offset = ticks_size(table, capacity) + hole_blocks_size(capacity);
+    for (size_t i = 0; i < columns; i++)
+        offset = column_start(table, i, capacity, offset) + capacity * table->columns[i].size;
+    return offset;
+}
+
+// Moves `used` bytes up within a block, and zeroes the rest of their new `room`.
+static void move_up(char *to, const char *from, size_t used, size_t room) {
+    memmove(to, from, used);
+    memset(to + used, 0, room - used);
+}
+
+// Grows the table within its own pages, if the allocator can add to them. That spares the system
+// clearing as many new ones, and the memory for two copies. All parts move up, so the last goes first.
+static bool enlarge(const skein_allocator *allocator, sk_table *table, size_t capacity,
+                    const sk_parallel *parallel) {
+    const sk_block old = table->memory;
+    sk_block memory = {.size = end_of_columns(table, capacity, table->column_count)};
+    memory.bytes = sk_enlarge(allocator, old.bytes, old.size, memory.size, table->alignment);
+    if (!memory.bytes) return false;
+    for (size_t end = table->column_count; end > 0; end--) {
+        sk_column *column = &table->columns[end - 1];
+        const char *from = memory.bytes + ((uintptr_t)column->values - (uintptr_t)old.bytes);
+        size_t size = (size_t)table->count * column->size;
+        column->values =
+            memory.bytes + end_of_columns(table, capacity, end) - capacity * column->size;
+        SK_ASSERT(column->values >= from);
+        if (column->values >= from + size)
+            sk_parallel_copy(parallel, column->values, from, size);
+        else
+            memmove(column->values, from, size);
+    }
+    char *hole_blocks = memory.bytes + ticks_size(table, capacity);
+    move_up(hole_blocks, memory.bytes + ticks_size(table, table->capacity),
+            hole_blocks_size(table->count), hole_blocks_size(capacity));
+    move_up(memory.bytes, memory.bytes, ticks_size(table, table->count), ticks_size(table, capacity));
+    table->ticks = (_Atomic uint64_t *)memory.bytes;
+    table->hole_blocks = (sk_hole_block *)hole_blocks;
+    table->memory = memory;
+    table->capacity = (uint32_t)capacity;
+    return true;
+}
+
 // Moves the table into a new allocation with room for `capacity` rows.
 static bool reallocate(const skein_allocator *allocator, sk_table *table, size_t capacity,
                        const sk_parallel *parallel) {
     SK_ASSERT(capacity >= table->count);
-    size_t front_size = ticks_size(table, capacity) + hole_blocks_size(capacity);
-    sk_block memory = {.size = front_size};
-    for (size_t i = 0; i < table->column_count; i++)
-        memory.size =
-            column_start(table, i, capacity, memory.size) + capacity * table->columns[i].size;
+    size_t front_size = end_of_columns(table, capacity, 0);
+    sk_block memory = {.size = end_of_columns(table, capacity, table->column_count)};
     memory.bytes = allocator->allocate(memory.size, table->alignment, allocator->data);
     if (!memory.bytes) return false;
 
@@ -170,8 +214,9 @@ bool sk_table_grow(const skein_allocator *allocator, sk_table *table, size_t row
     if (rows > UINT32_MAX || rows > SIZE_MAX / 8 / row_bytes) return false;
     size_t smallest = SK_MIN(FIRST_ROWS, CHUNK_BYTES / row_bytes);
     size_t capacity = SK_MAX(rows + rows / 8, 2 * (size_t)table->capacity);
-    capacity = SK_MAX(capacity, smallest);
-    return reallocate(allocator, table, SK_MIN(capacity, UINT32_MAX), parallel);
+    capacity = SK_MIN(SK_MAX(capacity, smallest), UINT32_MAX);
+    if (!table->has_move_hooks && enlarge(allocator, table, capacity, parallel)) return true;
+    return reallocate(allocator, table, capacity, parallel);
 }
 
 // If there is no memory for the smaller copy, the table stays as it is.

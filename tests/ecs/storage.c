@@ -1,5 +1,6 @@
 // Handles, components of awkward shapes, limits, and memory.
 #include "ecs/world.h"
+#include "ecs/validate.h"
 #include "support/fixture.h"
 
 #include <stdlib.h>
@@ -260,4 +261,48 @@ TEST(storage, rows_sort_by_a_key) {
     OK(skein_query_create(world, SKEIN_QUERY({a}), &query));
     OK(skein_query_sort(query, a, 0));
     OK(skein_query_each(query, check_ascending, &(int64_t){INT64_MIN}));
+}
+
+static skein_component wide, serial;
+
+// Each row leaves a hole and has two young, so the table grows while it has holes.
+static void split(const skein_view *view) {
+    const int64_t *serials = skein_column(view, 0, 0);
+    for (size_t row = 0; row < view->count; row++) {
+        skein_defer_destroy(view, row, view->entities[row]);
+        for (int64_t young = 2 * serials[row]; young < 2 * serials[row] + 2; young++)
+            skein_defer_create(view, row, SKEIN_VALUES({serial, &young}, {wide, (int64_t[8]){[7] = ~young}}));
+    }
+}
+
+static void add_up(const skein_view *view) {
+    const int64_t *serials = skein_column(view, 0, 0);
+    const int64_t(*wides)[8] = skein_column(view, 1, 0);
+    for (size_t row = 0; row < view->count; row++) {
+        CHECK(wides[row][7] == ~serials[row]);
+        *(int64_t *)view->data += serials[row];
+    }
+}
+
+// Only the default allocator can do that, so this world is not the fixture's.
+TEST(storage, a_large_table_grows_within_its_own_pages) {
+    skein_world *large;
+    skein_query *all, *changed;
+    CHECK(!skein_world_create(NULL, &large, NULL));
+    skein_component_desc *desc = SKEIN_DESC(component, .name = "Serial", .value_size = 8, .alignment = 8);
+    CHECK(!skein_component_register(large, desc, &serial));
+    desc->name = "Wide";
+    desc->value_size = 64;
+    CHECK(!skein_component_register(large, desc, &wide));
+    CHECK(!skein_query_create(large, SKEIN_QUERY({serial}, {wide}), &all));
+    CHECK(!skein_query_create(
+        large, SKEIN_DESC(query, .terms = {{serial}, {wide}}, .filter = "changed(Wide)"), &changed));
+    CHECK(!skein_create(large, SKEIN_VALUES({serial}, {wide, (int64_t[8]){[7] = -1}}), NULL));
+    int64_t count = 1;
+    for (; count < 1 << 16; count *= 2) CHECK(!skein_query_each(all, split, NULL));
+    int64_t sum = 0;
+    CHECK(!skein_query_each(changed, add_up, &sum) && sum == count * (count - 1) / 2);
+    CHECK(!skein_create_batch(large, SKEIN_DESC(batch, .count = 1 << 17, .components = {serial, wide})));
+    CHECK(skein_query_count(changed) == 1 << 17 && !sk_world_fault(large));
+    skein_world_destroy(large);
 }
