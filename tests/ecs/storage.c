@@ -1,6 +1,6 @@
 // Handles, components of awkward shapes, limits, and memory.
-#include "ecs/world.h"
 #include "ecs/validate.h"
+#include "ecs/world.h"
 #include "support/fixture.h"
 
 #include <stdlib.h>
@@ -271,11 +271,12 @@ static void split(const skein_view *view) {
     for (size_t row = 0; row < view->count; row++) {
         skein_defer_destroy(view, row, view->entities[row]);
         for (int64_t young = 2 * serials[row]; young < 2 * serials[row] + 2; young++)
-            skein_defer_create(view, row, SKEIN_VALUES({serial, &young}, {wide, (int64_t[8]){[7] = ~young}}));
+            skein_defer_create(view, row,
+                               SKEIN_VALUES({serial, &young}, {wide, (int64_t[8]){[7] = ~young}}));
     }
 }
 
-static void add_up(const skein_view *view) {
+static void add_serials(const skein_view *view) {
     const int64_t *serials = skein_column(view, 0, 0);
     const int64_t(*wides)[8] = skein_column(view, 1, 0);
     for (size_t row = 0; row < view->count; row++) {
@@ -289,20 +290,23 @@ TEST(storage, a_large_table_grows_within_its_own_pages) {
     skein_world *large;
     skein_query *all, *changed;
     CHECK(!skein_world_create(NULL, &large, NULL));
-    skein_component_desc *desc = SKEIN_DESC(component, .name = "Serial", .value_size = 8, .alignment = 8);
+    skein_component_desc *desc =
+        SKEIN_DESC(component, .name = "Serial", .value_size = 8, .alignment = 8);
     CHECK(!skein_component_register(large, desc, &serial));
     desc->name = "Wide";
     desc->value_size = 64;
     CHECK(!skein_component_register(large, desc, &wide));
     CHECK(!skein_query_create(large, SKEIN_QUERY({serial}, {wide}), &all));
     CHECK(!skein_query_create(
-        large, SKEIN_DESC(query, .terms = {{serial}, {wide}}, .filter = "changed(Wide)"), &changed));
+        large, SKEIN_DESC(query, .terms = {{serial}, {wide}}, .filter = "changed(Wide)"),
+        &changed));
     CHECK(!skein_create(large, SKEIN_VALUES({serial}, {wide, (int64_t[8]){[7] = -1}}), NULL));
     int64_t count = 1;
     for (; count < 1 << 16; count *= 2) CHECK(!skein_query_each(all, split, NULL));
     int64_t sum = 0;
-    CHECK(!skein_query_each(changed, add_up, &sum) && sum == count * (count - 1) / 2);
-    CHECK(!skein_create_batch(large, SKEIN_DESC(batch, .count = 1 << 17, .components = {serial, wide})));
+    CHECK(!skein_query_each(changed, add_serials, &sum) && sum == count * (count - 1) / 2);
+    CHECK(!skein_create_batch(large,
+                              SKEIN_DESC(batch, .count = 1 << 17, .components = {serial, wide})));
     CHECK(skein_query_count(changed) == 1 << 17 && !sk_world_fault(large));
     skein_world_destroy(large);
 }
