@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import tempfile
 
-from common import BUILD, SOURCE, Case, read, write
+from common import BUILD, SOURCE, Case, read, rows, write
 
 
 class Installed(Case):
@@ -122,6 +123,20 @@ class Installed(Case):
                     elif kind == "output":
                         self.assertIn(code, last)
         self.assertGreater(blocks, 5)
+        self.check_the_studies()
+
+    def check_the_studies(self):
+        def mean(table, key):
+            return statistics.mean(float(row[key]) for row in table)
+
+        loop = rows("studies/loop.csv")[1:]
+        levels = [loop[start:start + 500] for start in range(0, len(loop), 500)]
+        ordered = [(level[0]["noise"], mean(level[-100:], "polarization") > 0.5) for level in levels]
+        self.assertEqual(ordered[3:9], [("0.61", True), ("0.62", True), ("0.64", False), ("0.62", False), ("0.61", True), ("0.6", True)])
+        fish, fit = rows("studies/fish.csv"), rows("studies/fit.csv")
+        self.assertAlmostEqual(mean(fish[:1], "nearest_distance"), mean(rows("studies/repulsion-2.csv")[:1], "nearest_distance"), 5)
+        means = [mean(fit[start:start + 20], "mean_nearest_distance") for start in range(0, 100, 20)]
+        self.assertTrue(means == sorted(means) and means[0] < mean(fish, "nearest_distance") < means[-1], means)
 
     def test_the_references_leave_nothing_out(self):
         api, cli = (SOURCE / "docs/api.md").read_text(), (SOURCE / "docs/cli.md").read_text()

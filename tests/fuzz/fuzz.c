@@ -6,6 +6,7 @@
 #include "support/plain.h"
 #include "support/sample_world.h"
 
+#include <skein/measure.h>
 #include <skein/sweep.h>
 
 #include <zstd.h>
@@ -92,6 +93,30 @@ static void table(const char *bytes, size_t size) {
                                             .columns = mappings[size / 4 % 4],
                                             .angles = size % 5 ? NULL : "compass",
                                             .has_frame = size % 3, .frame = 1)));
+}
+
+static bool take_bytes(void *bytes, size_t size, void *data) {
+    (void)data;
+    return memchr(bytes, '\n', size) != NULL;
+}
+
+// The same file is measured as tracks, and plotted as a table.
+static void tracks(const char *bytes, size_t size) {
+    static const char seed[] = "frame;id;x;y;heading;species\n;;mm;mm;deg;\n2;a;1,5;2;90;p\n"
+                               "1;a;NA;2;;p\n1;b;3;1e9;0;q\n2;b;3;4;;q\n2;b;3;5;;q\n3;;0;0;;p\n";
+    if (!size) save("seed", seed, sizeof seed - 1);
+    const char *path = save("input", bytes, size);
+    skein_error error = {0};
+    skein_status status = skein_measure(
+        SKEIN_DESC(measure, .table = SKEIN_DESC(table, .path = path, .has_frame = size % 5 == 0, .frame = 2),
+                   .species = size % 3 ? NULL : "p,q", .link = 2, .period = {size % 2 ? 7 : 0},
+                   .out_stream = {take_bytes}, .notify = take_remark),
+        &error);
+    CHECK(status == SKEIN_OK || *error.message);
+    error = (skein_error){0};
+    if (size % 8 != 0) return; // writing a file is slow
+    status = skein_plot_tables(SKEIN_DESC(tables, .files = {path}, .y = "x", .by = size % 3 ? NULL : "id", .out = "plot.svg"), &error);
+    CHECK(status == SKEIN_OK || *error.message);
 }
 
 static void design(const char *bytes, size_t size) {
@@ -303,7 +328,7 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
     } readers[] = {
         {"table", table},       {"design", design},         {"scenario", scenario},
         {"plan", plan},         {"raster", raster},         {"edges", edges},
-        {"snapshot", snapshot}, {"checkpoint", checkpoint}, {"delta", delta},
+        {"snapshot", snapshot}, {"checkpoint", checkpoint}, {"delta", delta}, {"tracks", tracks},
     };
     const char *name = getenv("READER");
     size_t chosen = 0;
