@@ -67,7 +67,7 @@ def variants() -> None:
     cases: list[dict[str, object]] = [{"precision": "double"}, {"dim": 3}, {"dim": 3, "precision": "double"}]
     for case in cases:
         one, two = race([skein("boids", 10, threads, agents=10**6, **case) for threads in (1, 2)], 3)
-        print(f"  {str(case):<36} 1 thread {one.rate / 1e6:5.1f}, 2 threads {two.rate / 1e6:5.1f}  {two.remark}", flush=True)
+        print(f"  {case!s:<36} 1 thread {one.rate / 1e6:5.1f}, 2 threads {two.rate / 1e6:5.1f}  {two.remark}", flush=True)
 
 
 def memory() -> None:

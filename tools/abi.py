@@ -54,7 +54,7 @@ def interface(build: Path) -> set[str]:
     for library in ("libskein.so", "libskein-sim.so"):
         lines |= {f"symbol {library} {name}" for name in output(["nm", "-Dj", "--defined-only", str(build / "src" / library)]).split()}
     for header in HEADERS:
-        lines |= {f"macro {name}" for name in re.findall(r"^#define (SKEIN_\w+)(?:\(| )", header.read_text(), re.M)}
+        lines |= {f"macro {name}" for name in re.findall(r"^#define (SKEIN_\w+)(?:\(| )", header.read_text(), re.MULTILINE)}
     return lines
 
 

@@ -2,7 +2,7 @@
 #include "input/track_file.h"
 #include "input/agent_reader.h"
 
-// A frame with its rows as they were read, until `settle` has dropped those that are no agents.
+// The rows of one frame that are agents.
 typedef struct held_frame {
     bool exists;
     double number;
@@ -17,6 +17,7 @@ struct sk_track_file {
     sk_agent_reader reader;
     const sk_list *species;
     bool has_species[SK_MOST_ITEMS];
+    sk_list other_species; // the first few that are not wanted
     bool has_large_heading; // above 2 pi
     sk_track_sort sort;
     held_frame held[HELD_FRAMES];
@@ -52,9 +53,21 @@ static size_t read_species(sk_track_file *file) {
     const sk_agent_reader *reader = &file->reader;
     if (file->species->count == 0) return 0;
     size_t column = reader->columns.sources[SK_SPECIES].column;
-    size_t species = sk_list_find(file->species, sk_cell_text(&reader->file.row, column - 1));
-    if (species < file->species->count) file->has_species[species] = true;
+    const char *name = sk_cell_text(&reader->file.row, column - 1);
+    size_t species = sk_list_find(file->species, name);
+    sk_list *others = &file->other_species;
+    if (species < file->species->count)
+        file->has_species[species] = true;
+    else if (others->count < SK_MOST_ITEMS && sk_list_find(others, name) == others->count)
+        snprintf(others->items[others->count++], SK_ITEM_SIZE, "%s", name);
     return species;
+}
+
+static sk_listing list_other_species(const sk_track_file *file) {
+    sk_listing listing = {0};
+    for (size_t i = 0; i < file->other_species.count; i++)
+        sk_listing_add(&listing, "'%.40s'", file->other_species.items[i]);
+    return listing;
 }
 
 // If the row has no position, the rest of it is not read.
@@ -123,10 +136,11 @@ static skein_status check_rows(const sk_track_file *file, skein_error *error) {
                        reader->rows_with_gaps ? ": each row has a gap for its frame" : "");
     SKEIN_TRY(sk_columns_check_units(&reader->columns, &reader->file, error));
     SKEIN_TRY(sk_check_decimal_marks(reader, error));
+    sk_listing others = list_other_species(file);
     for (size_t i = 0; i < file->species->count; i++)
         if (!file->has_species[i])
-            return sk_fail(error, SKEIN_INVALID, "%s has no agent of the species '%s'",
-                           name_of(file), file->species->items[i]);
+            return sk_fail(error, SKEIN_INVALID, "%s has no agent of the species '%s'%s%s",
+                           name_of(file), file->species->items[i], *others.text ? ", but of " : "", others.text);
     return SKEIN_OK;
 }
 
@@ -225,6 +239,9 @@ static void report(const sk_track_file *file) {
               file->points, file->frames, used.text,
               reader->derives_velocities ? "; velocities from the neighbouring frames" : "");
     sk_report_reading(reader);
+    sk_listing others = list_other_species(file);
+    if (*others.text)
+        sk_remark(notifier, "%s: species that are not measured: %s", name_of(file), others.text);
     if (file->repeated_ids)
         sk_remark(notifier,
                   "warning: %s: %zu row(s) repeat an id within their frame, as line %llu does; each "

@@ -102,7 +102,7 @@ static skein_status read_number(const sk_delimited *file, size_t column, double 
                    file->text.name, file->row_line, column + 1, sk_cell_text(&file->header, column),
                    text,
                    is_doubtful ? "may have a decimal comma or grouped thousands; save it with a point"
-                               : "is not a number; name another column with --x, --y or --by");
+                               : "is not a plain number; correct it, or name another column");
 }
 
 static skein_status find_series(plotter *plotter, series **found, skein_error *error) {

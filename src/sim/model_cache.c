@@ -123,7 +123,7 @@ static skein_status find_cache(build *build, skein_error *error) {
 static bool create_with_parents(path folder) {
     for (char *slash = strchr(folder.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = 0;
-        mkdir(folder.text, 0700); // if this matters, the last one fails too
+        mkdir(folder.text, 0700); // a failure shows when the cache itself cannot be made
         *slash = '/';
     }
     return mkdir(folder.text, 0700) == 0 || errno == EEXIST;

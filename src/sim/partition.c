@@ -80,7 +80,7 @@ static skein_status share_table(skein_sim *sim, const sk_agents *table) {
     return status == SKEIN_NO_MEMORY ? sk_sim_no_memory(sim, "the table's agents") : status;
 }
 
-// The first step sends the agents to where they belong.
+// The first step migrates each agent to the rank of its slab.
 skein_status sk_share_species(skein_sim *sim, const sk_agents *table) {
     const skein_ranks *ranks = sim->desc.ranks;
     if (!ranks) return SKEIN_OK;
@@ -99,7 +99,7 @@ skein_status sk_share_species(skein_sim *sim, const sk_agents *table) {
 // Of the agents' coordinates along the axis that is cut.
 typedef struct histogram {
     const skein_sim *sim;
-    size_t stride; // one agent in this many is counted, that many times
+    size_t stride; // the histogram samples every stride-th agent, with that weight
     sk_range range;
     _Atomic uint64_t bins[BINS]; // relaxed: they are read after the loop
 } histogram;
@@ -236,7 +236,7 @@ static skein_status exchange_leavers(skein_sim *sim, const sk_keyed *leavers, si
         SKEIN_TRY(skein_destroy(sim->parts.world, agent));
         ranks->out[leavers[i].key].size += pack->count - before;
     }
-    // The first migration moves most agents. Its memory is given back before the newcomers arrive.
+    // The first migration moves most agents. Its buffer is freed before the arriving agents are created.
     bool is_large = pack->capacity > KEPT_BYTES;
     if (is_large) release_lists(sim);
     sk_lay_parcels(ranks, pack->items);

@@ -152,9 +152,13 @@ static skein_status read_value(design *design, size_t factor, skein_error *error
     skein_type type = setting_of(design, factor)->parameter.field.type;
     sk_numeral numeral = sk_read_numeral(cell, 0);
     // Semicolons between cells show that the comma in 1,500 is decimal, unless it is a count.
-    bool may_have_decimals = type == SKEIN_F32 || type == SKEIN_F64 || sweep->desc.round;
     char number[SK_NUMBER_SIZE];
-    if (numeral.mark == ',' && design->file.delimiter == ';' && may_have_decimals) {
+    bool is_whole = type != SKEIN_F32 && type != SKEIN_F64;
+    if (is_whole && numeral.doubtful && numeral.mark == '.' && design->file.delimiter == ';')
+        return sk_fail(error, SKEIN_INVALID,
+                       "%s is '%.60s', where the point may stand between thousands: write it without one",
+                       sweep->factors[factor].name, cell);
+    if (numeral.mark == ',' && design->file.delimiter == ';' && (!is_whole || sweep->desc.round)) {
         sk_put_shortest(number, numeral.value);
         cell = number;
     }

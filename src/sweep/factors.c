@@ -86,7 +86,7 @@ static skein_status read_value(const sk_sweep *sweep, sk_setting *setting, const
         *sk_put_shortest(rounded, round(numeral.value) + 0.0) = 0; // the sum turns -0 into 0
         return sk_setting_read(setting, rounded, error);
     }
-    if (may_round && numeral.value != floor(numeral.value))
+    if (may_round && !numeral.doubtful && numeral.value != floor(numeral.value))
         return sk_fail(error, SKEIN_INVALID,
                        "%s is '%.60s', but must be a whole number; --round takes the nearest",
                        kind.name, text);

@@ -61,6 +61,7 @@ class Case(unittest.TestCase):
         folder = tempfile.mkdtemp(prefix="skein-test-")
         os.chdir(folder)
         self.addCleanup(shutil.rmtree, folder)
+        self.addCleanup(os.chdir, SOURCE)
         cache = tempfile.mkdtemp(prefix="skein-cache-")
         os.environ["SKEIN_CACHE"] = cache
         self.addCleanup(shutil.rmtree, cache)

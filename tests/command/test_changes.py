@@ -1,5 +1,6 @@
 """Changing parameters during a run, and branching from a checkpoint."""
 
+import itertools
 import math
 
 from common import Case, read, rows, sets, write
@@ -32,7 +33,7 @@ class Changes(Case):
         self.skein("run", "vicsek", "--agents", 1, *sets(boundary="open", speed=1), "--steps", 6, "--record", "t.csv",
                    "--at", "4:speed=0.25", "--at", "2:speed=9", "--at", "2:speed=3")
         places = [(float(row["x"]), float(row["y"])) for row in rows("t.csv")]
-        self.assertEqual([round(math.dist(a, b), 3) for a, b in zip(places, places[1:])], [1, 1, 3, 3, 0.25, 0.25])
+        self.assertEqual([round(math.dist(a, b), 3) for a, b in itertools.pairwise(places)], [1, 1, 3, 3, 0.25, 0.25])
 
     def test_a_scenario_and_a_sweep_take_changes(self):
         run = [*small("vicsek"), "--steps", 9, "--at", "3:noise=5", "--at", "6:noise=0"]

@@ -16,7 +16,19 @@ import unittest
 from xml.etree import ElementTree
 
 import ase.io
-from common import AS_ROOT, BUILD, ODDITY, SKEIN, Case, command, read, rows, sets, wait_for, write
+from common import (
+    AS_ROOT,
+    BUILD,
+    ODDITY,
+    SKEIN,
+    Case,
+    command,
+    read,
+    rows,
+    sets,
+    wait_for,
+    write,
+)
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
 NAMESAKE = str(BUILD / "tests/namesake.so")

@@ -30,7 +30,7 @@ class Installed(Case):
     def build(self, name):
         """Follows the indented commands at the top of an example."""
         shutil.copytree((SOURCE / "examples" / name).parent, ".", dirs_exist_ok=True)
-        return self.shell("\n".join(re.findall(r"^//     (.*)", read(os.path.basename(name)).decode(), re.M))).stdout
+        return self.shell("\n".join(re.findall(r"^//     (.*)", read(os.path.basename(name)).decode(), re.MULTILINE))).stdout
 
     def test_the_command_runs_where_it_was_put(self):
         self.assertIn("hash", self.call([f"{self.prefix}/bin/skein", "run", "boids"]).stdout)
@@ -108,7 +108,7 @@ class Installed(Case):
             text, last = page.read_text(), ""
             for target in re.findall(r"\]\((?!http)([^)#]+)", text):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
-            for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
+            for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
                 name = re.match(r"(?://|#) (\w+\.\w+)(, continued)?\n", code)
                 with self.subTest(page=page.name, code=code[:70]):
                     self.assertTrue(name or kind != "c")
@@ -140,8 +140,8 @@ class Installed(Case):
 
     def test_the_references_leave_nothing_out(self):
         api, cli = (SOURCE / "docs/api.md").read_text(), (SOURCE / "docs/cli.md").read_text()
-        for name in re.findall(r"^symbol \S+ (\w+)", (SOURCE / "include/abi.txt").read_text(), re.M):
+        for name in re.findall(r"^symbol \S+ (\w+)", (SOURCE / "include/abi.txt").read_text(), re.MULTILINE):
             self.assertTrue(f"`{name}`" in api, name)
-        for command in re.findall(r"^  skein (\w+)", self.skein("--help").stdout, re.M):
-            for option in re.findall(r"^  (--[\w-]+)", self.skein(command, "--help").stdout, re.M):
+        for command in re.findall(r"^  skein (\w+)", self.skein("--help").stdout, re.MULTILINE):
+            for option in re.findall(r"^  (--[\w-]+)", self.skein(command, "--help").stdout, re.MULTILINE):
                 self.assertTrue(re.search(f"`{option}[ `]", cli), option)

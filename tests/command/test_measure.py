@@ -8,10 +8,9 @@ import resource
 import xml.dom.minidom
 
 import numpy
+from common import Case, read, rows, sets, write
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
-
-from common import Case, read, rows, sets, write
 
 ALL = "agents,speed,polarization,rotation,nearest_distance,clusters,largest_cluster"
 
@@ -63,6 +62,7 @@ class Measuring(Case):
                     there = [fish for fish in school if (frames[index], fish) in seen]
                     self.agree(row, expected([2 * seen[frames[index], fish] for fish in there], [2 * velocity(index, fish) for fish in there], 5), suffix)
             self.assertIn("have no velocity", self.remarks)
+            self.assertIn("not measured: 'a'", self.skein("measure", "t.csv", "--species", "B").stderr)
             self.assertEqual(self.measure("-", "--link", 5, "--scale", 2, "--species", "a,b", "--frame", 2, input=read("t.csv").decode()), table[2:3])
 
     def test_nothing_is_made_up(self):

@@ -4,7 +4,18 @@ import json
 import os
 import subprocess
 
-from common import BUILD, ODDITY, SKEIN, SOURCE, Case, command, read, sets, wait_for, write
+from common import (
+    BUILD,
+    ODDITY,
+    SKEIN,
+    SOURCE,
+    Case,
+    command,
+    read,
+    sets,
+    wait_for,
+    write,
+)
 from machines import control_group, masks_of_threads, preloading
 
 FILES = ["end.csv", "end.png", "m.csv", "t.xyz", "t.html", "t_frames/000000020.vtp"]

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from common import Case, read, rows, sets, write
 from shapely import wkt
-from shapely.geometry import GeometryCollection, LineString, MultiPolygon, Point, Polygon, box, mapping
+from shapely.geometry import (
+    GeometryCollection,
+    LineString,
+    MultiPolygon,
+    Point,
+    Polygon,
+    box,
+    mapping,
+)
 from shapely.prepared import prep
 
 SHELL = [(-30, -20), (30, -20), (30, 20), (-30, 20), (-30, -20)]

@@ -147,6 +147,7 @@ class Studies(Case):
         sample = ["sweep", "vicsek", "--steps", 1, "--design-columns", "agents,noise", "--out", "t.csv",
                   "--design", write("d.txt", "2.04843750e+01 1.25e+00\n30.500 2.5\n")]
         self.refused(sample, "line 1", "--round")
+        self.refused([*sample, "--round", "--design", write("e.txt", "1.200;1,5\n")], "thousands")
         self.skein(*sample, "--round")
         self.assertEqual([(row["agents"], row["final_agents"], row["noise"]) for row in rows("t.csv")], [("20", "20", "1.25"), ("31", "31", "2.5")])
 

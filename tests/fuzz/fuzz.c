@@ -1,4 +1,4 @@
-// libFuzzer's way into each reader; READER says which. Checksums would keep it at the door, so the
+// libFuzzer's way into each reader; READER says which. A reader would refuse wrong checksums, so the
 // input is given right ones first. With no input, it writes a valid one to the file "seed".
 #include "base/hash.h"
 #include "ecs/packets.h"
