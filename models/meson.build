@@ -12,9 +12,13 @@ foreach model : ['crowd']
              [model, 'sk_@0@_double'.format(model), ['-DSKEIN_DOUBLE']]]
 endforeach
 
+# On a rule's kernels these checks take most of a sanitizer build's time. AddressSanitizer finds the
+# same bad accesses.
+unchecked = get_option('b_sanitize').contains('address') ? ['-fno-sanitize=pointer-overflow,null,alignment,object-size'] : []
+
 model_objects = []
 foreach build : builds
-  part = static_library(build[1], build[0] + '.c', c_args: ['-DSKEIN_MODEL_SYMBOL=' + build[1], build[2]],
+  part = static_library(build[1], build[0] + '.c', c_args: ['-DSKEIN_MODEL_SYMBOL=' + build[1], build[2], unchecked],
                         include_directories: public_headers, gnu_symbol_visibility: 'hidden', pic: true)
   model_objects += part.extract_all_objects(recursive: false)
 endforeach

@@ -106,7 +106,7 @@ class Installed(Case):
             os.makedirs(page.stem)
             shutil.copytree(SOURCE / "examples", f"{page.stem}/examples")
             text, last = page.read_text(), ""
-            for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+            for target in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
             for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
                 name = re.match(r"(?://|#) (\w+\.\w+)(, continued)?\n", code)
