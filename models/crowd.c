@@ -126,7 +126,7 @@ SKEIN_RULE(walk, crowd, walker, skein_vec, skein_real, look_ahead, advance);
 static skein_status add_building(const skein_parts *sim, const crowd *crowd) {
     const double width = sim->box.size[0], height = sim->box.size[1];
     const double low = (height - crowd->door) / 2, high = (height + crowd->door) / 2;
-    const double exit = width + 1, end = width + 1.5;
+    const double exit = width + 1, end = exit + fmax(0.5, crowd->radius + 2 * crowd->spacing);
     char plan[500], exits[300];
     snprintf(plan, sizeof plan,
              "POLYGON ((0 0, %g 0, %g %g, %g %g, %g %g, %g %g, %g %g, 0 %g, 0 0))", width, width,

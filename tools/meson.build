@@ -1,11 +1,22 @@
+# How the libraries and the command are compiled, for the record that `skein bench` keeps.
+build_flags = ['-O' + get_option('optimization')] + same_bits_flags + get_option('c_args')
+build_flags += get_option('b_lto') ? ['-flto'] : []
+build_flags += get_option('b_sanitize') != 'none' ? ['-fsanitize=' + get_option('b_sanitize')] : []
+build_flags += get_option('assertions') ? ['-DSK_ASSERTIONS'] : []
+build = configuration_data()
+build.set_quoted('BUILD_FLAGS', ' '.join(build_flags))
+configure_file(output: 'build_flags.h', configuration: build)
+
 command_parts = static_library('command', files(
   'command/describe.c', 'command/dispatch.c', 'command/errors.c', 'command/measure.c',
   'command/movie.c', 'command/options.c', 'command/pool.c',
   'command/progress.c', 'command/resume_hint.c', 'command/run.c', 'command/scenario.c',
   'command/signals.c', 'command/summary.c', 'command/sweep.c',
 
-  'bench/bench.c', 'bench/chain.c', 'bench/compare.c', 'bench/machine.c', 'bench/measure.c',
-  'bench/page.c', 'bench/projection.c', 'bench/table.c', 'bench/workloads.c',
+  'bench/bench.c', 'bench/chain.c', 'bench/compare.c', 'bench/csv.c', 'bench/findings.c',
+  'bench/machine.c', 'bench/measure.c', 'bench/page.c', 'bench/plan.c', 'bench/probes.c',
+  'bench/projection.c', 'bench/saved.c', 'bench/scaling.c', 'bench/score.c', 'bench/statistics.c',
+  'bench/sustain.c', 'bench/table.c', 'bench/workloads.c',
 ), include_directories: 'command', dependencies: [skein_sim_dep, cjson, threads])
 
 command_options = {

@@ -71,6 +71,8 @@ typedef struct skein_page_desc {
     const char *source; // a file that the data came from, which the page must not overwrite
     // NULL, or for each plot how many samples are behind each of its points.
     const size_t *const *samples;
+    const char
+        *reference; // a series of this name, such as an ideal, is a dashed line without points
 } skein_page_desc;
 
 // Replaces a file with one self-contained page, a .html; or with a figure of a single plot, a .svg.

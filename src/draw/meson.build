@@ -9,6 +9,8 @@ sim_sources += files(
   'page_head.c',
   'paint.c',
   'plan.c',
+  'plot_drawing.c',
+  'plots.c',
   'png.c',
   'style.c',
   'svg.c',

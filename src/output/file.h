@@ -12,7 +12,7 @@
 
 #include <stdio.h>
 
-enum { SK_PATH_SIZE = 4096 };
+enum { SK_PATH_SIZE = 4096, SK_TEMPORARY_PATH_SIZE = SK_PATH_SIZE + 140 };
 
 // ---- Names and errors (file.c) ----
 
@@ -85,7 +85,7 @@ skein_status sk_file_replace(sk_output output, const sk_inputs *inputs, sk_write
 // replace.c: the same in two halves, for a regular file that another program writes.
 typedef struct sk_replacement {
     const char *path;
-    char temporary[SK_PATH_SIZE + 160];
+    char temporary[SK_TEMPORARY_PATH_SIZE];
     int descriptor; // holds the temporary file's lock
 } sk_replacement;
 

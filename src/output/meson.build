@@ -7,8 +7,6 @@ sim_sources += files(
   'growing_file.c',
   'lock.c',
   'names.c',
-  'plot_drawing.c',
-  'plots.c',
   'pvd.c',
   'replace.c',
   'xyz.c',

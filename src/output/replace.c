@@ -18,9 +18,10 @@ enum {
     MAX_STEM = 100, // the bytes of NAME that are used, so that a name of any length has room
     PREFIX_SIZE = MAX_STEM + 32,
     SERIAL_DIGITS = 8,
-    TEMPORARY_PATH_SIZE = SK_PATH_SIZE + PREFIX_SIZE + SERIAL_DIGITS,
     MAX_ATTEMPTS = 100,
 };
+_Static_assert(SK_TEMPORARY_PATH_SIZE == SK_PATH_SIZE + PREFIX_SIZE + SERIAL_DIGITS,
+               "a folder and a name");
 
 // A temporary file's name without its serial number. The host is part of it because locks may not
 // reach other machines, whose files must thus never be taken for abandoned.
@@ -35,7 +36,7 @@ static void temporary_prefix(const sk_destination *destination, char prefix[PREF
 }
 
 // Returns a locked descriptor, or -1 with errno set.
-static int create_temporary(const sk_destination *destination, char path[TEMPORARY_PATH_SIZE]) {
+static int create_temporary(const sk_destination *destination, char path[SK_TEMPORARY_PATH_SIZE]) {
     char prefix[PREFIX_SIZE];
     temporary_prefix(destination, prefix);
     // What replaces a file stays private until it has been given that file's permissions.
@@ -43,7 +44,7 @@ static int create_temporary(const sk_destination *destination, char path[TEMPORA
     uint64_t serial = sk_mix(sk_now_ns()) + (uint64_t)getpid();
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         serial = sk_mix(serial + 1);
-        snprintf(path, TEMPORARY_PATH_SIZE, "%.*s%s%0*x", (int)destination->folder_length,
+        snprintf(path, SK_TEMPORARY_PATH_SIZE, "%.*s%s%0*x", (int)destination->folder_length,
                  destination->path, prefix, SERIAL_DIGITS, (unsigned)serial);
         int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (descriptor < 0 && errno == EEXIST) continue;
@@ -89,7 +90,7 @@ skein_status sk_replace_check(const sk_destination *destination, skein_error *er
                        "owner may do that; name another file",
                        destination->name);
     remove_abandoned(destination);
-    char path[TEMPORARY_PATH_SIZE];
+    char path[SK_TEMPORARY_PATH_SIZE];
     int descriptor = create_temporary(destination, path);
     if (descriptor < 0) return sk_cannot_write(destination->name, error);
     bool has_room = write(descriptor, "", 1) == 1;
@@ -159,13 +160,13 @@ static skein_status move_into_place(const char *temporary, const sk_destination 
 // A whole result that could not be moved into place may have taken days, so it is kept, under a
 // name that remove_abandoned does not match.
 static void keep_result(const char *temporary, skein_error *error) {
-    char kept[TEMPORARY_PATH_SIZE + sizeof ".kept"];
+    char kept[SK_TEMPORARY_PATH_SIZE + sizeof ".kept"];
     snprintf(kept, sizeof kept, "%s.kept", temporary);
     if (rename(temporary, kept) != 0 || !error) return;
     sk_error_set(error, error->status, "%s. The result is in %s", error->message, kept);
 }
 
-static skein_status begin(const sk_destination *destination, char temporary[TEMPORARY_PATH_SIZE],
+static skein_status begin(const sk_destination *destination, char temporary[SK_TEMPORARY_PATH_SIZE],
                           int *descriptor, skein_error *error) {
     *descriptor = create_temporary(destination, temporary);
     if (*descriptor < 0) return sk_cannot_write(destination->name, error);
@@ -188,7 +189,7 @@ static skein_status finish(const sk_destination *destination, const char *tempor
 
 static skein_status write_and_rename(const sk_destination *destination, writer writer,
                                      skein_error *error) {
-    char temporary[TEMPORARY_PATH_SIZE];
+    char temporary[SK_TEMPORARY_PATH_SIZE];
     int descriptor;
     SKEIN_TRY(begin(destination, temporary, &descriptor, error));
     FILE *stream = open_stream(descriptor);
@@ -201,7 +202,6 @@ static skein_status write_and_rename(const sk_destination *destination, writer w
 
 skein_status sk_replacement_begin(sk_replacement *replacement, const char *path,
                                   skein_error *error) {
-    _Static_assert(sizeof replacement->temporary >= TEMPORARY_PATH_SIZE, "it holds any such path");
     sk_destination destination;
     SKEIN_TRY(sk_destination_find(path, &destination, error));
     replacement->path = path;

@@ -1,133 +1,222 @@
-// The results as a page of plots.
+// The results as a page: the record and the findings as the terminal has them, and then plots.
 #include "bench.h"
 
 #include <stdlib.h>
 
-enum { MOST_PLOTS = 16, NAME_SIZE = 48 };
+enum { MAX_PLOTS = 16, MAX_POINTS = 16384, NAME_SIZE = 48 };
+
+static const char IDEAL[] = "ideal";
+
+typedef struct point_names {
+    char series[NAME_SIZE];
+    char label[NAME_SIZE];
+} point_names;
 
 typedef struct page {
     const cJSON *results;
-    skein_plot plots[MOST_PLOTS];
-    size_t plot_count, used;
-    skein_point *points;
-    char (*names)[NAME_SIZE]; // of each point's series
-    bool many_sizes;
+    bool has_many_sizes;
+    skein_plot plots[MAX_PLOTS];
+    size_t plot_count;
+    skein_point points[MAX_POINTS];
+    point_names names[MAX_POINTS];
+    size_t point_count;
 } page;
 
+// The plot before is dropped if it got no points.
 static void start_plot(page *page, skein_plot plot) {
+    page->plot_count += page->plots[page->plot_count].count > 0;
+    plot.points = page->points + page->point_count;
     page->plots[page->plot_count] = plot;
-    page->plots[page->plot_count].points = page->points + page->used;
 }
 
-static void add_point(page *page, const char *series, skein_point point) {
-    snprintf(page->names[page->used], NAME_SIZE, "%s", series);
-    point.series = *series ? page->names[page->used] : NULL;
-    page->points[page->used++] = point;
+// Copies the point's strings. A point whose y is unknown is left out.
+static void add_point(page *page, skein_point point) {
+    if (page->point_count == MAX_POINTS || isnan(point.y)) return;
+    point_names *names = &page->names[page->point_count];
+    if (point.series) {
+        snprintf(names->series, NAME_SIZE, "%s", point.series);
+        point.series = names->series;
+    }
+    if (point.label) {
+        snprintf(names->label, NAME_SIZE, "%s", point.label);
+        point.label = names->label;
+    }
+    page->points[page->point_count++] = point;
     page->plots[page->plot_count].count++;
 }
 
-static void end_plot(page *page) {
-    page->plot_count += page->plots[page->plot_count].count > 0;
+// On a logarithmic axis, the ticks are at the thread counts that were measured.
+static void add_at_threads(page *page, const char *series, double threads, double y, double error) {
+    char label[NAME_SIZE];
+    snprintf(label, sizeof label, "%.0f", threads);
+    bool is_labelled = page->plots[page->plot_count].log_x;
+    add_point(page, (skein_point){series, is_labelled ? label : NULL, threads, y, error});
 }
 
-// The bars reach over the interquartile range.
-static void plot_by_threads(page *page, const char *kind, const char *key, double scale,
+// Gives y = factor * threads^power, at the thread counts for which the bandwidth was measured.
+static void add_ideal(page *page, double factor, double power) {
+    if (page->plots[page->plot_count].count == 0) return;
+    EACH_IN (figure, page->results, "bandwidth") {
+        double threads = number_in(figure, "threads");
+        add_at_threads(page, IDEAL, threads, factor * pow(threads, power), NAN);
+    }
+}
+
+// A figure's y, and how far its bar reaches above and below.
+typedef struct reading {
+    double value;
+    double error;
+} reading;
+
+static reading with_spread(const cJSON *figure, double value) {
+    return (reading){value, value * number_in(figure, "spread") / 2};
+}
+
+static reading speedup_of(const cJSON *figure) {
+    return with_spread(figure, number_in(figure, "speedup"));
+}
+
+static reading efficiency_of(const cJSON *figure) {
+    return with_spread(figure, 100 * number_in(figure, "efficiency"));
+}
+
+static reading rate_of(const cJSON *figure) {
+    return with_spread(figure, number_in(figure, "updates_per_second") / 1e6);
+}
+
+static reading idleness_of(const cJSON *figure) {
+    return (reading){100 * number_in(figure, "idle_share"), NAN};
+}
+
+static reading ratio_of(const cJSON *figure) {
+    const cJSON *old = item_in(figure, "old");
+    return (reading){number_in(old, "ratio"), number_in(old, "ratio") * number_in(old, "noise")};
+}
+
+static void plot_by_threads(page *page, const char *kind, reading (*read)(const cJSON *),
                             skein_plot plot) {
     start_plot(page, plot);
     EACH_IN (figure, page->results, "figures") {
+        if (!has_text(figure, "kind", kind)) continue;
         char series[NAME_SIZE];
-        double value =
-            number_in(strcmp(key, "ratio") == 0 ? cJSON_GetObjectItem(figure, "old") : figure,
-                      key) *
-            scale;
-        bool sized = page->many_sizes && strcmp(kind, "strong") == 0;
-        snprintf(series, sizeof series, sized ? "%s %.0f" : "%s", text_in(figure, "workload"),
-                 number_in(figure, "size"));
-        if (has_text(figure, "kind", kind) && !isnan(value))
-            add_point(page, series,
-                      (skein_point){.x = number_in(figure, "threads"),
-                                    .y = value,
-                                    .error = strcmp(key, "idle_share")
-                                                 ? value * number_in(figure, "spread") / 2
-                                                 : 0});
+        if (page->has_many_sizes && has_text(figure, "kind", "strong"))
+            snprintf(series, sizeof series, "%.20s %.0f", text_in(figure, "workload"),
+                     number_in(figure, "size"));
+        else
+            snprintf(series, sizeof series, "%.20s", text_in(figure, "workload"));
+        reading reading = read(figure);
+        add_at_threads(page, series, number_in(figure, "threads"), reading.value, reading.error);
     }
-    end_plot(page);
 }
 
-static void plot_rates(page *page, const char *kind, skein_plot plot) {
-    start_plot(page, plot);
+static void plot_scaling(page *page) {
+    plot_by_threads(page, "strong", speedup_of,
+                    (skein_plot){"Strong scaling", "threads", "speed-up"});
+    add_ideal(page, 1, 1);
+    plot_by_threads(
+        page, "strong", efficiency_of,
+        (skein_plot){"Efficiency of strong scaling", "threads", "efficiency, %", .log_x = true});
+    add_ideal(page, 100, 0);
+    plot_by_threads(page, "weak", efficiency_of,
+                    (skein_plot){"Weak scaling", "threads", "efficiency, %", .log_x = true});
+    add_ideal(page, 100, 0);
+    plot_by_threads(
+        page, "strong", idleness_of,
+        (skein_plot){"Idle time", "threads", "share of the CPUs' time, %", .log_x = true});
+    plot_by_threads(page, "strong", ratio_of,
+                    (skein_plot){"New against old; bars are the noise", "the new run's threads",
+                                 "new rate over old", .log_x = true});
+}
+
+static void plot_chain(page *page) {
+    start_plot(page, (skein_plot){"The chain across the caches", "data, KiB",
+                                  "million updates a second", .log_x = true});
     EACH_IN (figure, page->results, "figures") {
+        if (!has_text(figure, "kind", "sizes")) continue;
         char series[NAME_SIZE];
-        double rate = number_in(figure, "updates_per_second") / 1e6;
-        if (!has_text(figure, "kind", kind)) continue;
         snprintf(series, sizeof series, "%.0f thread(s)", number_in(figure, "threads"));
-        add_point(
-            page, series,
-            (skein_point){.label = plot.log_x ? NULL : text_in(figure, "placement"),
-                          .x = plot.log_x ? number_in(figure, "bytes") / 1024 : (double)page->used,
-                          .y = rate,
-                          .error = rate * number_in(figure, "spread") / 2});
+        reading rate = rate_of(figure);
+        add_point(page, (skein_point){series, NULL, number_in(figure, "bytes") / 1024, rate.value,
+                                      rate.error});
     }
-    end_plot(page);
+    start_plot(page, (skein_plot){"Placement, for the chain", "", "million updates a second",
+                                  .unjoined = true});
+    EACH_IN (figure, page->results, "figures") {
+        if (!has_text(figure, "kind", "placement")) continue;
+        reading rate = rate_of(figure);
+        add_point(page, (skein_point){NULL, text_in(figure, "placement"), (double)page->point_count,
+                                      rate.value, rate.error});
+    }
+}
+
+static void plot_machine(page *page) {
+    start_plot(page, (skein_plot){"Memory bandwidth", "threads", "GB/s", .log_x = true});
+    EACH_IN (figure, page->results, "bandwidth")
+        add_at_threads(page, NULL, number_in(figure, "threads"),
+                       number_in(figure, "bytes_per_second") / 1e9, NAN);
+    const cJSON *sustained = item_in(page->results, "sustained");
+    start_plot(page, (skein_plot){"Sustained work", "seconds", "million updates a second"});
+    EACH_IN (window, sustained, "windows")
+        add_point(page, (skein_point){NULL, NULL, number_in(window, "seconds"),
+                                      number_in(window, "updates_per_second") / 1e6, NAN});
+    start_plot(page, (skein_plot){"The clock under sustained work", "seconds", "MHz"});
+    EACH_IN (window, sustained, "windows")
+        add_point(page, (skein_point){NULL, NULL, number_in(window, "seconds"),
+                                      number_in(window, "mhz"), NAN});
+}
+
+// A series for each workload, as their names would not fit under the axis.
+static void plot_projections(page *page) {
+    start_plot(page, (skein_plot){"A projection for 64 workers, not a measurement",
+                                  "serial share, %", "work over critical path", .unjoined = true});
+    EACH_IN (each, page->results, "projections")
+        add_point(page, (skein_point){text_in(each, "workload"), NULL,
+                                      100 * number_in(each, "serial_share"),
+                                      number_in(each, "work_over_critical_path"), NAN});
 }
 
 static void add_plots(page *page) {
-    plot_by_threads(page, "strong", "speedup", 1,
-                    (skein_plot){"Strong scaling", "threads", "speed-up"});
-    plot_by_threads(page, "weak", "efficiency", 100,
-                    (skein_plot){"Weak scaling", "threads", "efficiency, %"});
-    plot_by_threads(page, "strong", "idle_share", 100,
-                    (skein_plot){"Idle time", "threads", "share of the threads' time, %"});
-    plot_rates(page, "sizes",
-               (skein_plot){"The chain across the caches", "data, KiB", "million updates a second",
-                            .log_x = true});
-    plot_rates(
-        page, "placement",
-        (skein_plot){"Placement, for the chain", "", "million updates a second", .unjoined = true});
-    start_plot(page, (skein_plot){"Memory bandwidth", "threads", "GB/s"});
-    EACH_IN (figure, page->results, "bandwidth")
-        add_point(page, "",
-                  (skein_point){.x = number_in(figure, "threads"),
-                                .y = number_in(figure, "bytes_per_second") / 1e9});
-    end_plot(page);
-    start_plot(page, (skein_plot){"A projection for 64 workers, not a measurement", "",
-                                  "work over critical path", .unjoined = true});
-    EACH_IN (each, page->results, "projections")
-        add_point(page, "",
-                  (skein_point){.label = text_in(each, "workload"),
-                                .x = (double)page->used,
-                                .y = number_in(each, "work_over_critical_path")});
-    end_plot(page);
-    plot_by_threads(page, "strong", "ratio", 1,
-                    (skein_plot){"Beside the earlier results", "threads", "new rate over old"});
+    EACH_IN (figure, page->results, "figures")
+        page->has_many_sizes |=
+            has_text(figure, "kind", "strong") && same_in(figure, figure->next, "kind") &&
+            same_in(figure, figure->next, "workload") && !same_in(figure, figure->next, "size");
+    plot_scaling(page);
+    plot_chain(page);
+    plot_machine(page);
+    plot_projections(page);
+    start_plot(page, (skein_plot){0}); // which ends the last
+}
+
+// The caller frees it. NULL when memory runs out.
+static char *page_text(const cJSON *results) {
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream) return NULL;
+    put_findings(stream, results);
+    fputc('\n', stream);
+    put_record(stream, results);
+    fputs("\nPoints are medians, and bars interquartile ranges.", stream);
+    fclose(stream);
+    return text;
 }
 
 skein_status write_results_page(const cJSON *results, const char *path, skein_error *error) {
-    size_t most = 6 * (size_t)cJSON_GetArraySize(cJSON_GetObjectItem(results, "figures"));
-    page page = {.results = results,
-                 .points = malloc(most * sizeof *page.points),
-                 .names = malloc(most * NAME_SIZE)};
-    char text[1200], now[400], then[400] = "";
-    machine_text(cJSON_GetObjectItem(results, "machine"), now, sizeof now);
-    if (cJSON_HasObjectItem(results, "old_machine"))
-        machine_text(cJSON_GetObjectItem(results, "old_machine"), then, sizeof then);
-    snprintf(text, sizeof text, "%s\nPoints are medians, and bars interquartile ranges.%s%s%s", now,
-             cJSON_IsTrue(cJSON_GetObjectItem(results, "noisy"))
-                 ? " The machine was too noisy for firm figures."
-                 : "",
-             *then ? "\nEarlier: " : "", then);
-    EACH_IN (figure, results, "figures")
-        page.many_sizes |=
-            has_text(figure, "kind", "strong") && same_in(figure, figure->next, "kind") &&
-            same_in(figure, figure->next, "workload") && !same_in(figure, figure->next, "size");
-    skein_status status = page.points && page.names ? SKEIN_OK : out_of_memory(error, "a page");
-    if (page.points && page.names) add_plots(&page);
-    if (status == SKEIN_OK)
+    page *page = calloc(1, sizeof *page);
+    char *text = page_text(results);
+    skein_status status;
+    if (page && text) {
+        page->results = results;
+        add_plots(page);
         status = skein_page_write(path,
                                   SKEIN_DESC(page, .title = "skein bench", .text = text,
-                                             .plots = page.plots, .plot_count = page.plot_count),
+                                             .plots = page->plots, .plot_count = page->plot_count,
+                                             .reference = IDEAL),
                                   error);
-    free(page.points);
-    free(page.names);
+    } else {
+        status = out_of_memory(error, "a page");
+    }
+    free(text);
+    free(page);
     return status;
 }

@@ -4,19 +4,30 @@
 
 #include <skein/model.h>
 
-enum { SYSTEMS = 256, CHURNS = 40 };
+#include <stdarg.h>
+
+enum { SYSTEMS = 256, SCRAMBLES = 40, MAX_MODEL_SETTINGS = 4 };
+
+// ---- Models ----
 
 static skein_status from_world(trial *trial, skein_status status) {
     if (status != SKEIN_OK) *trial->error = *skein_world_error(trial->world);
     return status;
 }
 
-static skein_status open_model(trial *trial, const char *model, const char *const *keys,
-                               const double *values, size_t count) {
-    char texts[3][64];
-    const char *settings[3] = {texts[0], texts[1], texts[2]};
-    for (size_t i = 0; i < count; i++)
-        snprintf(texts[i], sizeof *texts, "%s=%.0f", keys[i], values[i]);
+// The formatted text has the settings, with spaces between them.
+SKEIN_PRINTF(3, 4)
+static skein_status open_model(trial *trial, const char *model, const char *format, ...) {
+    char text[200];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *settings[MAX_MODEL_SETTINGS];
+    size_t count = 0;
+    char *rest;
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        settings[count++] = word;
     SKEIN_TRY(skein_sim_create(SKEIN_DESC(sim, .model = model, .settings = settings,
                                           .setting_count = count, .seed = 1, .pool = trial->pool,
                                           .timed = trial->timed),
@@ -27,12 +38,26 @@ static skein_status open_model(trial *trial, const char *model, const char *cons
 }
 
 static skein_status open_flocking(trial *trial) {
-    return open_model(trial, "boids", (const char *[]){"agents"}, (double[]){(double)trial->size},
-                      1);
+    return open_model(trial, "boids", "agents=%zu", trial->size);
+}
+
+static skein_status open_nearest(trial *trial) {
+    return open_model(trial, "boids", "agents=%zu nearest=7", trial->size);
+}
+
+// A hall with one person to a square metre. Its route is coarse, to keep the untimed set-up short.
+static skein_status open_crowd(trial *trial) {
+    double side = fmax(ceil(sqrt((double)trial->size)), 20);
+    return open_model(trial, "crowd", "agents=%zu size=%.0f door=10 spacing=1", trial->size, side);
+}
+
+// With the most noise, the particles stay evenly spread.
+static skein_status open_steady(trial *trial) {
+    return open_model(trial, "vicsek", "agents=%zu noise=6.283", trial->size);
 }
 
 // Every other boid goes into one corner, where each then has ten times the neighbours.
-static void huddle(const skein_view *view) {
+static void move_into_corner(const skein_view *view) {
     for (size_t row = 0; row < view->count; row++)
         if (skein_dice_of(view, 0, row).id % 2)
             skein_vec_put(view, 1, row, skein_scale(skein_vec_get(view, 1, row), 0.23f));
@@ -46,14 +71,16 @@ static skein_status open_clumped(trial *trial) {
         trial,
         skein_query_create(trial->world, SKEIN_QUERY({parts->id}, {parts->position, SKEIN_WRITE}),
                            &boids)));
-    return from_world(trial, skein_query_spread(boids, trial->pool, huddle, NULL));
+    return from_world(trial, skein_query_spread(boids, trial->pool, move_into_corner, NULL));
 }
 
 static skein_status open_births(trial *trial) {
     double half = ceil((double)trial->size / 2);
-    return open_model(trial, "wolf-sheep", (const char *[]){"sheep", "wolves", "size"},
-                      (double[]){half, half, sqrt(4 * half)}, 3);
+    return open_model(trial, "wolf-sheep", "sheep=%.0f wolves=%.0f size=%.0f", half, half,
+                      sqrt(4 * half));
 }
+
+// ---- Bare worlds ----
 
 static skein_status open_world(trial *trial) {
     SKEIN_TRY(skein_world_create(SKEIN_DESC(world, .allocator = skein_pool_allocator(trial->pool)),
@@ -69,15 +96,15 @@ static skein_status open_chain(trial *trial) {
     return from_world(trial, chain_add(trial->world, trial->schedule, trial->size));
 }
 
-static uint64_t churned(uint64_t value) {
+static uint64_t scrambled(uint64_t value) {
     return (value ^ value >> 29) * 0x9E3779B97F4A7C15u + 1;
 }
 
-static void churn(const skein_view *view) {
+static void scramble_rows(const skein_view *view) {
     uint64_t *values = skein_column(view, 0, 0);
     for (size_t row = 0; row < view->count; row++) {
         values[row] += view->index + row;
-        for (int i = 0; i < CHURNS; i++) values[row] = churned(values[row]);
+        for (int i = 0; i < SCRAMBLES; i++) values[row] = scrambled(values[row]);
     }
 }
 
@@ -91,7 +118,7 @@ static skein_status add_independent(trial *trial, size_t number) {
         trial->world,
         SKEIN_DESC(batch, .count = (trial->size + number) / SYSTEMS, .components = {own})));
     return skein_system_add(trial->schedule,
-                            SKEIN_DESC(system, .name = name, .update = churn,
+                            SKEIN_DESC(system, .name = name, .update = scramble_rows,
                                        .terms = {{own, SKEIN_WRITE}}, .serial = true));
 }
 
@@ -101,19 +128,24 @@ static skein_status open_independent(trial *trial) {
     return SKEIN_OK;
 }
 
+// ---- Bare jobs ----
+
 static skein_status open_jobs(trial *trial) {
     trial->sum = 1;
     return SKEIN_OK;
 }
 
 typedef struct branch {
-    uint64_t value, leaves;
+    uint64_t value;
+    uint64_t leaves;
 } branch;
 
+// Spawns one half of a binary tree as a job, and does the other half itself.
 static void split(const skein_job *job) {
-    branch *whole = job->data, left = {churned(whole->value), whole->leaves / 2},
-           right = {whole->value + 1, whole->leaves - left.leaves};
+    branch *whole = job->data;
     if (whole->leaves < 2) return;
+    branch left = {scrambled(whole->value), whole->leaves / 2};
+    branch right = {whole->value + 1, whole->leaves - left.leaves};
     skein_group group = {0};
     skein_spawn(job->pool, &group, split, &left);
     split(&(skein_job){.pool = job->pool, .data = &right});
@@ -121,14 +153,31 @@ static void split(const skein_job *job) {
     whole->value = left.value + right.value;
 }
 
+// ---- The suite ----
+
+// clang-format off
 const workload workloads[WORKLOAD_COUNT] = {
-    {"flocking", "compute", 1000000, 2e6, 0, open_flocking},
-    {"chain", "caches and memory", 4000000, 3e7, CHAIN_BYTES + CHAIN_WRITTEN_BYTES, open_chain},
-    {"independent", "the graph of systems", 1000000, 3e6, 0, open_independent},
-    {"jobs", "stealing and waking", 1000000, 4e6, 0, open_jobs},
-    {"births", "structural change", 500000, 2e6, 0, open_births},
-    {"clumped", "imbalance", 200000, 6e5, 0, open_clumped},
+    {"flocking",    "compute",              open_flocking,    1000000, 2e6,
+     {"9819874f22f1861a", "cf86ff56d6e41fc6"}},
+    {"chain",       "caches and memory",    open_chain,       4000000, 3e7,
+     {"d6acd79db91496d7", "1644a9fe2101776b"},
+     CHAIN_BYTES + CHAIN_WRITTEN_BYTES},
+    {"independent", "the graph of systems", open_independent, 1000000, 3e6,
+     {"13e11f14fe2f2ea2", "07dc09a3b106b36e"}},
+    {"jobs",        "stealing and waking",  open_jobs,        1000000, 4e6,
+     {"432055db37cba2a9", "c4e2483857d2393d"}},
+    {"births",      "structural change",    open_births,       500000, 2e6,
+     {"bb96b0c0d8979978", "518c3bbf65d8beb4"}},
+    {"clumped",     "imbalance",            open_clumped,      200000, 6e5,
+     {"6951f54fad7d8b51", "f9fcd285fbf22e77"}},
+    {"nearest",     "selection",            open_nearest,      200000, 1e6,
+     {"8fe9f57cf36c205c", "1990551a6fc02d7a"}},
+    {"crowd",       "short phases",         open_crowd,        100000, 1e6,
+     {"3474f8b6cfc84dd5", "5173ee1718bff009"}},
 };
+// clang-format on
+
+const workload steady_workload = {"steady", "power", open_steady, 1000000};
 
 skein_status trial_step(trial *trial, double *updates) {
     *updates += (double)(trial->world ? skein_world_describe(trial->world).entities : trial->size);
@@ -141,12 +190,16 @@ skein_status trial_step(trial *trial, double *updates) {
 }
 
 skein_status trial_hash(trial *trial, uint64_t *hash) {
-    *hash = trial->world && !trial->sim ? skein_world_hash(trial->world) : trial->sum;
-    return trial->sim ? skein_sim_hash(trial->sim, hash, trial->error) : SKEIN_OK;
+    if (trial->sim) return skein_sim_hash(trial->sim, hash, trial->error);
+    *hash = trial->world ? skein_world_hash(trial->world) : trial->sum;
+    return SKEIN_OK;
 }
 
 void trial_close(trial *trial) {
-    if (!trial->sim) skein_schedule_destroy(trial->schedule);
-    if (!trial->sim) skein_world_destroy(trial->world);
-    skein_sim_destroy(trial->sim);
+    if (trial->sim) {
+        skein_sim_destroy(trial->sim);
+        return;
+    }
+    skein_schedule_destroy(trial->schedule);
+    skein_world_destroy(trial->world);
 }

@@ -10,7 +10,17 @@
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_STOPPED = 75 };
 
 // The subcommands, as bits.
-enum { RUN = 1, RESUME = 2, MODELS = 4, GRAPH = 8, TOPOLOGY = 16, SWEEP = 32, BENCH = 64, MEASURE = 128, PLOT = 256 };
+enum {
+    RUN = 1,
+    RESUME = 2,
+    MODELS = 4,
+    GRAPH = 8,
+    TOPOLOGY = 16,
+    SWEEP = 32,
+    BENCH = 64,
+    MEASURE = 128,
+    PLOT = 256
+};
 
 enum { MAX_SETTINGS = 512 };
 
@@ -39,10 +49,10 @@ typedef struct request {
     skein_sweep_desc sweep;
     skein_tables_desc plot;
     const char *periodic;
-    struct {
+    struct bench_options {
         const char *workloads, *threads, *sizes, *compare;
-        double seconds;
-        bool quick;
+        double seconds, sustain;
+        bool quick, csv;
     } bench;
     const char *settings[MAX_SETTINGS];
     const char *changes[SKEIN_MAX_CHANGES];
@@ -155,6 +165,7 @@ struct cJSON *topology_json(const skein_topology *topology);
 
 // The subcommands. One that returns SKEIN_OK may still set an exit status other than 0.
 typedef skein_status command_fn(request *request, int *exit_status, skein_error *error);
-command_fn run_model, sweep_model, measure_tracks, plot_tables, show_models, show_topology, run_bench;
+command_fn run_model, sweep_model, measure_tracks, plot_tables, show_models, show_topology,
+    run_bench;
 
 #endif

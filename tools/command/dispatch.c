@@ -17,14 +17,16 @@ static const command commands[] = {
      "run a model: a built-in name, a scenario .ini, a source .c or a library .so"},
     {"resume", "CHECKPOINT", RESUME, run_model, "go on from a checkpoint"},
     {"sweep", "MODEL", SWEEP, sweep_model, "run a model at many settings, into one table"},
-    {"measure", "FILE", MEASURE, measure_tracks, "give statistics of a file of tracks, frame by frame"},
-    {"plot", "FILE...", PLOT, plot_tables, "plot columns of tables, such as metrics and statistics"},
+    {"measure", "FILE", MEASURE, measure_tracks,
+     "give statistics of a file of tracks, frame by frame"},
+    {"plot", "FILE...", PLOT, plot_tables,
+     "plot columns of tables, such as metrics and statistics"},
     {"models", "[MODEL]", MODELS, show_models, "list the models, or one's parameters and metrics"},
     {"graph", "MODEL", GRAPH, run_model,
      "show a model's systems, their edges, the plan and the times"},
     {"topology", "", TOPOLOGY, show_topology,
      "show the cores, caches, NUMA nodes, quota and default threads"},
-    {"bench", "", BENCH, run_bench, "measure how this machine scales, in about a minute"},
+    {"bench", "[RESULTS]", BENCH, run_bench, "score this machine, or show saved results"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

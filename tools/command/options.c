@@ -44,9 +44,11 @@ const option options[] = {
     {"--decimal", "MARK", TABLE, "its decimal mark, point or comma, where that is in doubt"},
     {"--periodic", "SIDES", MEASURE, "the tracks are in a box that wraps round: 40, or 40,25"},
     {"--measure", "A,B", GO | SWEEP,
-     "more metrics: agents, speed, polarization, rotation, nearest_distance, clusters, largest_cluster, or a parameter"},
+     "more metrics: agents, speed, polarization, rotation, nearest_distance, clusters, "
+     "largest_cluster, or a parameter"},
     {"--measure", "A,B", MEASURE,
-     "only these of agents, speed, polarization, rotation, nearest_distance, clusters, largest_cluster"},
+     "only these of agents, speed, polarization, rotation, nearest_distance, clusters, "
+     "largest_cluster"},
     {"--link", "D", GO | SWEEP | MEASURE, "agents within D of each other are in one cluster"},
     {"--species", "A,B", GO | SWEEP | MEASURE, "measure each of these species alone"},
     {"--x", "COLUMN", PLOT, "default: each table's first"},
@@ -74,16 +76,19 @@ const option options[] = {
     {"--model", "FILE", RESUME, "the model's source or library, if it has moved"},
     {"--trace", "FILE", GO, "a timeline of each thread, for Perfetto"},
     {"--checked", NULL, GO, "fail if a system touches what it did not declare (slow)"},
-    {"--threads", "T", POOL | TOPOLOGY | MEASURE, "default: what the affinity mask and the CPU quota allow"},
+    {"--threads", "T", POOL | TOPOLOGY | MEASURE,
+     "default: what the affinity mask and the CPU quota allow"},
     {"--pin", NULL, POOL, "bind each thread to a CPU of its own"},
     {"--fast-cores", NULL, POOL | TOPOLOGY, "use only the fastest kind of core"},
-    {"--workloads", "A,B", BENCH, "of flocking, chain, independent, jobs, births and clumped"},
+    {"--workloads", "A,B", BENCH,
+     "of flocking, chain, independent, jobs, births, clumped, nearest and crowd"},
     {"--threads", "A,B", BENCH, "the thread counts besides 1 (default: powers of two, and all)"},
     {"--sizes", "A,B", BENCH, "the agents, entities or jobs, instead of each workload's own"},
-    {"--time", "SECONDS", BENCH,
-     "how long to repeat each figure; each is run at least three times"},
+    {"--time", "SECONDS", BENCH, "how long to time each figure, over five or ten samples"},
+    {"--sustain", "SECONDS", BENCH, "first keep all threads busy so long, to show throttling"},
     {"--quick", NULL, BENCH, "smaller sizes, in under 20 seconds"},
-    {"--compare", "FILE", BENCH, "set the results beside those of an earlier --json"},
+    {"--compare", "FILE", BENCH, "set new or saved results beside those of an earlier --json"},
+    {"--csv", NULL, BENCH, "print the scores and the figures as CSV, and nothing else"},
     {"--dot", NULL, GRAPH, "print the graph for Graphviz"},
     {"--json", NULL, GO | TOPOLOGY | SWEEP | BENCH, "print one JSON object, and nothing else"},
     {"--help", NULL, ALL, "show this"},
@@ -121,7 +126,7 @@ void request_start(request *request, unsigned command, launch launch) {
                                              .quota = launch.quota),
                          .masks_overlap = launch.masks_overlap,
                          .sweep = {.size = sizeof request->sweep},
-.plot = {.size = sizeof request->plot},
+                         .plot = {.size = sizeof request->plot},
                          .table = {.size = sizeof request->table},
                          .style = {.size = sizeof request->style},
                          .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,
@@ -230,6 +235,8 @@ static skein_status set_number(request *request, const option *option, const cha
     if (is(option, "--shard")) return read_shard(request, option, value, error);
     if (is(option, "--frame")) return read_real(option, value, false, &request->table.frame, error);
     if (is(option, "--link")) return read_real(option, value, true, &request->sim.link, error);
+    if (is(option, "--sustain"))
+        return read_real(option, value, true, &request->bench.sustain, error);
     if (is(option, "--time")) return read_real(option, value, true, &request->bench.seconds, error);
     if (is(option, "--scale")) return read_real(option, value, true, &request->table.scale, error);
     uint64_t threads = 0;
@@ -292,6 +299,7 @@ skein_status set_option(request *request, const option *option, const char *valu
         {"--compare", &request->bench.compare},
         {request->command == BENCH ? "--threads" : "", &request->bench.threads},
         {"--quick", .flag = &request->bench.quick},
+        {"--csv", .flag = &request->bench.csv},
         {"--json", .flag = &request->json},
         {"--help", .flag = &request->help},
     };
@@ -329,7 +337,7 @@ static skein_status find_option(const request *request, const char *argument, co
 static skein_status take_subject(request *request, const char *argument, skein_error *error) {
     if (request->command == PLOT)
         return add_to(request->plot.files, SKEIN_MAX_FILES, &(option){"a table"}, argument, error);
-    if (request->subject || request->command & (TOPOLOGY | BENCH))
+    if (request->subject || request->command == TOPOLOGY)
         return refuse(error, "unexpected '%.100s'%s", argument,
                       strchr(argument, '=') ? "; a parameter goes after --set" : "");
     request->subject = argument;

@@ -1,8 +1,8 @@
 // Plots as a page without scripts, where each has its numbers under it; or one plot as a figure.
 #include "base/memory.h"
+#include "draw/plot_drawing.h"
 #include "output/file.h"
 #include "output/names.h"
-#include "output/plot_drawing.h"
 
 // ---- A page ----
 
@@ -12,6 +12,8 @@ static const char head[] =
     "body { margin: 24px; background: #0d111c; color: #dde3f0; font: 15px/1.45 system-ui; }\n"
     "h1 { margin: 0 0 8px; } h2 { margin: 0 0 6px; font-size: 16px; }\n"
     "p, summary { margin: 2px 0; color: #9aa6c0; overflow-wrap: anywhere; }\n"
+    "p:empty { height: 8px; } details { overflow-x: auto; }\n"
+    "@media (max-width: 500px) { body { margin: 10px; } }\n"
     "main { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), "
     "1fr));\n"
     "  gap: 16px; margin-top: 18px; align-items: start; }\n"
@@ -50,19 +52,21 @@ static void put_numbers(FILE *stream, const skein_plot *plot, const size_t *samp
     fputs("</table></details>", stream);
 }
 
-static void put_plot(FILE *stream, const skein_plot *plot, const size_t *samples) {
+static void put_plot(FILE *stream, const skein_page_desc *page, size_t index) {
+    const skein_plot *plot = &page->plots[index];
     sk_put_text(stream, "<figure><h2>", plot->title, "</h2>");
     size_t series = 0;
     for (size_t i = 0; i < plot->count; i++) {
         if (!sk_starts_series(plot, i)) continue;
-        fprintf(stream, "<span style=\"color:%s\">", sk_series_colour(series, SK_ON_DARK));
-        series++;
-        sk_put_text(stream, plot->points[i].series ? "● " : "", plot->points[i].series, "</span>");
+        sk_series_look look = sk_look_of(page, &plot->points[i], series++, SK_ON_DARK);
+        if (!plot->points[i].series) continue;
+        fprintf(stream, "<span style=\"color:%s\">%s", look.colour, look.symbol);
+        sk_put_text(stream, " ", plot->points[i].series, "</span>");
     }
     fprintf(stream, "<svg viewBox=\"0 0 %d %d\" role=\"img\">\n", SK_PLOT_WIDTH, SK_PLOT_HEIGHT);
-    sk_draw_plot(stream, plot, SK_ON_DARK);
+    sk_draw_plot(stream, page, plot, SK_ON_DARK);
     fputs("</svg>", stream);
-    put_numbers(stream, plot, samples);
+    put_numbers(stream, plot, page->samples ? page->samples[index] : NULL);
     fputs("</figure>\n", stream);
 }
 
@@ -79,7 +83,7 @@ static skein_status write_page(FILE *stream, void *data, skein_error *error) {
             sk_put_markup(stream, (char[]){*letter, 0});
     }
     fputs("</p>\n<main>\n", stream);
-    for (size_t i = 0; i < page->plot_count; i++) put_plot(stream, &page->plots[i], page->samples ? page->samples[i] : NULL);
+    for (size_t i = 0; i < page->plot_count; i++) put_plot(stream, page, i);
     fputs("</main>\n", stream);
     return SKEIN_OK;
 }
@@ -88,14 +92,16 @@ static skein_status write_page(FILE *stream, void *data, skein_error *error) {
 
 enum { LEGEND_LEFT = 62, LEGEND_LINE = 16, SWATCH_WIDTH = 20 };
 
-// Lays the series' names out in lines, and returns their height. With a NULL stream it only measures.
-static int put_legend(FILE *stream, const skein_plot *plot) {
+// Lays the series' names out in lines, and returns their height. With a NULL stream it only
+// measures.
+static int put_legend(FILE *stream, const skein_page_desc *page) {
+    const skein_plot *plot = page->plots;
     int x = SK_PLOT_WIDTH;
     int y = 0;
     size_t series_count = 0;
     for (size_t i = 0; i < plot->count; i++) {
         if (!sk_starts_series(plot, i)) continue;
-        const char *colour = sk_series_colour(series_count++, SK_ON_WHITE);
+        sk_series_look look = sk_look_of(page, &plot->points[i], series_count++, SK_ON_WHITE);
         const char *name = plot->points[i].series;
         if (!name) continue;
         int width = 2 * SWATCH_WIDTH + SK_LETTER_WIDTH * (int)strnlen(name, SK_PLOT_WIDTH);
@@ -104,8 +110,10 @@ static int put_legend(FILE *stream, const skein_plot *plot) {
             y += LEGEND_LINE;
         }
         if (stream) {
-            fprintf(stream, "<path d=\"M%d %dh%d\" stroke=\"%s\" stroke-width=\"2.5\"/>", x, y - 4,
-                    SWATCH_WIDTH - 5, colour);
+            fprintf(stream,
+                    "<path d=\"M%d %dh%d\" stroke=\"%s\" stroke-dasharray=\"%s\" "
+                    "stroke-width=\"2.5\" stroke-linecap=\"round\"/>",
+                    x, y - 4, SWATCH_WIDTH - 5, look.colour, look.dashes);
             fprintf(stream, "<text x=\"%d\" y=\"%d\" text-anchor=\"start\"", x + SWATCH_WIDTH, y);
             sk_put_text(stream, ">", name, "</text>\n");
         }
@@ -116,8 +124,9 @@ static int put_legend(FILE *stream, const skein_plot *plot) {
 
 static skein_status write_figure(FILE *stream, void *data, skein_error *error) {
     (void)error;
-    const skein_plot *plot = ((const skein_page_desc *)data)->plots;
-    int top = put_legend(NULL, plot);
+    const skein_page_desc *page = data;
+    const skein_plot *plot = page->plots;
+    int top = put_legend(NULL, page);
     int height = top + SK_PLOT_HEIGHT;
     fprintf(stream,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d "
@@ -125,9 +134,9 @@ static skein_status write_figure(FILE *stream, void *data, skein_error *error) {
             SK_PLOT_WIDTH, height, SK_PLOT_WIDTH, height);
     sk_put_text(stream, "<title>", plot->title, "</title>\n");
     fputs("<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n", stream);
-    put_legend(stream, plot);
+    put_legend(stream, page);
     fprintf(stream, "<g transform=\"translate(0 %d)\">\n", top);
-    sk_draw_plot(stream, plot, SK_ON_WHITE);
+    sk_draw_plot(stream, page, plot, SK_ON_WHITE);
     fputs("</g></svg>\n", stream);
     return SKEIN_OK;
 }
@@ -137,8 +146,10 @@ static skein_status write_figure(FILE *stream, void *data, skein_error *error) {
 static skein_status check_page(const char *path, const skein_page_desc *page, skein_error *error) {
     bool is_figure = sk_has_ending(path, ".svg") && page->plot_count == 1;
     if (!is_figure && !sk_has_ending(path, ".html"))
-        return sk_fail(error, SKEIN_INVALID,
-                       "cannot write a page to %s: the name must end in .html, or for a single plot in .svg", path);
+        return sk_fail(
+            error, SKEIN_INVALID,
+            "cannot write a page to %s: the name must end in .html, or for a single plot in .svg",
+            path);
     sk_input source = {page->source, "the data of the page"};
     sk_inputs inputs = {.items = &source, .count = page->source ? 1 : 0};
     return sk_outputs_check(&(sk_output){path}, 1, &inputs, error);

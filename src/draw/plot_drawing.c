@@ -1,20 +1,38 @@
 // A plot's axes, ticks, lines and points.
-#include "output/plot_drawing.h"
+#include "draw/plot_drawing.h"
 #include "base/memory.h"
 #include "output/names.h"
 #include "text/number.h"
 
 // The plot's size and its margins, in pixels.
-enum { WIDTH = SK_PLOT_WIDTH, HEIGHT = SK_PLOT_HEIGHT, LEFT = 62, RIGHT = 22, TOP = 12, BOTTOM = 44 };
+enum {
+    WIDTH = SK_PLOT_WIDTH,
+    HEIGHT = SK_PLOT_HEIGHT,
+    LEFT = 62,
+    RIGHT = 22,
+    TOP = 12,
+    BOTTOM = 44
+};
 enum { MAX_TICKS = 12, MAX_DOTS_ON_LINES = 250 };
 
 // Most are Okabe and Ito's, which the colour-blind can tell apart.
-const char *sk_series_colour(size_t series, sk_background background) {
+sk_series_look sk_look_of(const skein_page_desc *page, const skein_point *first, size_t series,
+                          sk_background background) {
     static const char *const colours[][8] = {
-        [SK_ON_DARK] = {"#56b4e9", "#e69f00", "#2bc79a", "#f0e442", "#cc79a7", "#f0703c", "#c8c8c8", "#8282ff"},
-        [SK_ON_WHITE] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888"},
+        [SK_ON_DARK] = {"#56b4e9", "#e69f00", "#2bc79a", "#f0e442", "#cc79a7", "#f0703c", "#c8c8c8",
+                        "#8282ff"},
+        [SK_ON_WHITE] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9",
+                         "#000000", "#888888"},
     };
-    return colours[background][series % SK_COUNT(*colours)];
+    static const sk_series_look patterns[] = {{NULL, "none", "●", false},
+                                              {NULL, "7 5", "- ○ -", true},
+                                              {NULL, "0.1 4", "·· ● ··", false},
+                                              {NULL, "7 4 0.1 4", "-· ○ ·-", true}};
+    if (page->reference && first->series && strcmp(first->series, page->reference) == 0)
+        return (sk_series_look){"#8892b0", "2 5", "- - -", .is_reference = true};
+    sk_series_look look = patterns[series / SK_COUNT(*colours) % SK_COUNT(patterns)];
+    look.colour = colours[background][series % SK_COUNT(*colours)];
+    return look;
 }
 
 void sk_put_text(FILE *stream, const char *before, const char *text, const char *after) {
@@ -60,7 +78,7 @@ static axis x_axis(const skein_plot *plot) {
         if (has_place(plot, point)) extend(&axis, plot->log_x ? log10(point->x) : point->x);
     if (axis.low > axis.high) extend(&axis, 0);
     bool has_labels = plot->count && plot->points->label;
-    double margin = has_labels ? 0.5 : margin_of(axis);
+    double margin = has_labels && !plot->log_x ? 0.5 : margin_of(axis);
     axis.low -= margin;
     axis.high += margin;
     return axis;
@@ -89,13 +107,16 @@ static void put_tick(FILE *stream, axis axis, double value, const char *label) {
     double at = to_pixels(axis, value);
     bool is_y_axis = axis.length < 0;
     if (is_y_axis)
-        fprintf(stream,
-                "<path d=\"M%d %.1fH%d\" stroke=\"#8892b0\" opacity=\".25\"/><text x=\"%d\" y=\"%.1f\" "
-                "text-anchor=\"end\"",
-                LEFT, at, WIDTH - RIGHT, LEFT - 6, at + 4);
+        fprintf(
+            stream,
+            "<path d=\"M%d %.1fH%d\" stroke=\"#8892b0\" opacity=\".25\"/><text x=\"%d\" y=\"%.1f\" "
+            "text-anchor=\"end\"",
+            LEFT, at, WIDTH - RIGHT, LEFT - 6, at + 4);
     else
-        fprintf(stream, "<path d=\"M%.1f %dV%d\" stroke=\"#8892b0\" opacity=\".25\"/><text x=\"%.1f\" y=\"%d\"", at,
-                TOP, HEIGHT - BOTTOM, at, HEIGHT - BOTTOM + 16);
+        fprintf(
+            stream,
+            "<path d=\"M%.1f %dV%d\" stroke=\"#8892b0\" opacity=\".25\"/><text x=\"%.1f\" y=\"%d\"",
+            at, TOP, HEIGHT - BOTTOM, at, HEIGHT - BOTTOM + 16);
     sk_put_text(stream, ">", label ? label : number, "</text>\n");
 }
 
@@ -125,36 +146,69 @@ bool sk_starts_series(const skein_plot *plot, size_t i) {
     return name && previous ? strcmp(name, previous) != 0 : name != previous;
 }
 
-static void put_points(FILE *stream, const skein_plot *plot, axis xs, axis ys, sk_background background) {
-    bool has_dots = plot->unjoined || plot->count <= MAX_DOTS_ON_LINES;
-    const skein_point *previous = NULL; // the last that was drawn of this series
-    size_t series_count = 0;
-    size_t stride = sk_divide_up(plot->count, SK_PLOT_POINTS);
-    for (size_t i = 0; i < plot->count; i++) {
+// The points of one series, from `first` up to `end`, of which every `stride`th is drawn.
+typedef struct series {
+    const skein_plot *plot;
+    size_t first;
+    size_t end;
+    size_t stride;
+    sk_series_look look;
+} series;
+
+// No line crosses a point that is unknown.
+static void put_line(FILE *stream, const series *series, axis xs, axis ys) {
+    fprintf(stream,
+            "<path fill=\"none\" stroke=\"%s\" stroke-dasharray=\"%s\" stroke-width=\"1.8\" "
+            "stroke-linecap=\"round\" stroke-linejoin=\"round\" d=\"",
+            series->look.colour, series->look.dashes);
+    char command = 'M';
+    for (size_t i = series->first; i < series->end; i++) {
+        const skein_point *point = &series->plot->points[i];
+        if (!is_drawn(series->plot, point)) command = 'M';
+        if (!is_drawn(series->plot, point) || i % series->stride != 0) continue;
+        fprintf(stream, "%c%.1f %.1f", command, to_pixels(xs, point->x), to_pixels(ys, point->y));
+        command = 'L';
+    }
+    fputs("\"/>\n", stream);
+}
+
+// A long line has a dot only where it starts, so that a lone point shows.
+static void put_dots_and_bars(FILE *stream, const series *series, axis xs, axis ys) {
+    const skein_plot *plot = series->plot;
+    const char *colour = series->look.colour;
+    bool has_all_dots = plot->unjoined || plot->count <= MAX_DOTS_ON_LINES;
+    bool starts_line = true;
+    for (size_t i = series->first; i < series->end; i++) {
         const skein_point *point = &plot->points[i];
-        if (sk_starts_series(plot, i)) {
-            series_count++;
-            previous = NULL;
-        }
-        if (!is_drawn(plot, point)) previous = NULL; // no line crosses a gap
-        if (!is_drawn(plot, point) || i % stride != 0) continue;
-        const char *colour = sk_series_colour(series_count - 1, background);
+        starts_line |= !is_drawn(plot, point);
+        if (!is_drawn(plot, point) || i % series->stride != 0) continue;
         double x = to_pixels(xs, point->x);
-        double y = to_pixels(ys, point->y);
-        if (previous && !plot->unjoined)
-            fprintf(stream, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\" stroke-width=\"1.8\" stroke-linecap=\"round\"/>",
-                    to_pixels(xs, previous->x), to_pixels(ys, previous->y), x, y, colour);
         if (point->error > 0)
             fprintf(
                 stream,
                 "<path class=\"bar\" d=\"M%.1f %.1fh8h-4V%.1fh-4h8\" stroke=\"%s\" fill=\"none\"/>",
                 x - 4, to_pixels(ys, point->y - point->error),
                 to_pixels(ys, point->y + point->error), colour);
-        if (has_dots || !previous) fprintf(stream,
-                "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.6\" fill=\"%s\"><title>%g, "
-                "%g</title></circle>\n",
-                x, y, colour, point->x, point->y);
-        previous = point;
+        if (has_all_dots || starts_line)
+            fprintf(stream,
+                    "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.4\" fill=\"%s\" "
+                    "stroke=\"%s\"><title>%g, %g</title></circle>\n",
+                    x, to_pixels(ys, point->y), series->look.is_hollow ? "none" : colour, colour,
+                    point->x, point->y);
+        starts_line = false;
+    }
+}
+
+static void put_points(FILE *stream, const skein_page_desc *page, const skein_plot *plot, axis xs,
+                       axis ys, sk_background background) {
+    series series = {.plot = plot, .stride = sk_divide_up(plot->count, SK_PLOT_POINTS)};
+    for (size_t number = 0; series.end < plot->count; number++) {
+        series.first = series.end;
+        series.end++;
+        while (series.end < plot->count && !sk_starts_series(plot, series.end)) series.end++;
+        series.look = sk_look_of(page, &plot->points[series.first], number, background);
+        if (!plot->unjoined) put_line(stream, &series, xs, ys);
+        if (!series.look.is_reference) put_dots_and_bars(stream, &series, xs, ys);
     }
 }
 
@@ -172,7 +226,8 @@ static void put_labels(FILE *stream, const skein_plot *plot, axis xs) {
     }
 }
 
-void sk_draw_plot(FILE *stream, const skein_plot *plot, sk_background background) {
+void sk_draw_plot(FILE *stream, const skein_page_desc *page, const skein_plot *plot,
+                  sk_background background) {
     axis xs = x_axis(plot);
     axis ys = y_axis(plot);
     bool whole = true;
@@ -187,5 +242,5 @@ void sk_draw_plot(FILE *stream, const skein_plot *plot, sk_background background
     fprintf(stream, "<text transform=\"translate(11 %d) rotate(-90)\"",
             (TOP + HEIGHT - BOTTOM) / 2);
     sk_put_text(stream, ">", plot->y_name, "</text>\n");
-    put_points(stream, plot, xs, ys, background);
+    put_points(stream, page, plot, xs, ys, background);
 }
