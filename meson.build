@@ -19,7 +19,9 @@ endif
 
 public_headers = include_directories('include')
 private_headers = include_directories('src')
-install_subdir('include/skein', install_dir: get_option('includedir'))
+
+# For a wheel, python/meson.build alone says what is installed.
+installs = not get_option('wheel')
 
 # So that what is installed finds the libraries under any prefix.
 library_folder = get_option('prefix') / get_option('libdir')
@@ -31,6 +33,11 @@ subdir('src')
 if get_option('sim')
   subdir('tools')
 endif
+if not installs
+  subdir('python')
+  subdir_done()
+endif
+install_subdir('include/skein', install_dir: get_option('includedir'))
 subdir('packaging')
 if not meson.is_subproject()
   install_subdir('docs', install_dir: get_option('datadir') / 'doc/skein', strip_directory: true)

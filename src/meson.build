@@ -18,14 +18,16 @@ core_dependencies = [math, threads, hwloc]
 core = both_libraries('skein', core_sources,
                       objects: [support.extract_all_objects(recursive: false), vector_objects],
                       c_args: library_flags, dependencies: core_dependencies,
-                      version: meson.project_version(), install: true, kwargs: library_options)
+                      version: meson.project_version(), install: installs, kwargs: library_options)
 skein_dep = declare_dependency(link_with: core, include_directories: public_headers,
                                dependencies: math)
 skein_static_dep = declare_dependency(link_with: core.get_static_lib(), include_directories: public_headers,
                                       dependencies: core_dependencies)
 meson.override_dependency('skein', skein_dep, static: false)
 meson.override_dependency('skein', skein_static_dep, static: true)
-pkgconfig.generate(core, description: 'A data-oriented simulation engine', libraries: '-lm')
+if installs
+  pkgconfig.generate(core, description: 'A data-oriented simulation engine', libraries: '-lm')
+endif
 
 if not get_option('sim')
   subdir_done()
@@ -57,7 +59,7 @@ sim_dependencies = [
 sim = both_libraries('skein-sim', sim_sources, player_sources,
                      objects: [support.extract_all_objects(recursive: false), model_objects],
                      c_args: library_flags, link_with: core, dependencies: sim_dependencies,
-                     version: meson.project_version(), install: true,
+                     version: meson.project_version(), install: installs,
                      install_rpath: '$ORIGIN', kwargs: library_options)
 skein_sim_dep = declare_dependency(link_with: sim, compile_args: same_bits_flags,
                                    dependencies: skein_dep)
@@ -65,8 +67,10 @@ skein_sim_static_dep = declare_dependency(link_with: sim.get_static_lib(), compi
                                           dependencies: [skein_static_dep, sim_dependencies])
 meson.override_dependency('skein-sim', skein_sim_dep, static: false)
 meson.override_dependency('skein-sim', skein_sim_static_dep, static: true)
-pkgconfig.generate(sim, description: 'Agent-based models on Skein', requires: 'skein',
-                   extra_cflags: same_bits_flags)
+if installs
+  pkgconfig.generate(sim, description: 'Agent-based models on Skein', requires: 'skein',
+                     extra_cflags: same_bits_flags)
+endif
 
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 if mpi.found()

@@ -21,7 +21,7 @@ command_parts = static_library('command', files(
 
 command_options = {
   'link_with': command_parts,
-  'install': true,
+  'install': installs,
   # The first is relative, so that an installed tree still runs after it is moved.
   'install_rpath': '$ORIGIN/..' / get_option('libdir') + ':' + library_folder,
 }

@@ -2,7 +2,7 @@
 #ifndef SKEIN_INPUT_H
 #define SKEIN_INPUT_H
 
-#include "base.h"
+#include "arrays.h"
 
 // How to read a table of agents. Its strings need last only while the simulation is being created.
 typedef struct skein_table_desc {
@@ -18,6 +18,9 @@ typedef struct skein_table_desc {
     // axis, clockwise); "degrees" or "radians"; or one of each, as "compass,degrees". Default:
     // found out.
     const char *angles;
+    // If not NULL, these are read in place of a file, by the same rules. `path` is then only their
+    // name in messages, which count the rows as lines from 1.
+    const skein_arrays_desc *arrays;
 } skein_table_desc;
 
 // Calls `entry` for each key of a scenario file; `section` is "" before the first. Both are in

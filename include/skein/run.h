@@ -7,7 +7,7 @@
 #ifndef SKEIN_RUN_H
 #define SKEIN_RUN_H
 
-#include "base.h"
+#include "ecs.h"
 
 typedef struct skein_sim skein_sim; // see sim.h
 
@@ -65,6 +65,12 @@ typedef struct skein_run_desc {
     const skein_style_desc *style; // of `out` and `record`; may be NULL
     skein_encode_fn *encode;       // needed for an .mp4, as the library starts no encoder itself
     void *encoder;                 // its data
+
+    // Gets rows of doubles in one call at the end, also of an interrupted run: the step, and each
+    // metric. They are of step 0 if the run starts there, of every `record_every` steps that it
+    // takes, by default all, and of its last.
+    skein_stream history;
+    double go_on_seconds; // if not 0, `go_on` is called no more often than this
 } skein_run_desc;
 
 typedef struct skein_run_result {

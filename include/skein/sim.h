@@ -120,6 +120,7 @@ typedef struct skein_sim_info {
     bool done;          // the model sees no point in going on
     bool averaged;
     uint64_t default_steps; // how long the model runs unless it is told otherwise
+    const char *color;      // the default of skein_style_desc.color; may be NULL
 } skein_sim_info;
 
 // The calls that end in _sized write the first `size` bytes of a result, so that its struct can

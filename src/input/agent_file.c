@@ -76,7 +76,11 @@ skein_status sk_find_agent_columns(sk_agent_reader *reader, const skein_allocato
     columns->role_count = SK_OWN + request->own_count;
     SKEIN_TRY(sk_read_angles(&reader->angles, request->desc.angles, error));
     SKEIN_TRY(sk_columns_read_mapping(columns, request->desc.columns, error));
-    SKEIN_TRY(sk_delimited_open(file, allocator, request->desc.path, error));
+    if (request->desc.arrays)
+        SKEIN_TRY(sk_delimited_open_arrays(file, allocator, request->desc.path,
+                                           request->desc.arrays, error));
+    else
+        SKEIN_TRY(sk_delimited_open(file, allocator, request->desc.path, error));
     SKEIN_TRY(sk_delimited_find_header(file, sk_columns_header_rules(columns), error));
     SKEIN_TRY(sk_check_format(columns, file, error));
     return sk_columns_bind(columns, file, error);

@@ -88,7 +88,7 @@ static skein_status add_row(const sk_agent_reader *reader, sk_agents *agents, co
 
 // One word among numbers is a typing error, and not the name of an agent.
 static skein_status check_kind_of_id(sk_agent_reader *reader, double id, skein_error *error) {
-    const sk_delimited *file = &reader->file;
+    sk_delimited *file = &reader->file;
     bool is_name = id < 0;
     if (reader->ids == SK_IDS_FROM_ROWS) {
         reader->ids = is_name ? SK_IDS_FROM_NAMES : SK_IDS_FROM_NUMBERS;
@@ -99,7 +99,7 @@ static skein_status check_kind_of_id(sk_agent_reader *reader, double id, skein_e
     return sk_fail(error, SKEIN_INVALID,
                    "%s, line %zu, column %zu: the id '%.40s' is a %s, but that on line %zu is not; "
                    "make them all numbers or all names",
-                   file->text.name, file->row_line, column, sk_cell_text(&file->row, column - 1),
+                   file->text.name, file->row_line, column, sk_delimited_text(file, column - 1),
                    is_name ? "name" : "number", reader->first_id_line);
 }
 
@@ -126,7 +126,7 @@ static skein_status read_row_of_chosen_frame(sk_agent_reader *reader, skein_erro
 static skein_status collect_name(sk_agent_reader *reader, skein_error *error) {
     size_t column = reader->columns.sources[SK_ID].column;
     if (!column) return SKEIN_OK;
-    const char *text = sk_cell_text(&reader->file.row, column - 1);
+    const char *text = sk_delimited_text(&reader->file, column - 1);
     if (!text[strspn(text, "0123456789.,-")]) return SKEIN_OK;
     double id;
     return sk_read_cell(reader, SK_ID, &id, error);

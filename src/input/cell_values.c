@@ -66,20 +66,22 @@ static void note_decimal_mark(sk_agent_reader *reader, size_t role, sk_numeral n
 }
 
 skein_status sk_read_cell(sk_agent_reader *reader, size_t role, double *value, skein_error *error) {
-    const sk_cells *row = &reader->file.row;
+    sk_delimited *file = &reader->file;
     size_t column = reader->columns.sources[role].column;
     *value = NAN;
     if (!column) return SKEIN_OK;
-    if (column > sk_cell_count(row)) {
+    if (column > sk_delimited_cell_count(file)) {
         sk_error_set(error, SKEIN_INVALID, "the row has only %zu cell(s); complete it or delete it",
-                     sk_cell_count(row));
+                     sk_delimited_cell_count(file));
         return fail_at_cell(reader, role, error);
     }
-    const char *text = sk_cell_text(row, column - 1);
-    if (role == SK_SPECIES) return read_species(reader, text, value, error);
-    sk_numeral numeral = sk_read_numeral(text, reader->request->desc.decimal);
+    size_t cell = column - 1;
+    if (role == SK_SPECIES)
+        return read_species(reader, sk_delimited_text(file, cell), value, error);
+    sk_numeral numeral = sk_delimited_numeral(file, cell, reader->request->desc.decimal);
     if (numeral.kind == SK_GAP) return SKEIN_OK;
     if (numeral.kind == SK_WORDS) {
+        const char *text = sk_delimited_text(file, cell);
         bool is_name = role == SK_ID && !sk_is_spreadsheet_error(text);
         return is_name ? read_id_name(reader, text, value, error)
                        : refuse_words(reader, role, text, error);
@@ -89,10 +91,10 @@ skein_status sk_read_cell(sk_agent_reader *reader, size_t role, double *value, s
         sk_error_set(error, SKEIN_INVALID,
                      "'%.40s' is no id: ids are names, or whole numbers from 0 to 2^53 - 1; "
                      "--columns id=none numbers the rows instead",
-                     text);
+                     sk_delimited_text(file, cell));
         return fail_at_cell(reader, role, error);
     }
-    if (numeral.mark) note_decimal_mark(reader, role, numeral, text);
+    if (numeral.mark) note_decimal_mark(reader, role, numeral, sk_delimited_text(file, cell));
     return SKEIN_OK;
 }
 

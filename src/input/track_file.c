@@ -50,10 +50,10 @@ static skein_status read_vector(sk_track_file *file, size_t first_role, double v
 }
 
 static size_t read_species(sk_track_file *file) {
-    const sk_agent_reader *reader = &file->reader;
+    sk_agent_reader *reader = &file->reader;
     if (file->species->count == 0) return 0;
     size_t column = reader->columns.sources[SK_SPECIES].column;
-    const char *name = sk_cell_text(&reader->file.row, column - 1);
+    const char *name = sk_delimited_text(&reader->file, column - 1);
     size_t species = sk_list_find(file->species, name);
     sk_list *others = &file->other_species;
     if (species < file->species->count)

@@ -19,10 +19,9 @@ static void copy_column(const skein_view *view, const sk_frame_column *column, c
         memset(to, 0, view->count * size);
 }
 
-// A species is a tag, and tags are part of the archetype, so all agents of a view have the same.
-static uint8_t species_of(const skein_sim *sim, const skein_view *view) {
+uint8_t sk_species_of(const skein_sim *sim, skein_entity agent) {
     for (size_t i = 0; i < sim->species_count; i++)
-        if (skein_has(view->world, view->entities[0], sim->species[i].tag)) return (uint8_t)i;
+        if (skein_has(sim->parts.world, agent, sim->species[i].tag)) return (uint8_t)i;
     return 0;
 }
 
@@ -33,8 +32,11 @@ static void copy_standard_fields(const skein_view *view) {
         copy_column(view, &frame->columns[i], view->columns[i]);
     if (frame->present)
         memset(frame->present + view->index, 0, view->count * sizeof *frame->present);
+    // A species is a tag, and tags are part of the archetype, so all agents of a view have the
+    // same.
     if (frame->species)
-        memset(frame->species + view->index, species_of(job->sim, view), view->count);
+        memset(frame->species + view->index, sk_species_of(job->sim, view->entities[0]),
+               view->count);
 }
 
 // A reference to an entity becomes that agent's id, and is missing if it leads to no agent.

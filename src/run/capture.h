@@ -16,6 +16,9 @@ typedef struct sk_capture {
 
 void sk_capture_release(const skein_sim *sim, sk_capture *capture);
 
+// The index of an agent's species.
+uint8_t sk_species_of(const skein_sim *sim, skein_entity agent);
+
 // Sets all but the arrays, the metrics and the scenery.
 void sk_describe_frame(skein_sim *sim, sk_frame *frame);
 

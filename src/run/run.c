@@ -1,6 +1,7 @@
 // A whole run: checking its files, stepping, and writing what it was asked for.
 #include "base/clock.h"
 #include "run/field_file.h"
+#include "run/history.h"
 #include "run/recorder.h"
 #include "run/style.h"
 #include "sim/changes.h"
@@ -110,39 +111,50 @@ static skein_status save(sk_recorder *recorder, const char *checkpoint, skein_er
 }
 
 // A signal may reach only some of the ranks, and then stops all.
-static bool is_interrupted(skein_sim *sim, const skein_run_desc *run, const skein_sim_info *now) {
-    bool stops_here = run->go_on && !run->go_on(now->step, now->agents, run->data);
+static bool is_interrupted(skein_sim *sim, const skein_run_desc *run, const skein_sim_info *now,
+                           uint64_t *asked_at_ns) {
+    uint64_t time_ns = sk_now_ns();
+    bool asks = run->go_on && (double)(time_ns - *asked_at_ns) * 1e-9 >= run->go_on_seconds;
+    if (asks) *asked_at_ns = time_ns;
+    bool stops_here = asks && !run->go_on(now->step, now->agents, run->data);
     return sk_allreduce_sum(sim->desc.ranks, stops_here) > 0;
 }
 
-static skein_status take_steps(sk_recorder *recorder, const skein_run_desc *run,
-                               skein_run_result *result, skein_error *error) {
+static skein_status take_steps(sk_recorder *recorder, sk_history *history,
+                               const skein_run_desc *run, skein_run_result *result,
+                               skein_error *error) {
     skein_sim *sim = recorder->sim;
     uint64_t began = sk_now_ns();
+    uint64_t asked_at_ns = 0;
     for (;;) {
         // A frame that is being written has names from the world that a change replaces.
         if (sk_change_is_due(sim)) skein_wait(sim->parts.pool, &recorder->writing);
         SKEIN_TRY(sk_apply_changes(sim, error));
         skein_sim_info now = skein_sim_describe(sim);
         if (now.step >= run->last_step || now.done) return SKEIN_OK;
-        result->interrupted = is_interrupted(sim, run, &now);
+        result->interrupted = is_interrupted(sim, run, &now, &asked_at_ns);
         if (result->interrupted) return SKEIN_OK;
         bool checkpoint_due = run->checkpoint_every && now.step % run->checkpoint_every == 0;
         if (checkpoint_due && result->steps > 0) SKEIN_TRY(save(recorder, run->checkpoint, error));
         SKEIN_TRY(skein_sim_step(sim, error));
         SKEIN_TRY(sk_recorder_add(recorder, error));
+        SKEIN_TRY(sk_history_add(history, sim, error));
         result->steps++;
         result->updates += now.agents;
         result->seconds = (double)(sk_now_ns() - began) * 1e-9;
     }
 }
 
-static skein_status run_recorded(skein_sim *sim, sk_recorder *recorder, const skein_run_desc *run,
-                                 skein_run_result *result, skein_error *error) {
+static skein_status run_recorded(skein_sim *sim, sk_recorder *recorder, sk_history *history,
+                                 const skein_run_desc *run, skein_run_result *result,
+                                 skein_error *error) {
     SKEIN_TRY(skein_ranks_agree(sim->desc.ranks, plan_files(sim, recorder, run, error), error));
     SKEIN_TRY(sk_recorder_open(recorder, error));
     sk_progress_of(sim)->last_step = run->last_step;
-    SKEIN_TRY(take_steps(recorder, run, result, error));
+    if (skein_world_describe(sim->parts.world).step == 0)
+        SKEIN_TRY(sk_history_add(history, sim, error));
+    SKEIN_TRY(take_steps(recorder, history, run, result, error));
+    if (result->steps > 0) SKEIN_TRY(sk_history_add_last(history, sim, error));
     SKEIN_TRY(sk_check_usable(sim, error));
     SKEIN_TRY(sk_recorder_add_last(recorder, error));
     return save(recorder, run->checkpoint, error);
@@ -162,8 +174,11 @@ skein_status skein_sim_run(skein_sim *sim, const skein_run_desc *given, skein_ru
     SKEIN_TRY(SK_DESC_READ(run, given, error));
     SKEIN_TRY(sk_check_usable(sim, error));
     sk_recorder recorder = {0};
-    skein_status status = run_recorded(sim, &recorder, &run, result, error);
+    sk_history history = {.stream = run.history, .every = SK_MAX(run.record_every, 1)};
+    skein_status status = run_recorded(sim, &recorder, &history, &run, result, error);
     status = sk_recorder_close(&recorder, status, error);
+    if (status == SKEIN_OK) status = sk_history_deliver(&history, error);
+    sk_release(sk_allocator_of(sim), history.rows);
     SKEIN_TRY(skein_ranks_agree(sim->desc.ranks, status, error));
     if (!result->interrupted) {
         for (size_t i = 0; i < SKEIN_MAX_FILES && run.out[i]; i++)

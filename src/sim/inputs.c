@@ -9,6 +9,7 @@ skein_status sk_sim_add_input(skein_sim *sim, sk_input input, skein_error *error
 static skein_status add_table(skein_sim *sim, const skein_table_desc *given, skein_error *error) {
     skein_table_desc table;
     SKEIN_TRY(SK_DESC_READ(table, given, error));
+    if (table.arrays) return SKEIN_OK;
     sk_input tracks = {table.path, "the tracks"};
     sk_input agents = {table.path, "the table of agents", SK_STATE_AGENTS};
     return sk_sim_add_input(sim, table.has_frame ? tracks : agents, error);

@@ -51,4 +51,7 @@ size_t sk_route_cell(const skein_sim *sim, skein_xy point);
 typedef SK_ARRAY(uint32_t) sk_cell_list;
 skein_status sk_route_check_exits(skein_sim *sim, sk_cell_list *cells);
 
+// plan_start.c. Why no agent may stand there, in words that go before the plan's name; or NULL.
+const char *sk_floor_plan_fault(const skein_sim *sim, skein_xy point);
+
 #endif

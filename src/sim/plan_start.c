@@ -204,6 +204,14 @@ typedef struct inspection {
     skein_xy place;
 } inspection;
 
+const char *sk_floor_plan_fault(const skein_sim *sim, skein_xy point) {
+    if (!sim->parts.walls) return NULL;
+    if (!skein_walls_inside(sim->parts.walls, point))
+        return "is in a wall, or outside the walls, of";
+    bool is_sealed = sim->plan.route.values && sk_route_cell(sim, point) == SIZE_MAX;
+    return is_sealed ? "can reach no exit in" : NULL;
+}
+
 static void inspect(const skein_view *view) {
     inspection *inspection = view->data;
     const skein_sim *sim = inspection->sim;
@@ -211,14 +219,10 @@ static void inspect(const skein_view *view) {
     for (size_t row = 0; row < view->count; row++) {
         skein_xy point = {sk_real_at(skein_column(view, 1, 0), sim->model->real_size, row),
                           sk_real_at(skein_column(view, 1, 1), sim->model->real_size, row)};
-        const char *fault = NULL;
-        if (!skein_walls_inside(sim->parts.walls, point)) {
-            fault = "is in a wall, or outside the walls, of";
-        } else if (sim->plan.route.values) {
-            size_t cell = sk_route_cell(sim, point);
-            if (cell == SIZE_MAX)
-                fault = "can reach no exit in";
-            else if (!sk_push(sk_allocator_of(sim), inspection->cells, (uint32_t)cell))
+        const char *fault = sk_floor_plan_fault(sim, point);
+        if (!fault && sim->plan.route.values) {
+            uint32_t cell = (uint32_t)sk_route_cell(sim, point);
+            if (!sk_push(sk_allocator_of(sim), inspection->cells, cell))
                 skein_fail(view, "out of memory for the route");
         }
         if (!fault || (inspection->fault && inspection->id < ids[row])) continue;

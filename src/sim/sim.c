@@ -77,9 +77,11 @@ static skein_status resume_added_metrics(skein_sim *sim, const sk_checkpoint *ch
         return sk_add_metrics(sim, desc->measure, desc->species, desc->link, error);
     bool none_given = !desc->measure && !desc->species && desc->link == 0;
     bool same_given = same_text(desc->measure, checkpoint->measure) &&
-                      same_text(desc->species, checkpoint->species) && desc->link == checkpoint->link;
+                      same_text(desc->species, checkpoint->species) &&
+                      desc->link == checkpoint->link;
     if (none_given || same_given)
-        return sk_add_metrics(sim, checkpoint->measure, checkpoint->species, checkpoint->link, error);
+        return sk_add_metrics(sim, checkpoint->measure, checkpoint->species, checkpoint->link,
+                              error);
     return sk_fail(error, SKEIN_INVALID,
                    "the checkpoint measures %.200s already, and goes on with that: leave out "
                    "--measure, --species and --link",
@@ -240,7 +242,8 @@ void skein_sim_describe_sized(skein_sim *sim, skein_sim_info *result, size_t siz
                            .agents = skein_count(&sim->parts, sim->parts.id),
                            .seed = world.seed,
                            .step = world.step,
-                           .default_steps = model->steps ? model->steps : 100};
+                           .default_steps = model->steps ? model->steps : 100,
+                           .color = model->color};
     if (sk_succeeds(sim, sk_restore_resources(sim))) {
         info.last_step = sk_progress_of(sim)->last_step;
         info.averaged = sk_progress_of(sim)->averaged;

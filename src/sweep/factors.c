@@ -271,11 +271,13 @@ static skein_status check_base(const skein_sim_desc *base, skein_error *error) {
         return sk_fail(error, SKEIN_INVALID, "a sweep cannot start from a checkpoint");
     if (base->setting_count > SK_MAX_SETTINGS)
         return sk_fail(error, SKEIN_LIMIT, "a sweep has at most %d settings", SK_MAX_SETTINGS);
-    const char *table = base->init ? base->init->path : NULL;
-    if (table && !can_be_read_again(table))
+    skein_table_desc table = {0};
+    if (base->init) SKEIN_TRY(SK_DESC_READ(table, base->init, error));
+    if (table.arrays) return sk_arrays_read(&(skein_arrays_desc){0}, table.arrays, error);
+    if (table.path && !can_be_read_again(table.path))
         return sk_fail(error, SKEIN_INVALID,
                        "each run of a sweep reads the table of agents, so %s must be a plain file",
-                       table);
+                       table.path);
     return SKEIN_OK;
 }
 

@@ -2,6 +2,7 @@
 // between releases. With shared seeds it leaves out the replicates and the varied values, so that
 // more can be added; each run's key then tells it apart.
 #include "sweep/sweep.h"
+#include "text/arrays.h"
 
 static uint64_t with_text(uint64_t hash, const char *text) {
     return text ? sk_hash(text, strlen(text), hash) : sk_mix(hash);
@@ -62,7 +63,7 @@ static uint64_t with_table(uint64_t hash, const skein_table_desc *given) {
     hash = with_text(hash, table.columns);
     hash = with_text(hash, table.flip);
     if (table.angles) hash = with_text(hash, table.angles);
-    return with_file(hash, table.path);
+    return table.arrays ? sk_arrays_hash(table.arrays, hash) : with_file(hash, table.path);
 }
 
 static uint64_t hash_factors(const sk_sweep *sweep) {

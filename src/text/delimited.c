@@ -3,6 +3,7 @@
 #include "text/title.h"
 
 #include <ctype.h>
+#include <math.h>
 
 enum { SAMPLE_LINES = 1000, SAMPLE_BYTES = 4 << 20 };
 
@@ -36,6 +37,30 @@ skein_status sk_delimited_open_memory(sk_delimited *file, const skein_allocator 
     *file = (sk_delimited){0};
     SKEIN_TRY(sk_text_open_memory(&file->text, allocator, name, bytes, size, error));
     return read_sample(file, error);
+}
+
+// Adds a cell of CSV and the byte after it. Quotes and line ends in the title become blanks.
+static bool add_title(sk_delimited *file, const char *title, char after) {
+    const skein_allocator *allocator = file->text.allocator;
+    bool ok = sk_push(allocator, file->sample, '"');
+    for (const char *at = title; ok && *at; at++)
+        ok = sk_push(allocator, file->sample, strchr("\"\r\n", *at) ? ' ' : *at);
+    return ok && sk_append(allocator, &file->sample, (char[]){'"', after}, 2);
+}
+
+skein_status sk_delimited_open_arrays(sk_delimited *file, const skein_allocator *allocator,
+                                      const char *name, const skein_arrays_desc *arrays,
+                                      skein_error *error) {
+    *file = (sk_delimited){.text = {.allocator = allocator, .name = name},
+                           .scratch.allocator = allocator,
+                           .header.allocator = allocator,
+                           .row.allocator = allocator};
+    SKEIN_TRY(sk_arrays_read(&file->arrays, arrays, error));
+    size_t count = file->arrays.count;
+    for (size_t i = 0; i < count; i++)
+        if (!add_title(file, file->arrays.arrays[i].name, i + 1 < count ? ',' : 0))
+            return sk_no_memory(error, "a table");
+    return SKEIN_OK;
 }
 
 void sk_delimited_close(sk_delimited *file) {
@@ -168,6 +193,11 @@ static bool skip_totals(sk_delimited *file) {
 }
 
 skein_status sk_delimited_next(sk_delimited *file, bool *found, skein_error *error) {
+    if (file->arrays.count) {
+        *found = file->row_line < file->arrays.rows;
+        file->row_line += *found;
+        return SKEIN_OK;
+    }
     *found = false;
     while (!*found) {
         char *line;
@@ -185,7 +215,24 @@ skein_status sk_delimited_next(sk_delimited *file, bool *found, skein_error *err
     return SKEIN_OK;
 }
 
+size_t sk_delimited_cell_count(const sk_delimited *file) {
+    return file->arrays.count ? file->arrays.count : sk_cell_count(&file->row);
+}
+
+const char *sk_delimited_text(sk_delimited *file, size_t cell) {
+    if (cell >= file->arrays.count) return sk_cell_text(&file->row, cell);
+    return sk_array_text(&file->arrays.arrays[cell], file->row_line - 1, file->number_text);
+}
+
+sk_numeral sk_delimited_numeral(sk_delimited *file, size_t cell, char decimal) {
+    if (cell >= file->arrays.count || file->arrays.arrays[cell].labels)
+        return sk_read_numeral(sk_delimited_text(file, cell), decimal);
+    double value = sk_array_number(&file->arrays.arrays[cell], file->row_line - 1);
+    return isfinite(value) ? (sk_numeral){SK_NUMBER, value} : (sk_numeral){SK_GAP, NAN};
+}
+
 skein_status sk_delimited_check_width(const sk_delimited *file, skein_error *error) {
+    if (file->arrays.count) return SKEIN_OK;
     size_t filled = sk_cells_filled(&file->row);
     bool is_long = filled > file->width;
     // Between blanks an empty cell cannot be seen, so the cells after it would shift.

@@ -3,6 +3,7 @@
 #ifndef SK_DELIMITED_H
 #define SK_DELIMITED_H
 
+#include "text/arrays.h"
 #include "text/cells.h"
 #include "text/message.h"
 
@@ -48,6 +49,10 @@ typedef struct sk_delimited {
     size_t total_rows;     // skipped rows that start with "Total", "Mean" or the like
     size_t first_width;    // the cells of the first row, if there is no header
     size_t uneven_rows;    // those that have more or fewer
+
+    // Arrays that stand in for a file. The text is then only their header, and `row` stays empty.
+    skein_arrays_desc arrays;
+    char number_text[SK_NUMBER_SIZE];
 } sk_delimited;
 
 // Reads the sample, and refuses an empty file. Close it even if this fails.
@@ -55,6 +60,9 @@ skein_status sk_delimited_open(sk_delimited *file, const skein_allocator *alloca
                                const char *path, skein_error *error);
 skein_status sk_delimited_open_memory(sk_delimited *file, const skein_allocator *allocator,
                                       const char *name, const char *bytes, size_t size,
+                                      skein_error *error);
+skein_status sk_delimited_open_arrays(sk_delimited *file, const skein_allocator *allocator,
+                                      const char *name, const skein_arrays_desc *arrays,
                                       skein_error *error);
 void sk_delimited_close(sk_delimited *file);
 
@@ -64,6 +72,12 @@ skein_status sk_delimited_find_header(sk_delimited *file, sk_header_rules rules,
 
 // Reads the next row of data into file->row. *found is false at the end.
 skein_status sk_delimited_next(sk_delimited *file, bool *found, skein_error *error);
+
+// These three serve a file and arrays alike. They give the row's number of cells, and one of them,
+// counted from 0. A text lasts until the next call.
+size_t sk_delimited_cell_count(const sk_delimited *file);
+const char *sk_delimited_text(sk_delimited *file, size_t cell);
+sk_numeral sk_delimited_numeral(sk_delimited *file, size_t cell, char decimal);
 
 // Fails if the row's cells may have shifted against the header's.
 skein_status sk_delimited_check_width(const sk_delimited *file, skein_error *error);

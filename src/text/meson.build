@@ -1,4 +1,5 @@
 sim_sources += files(
+  'arrays.c',
   'cells.c',
   'delimited.c',
   'header.c',

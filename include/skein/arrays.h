@@ -1,0 +1,52 @@
+// Tables of agents in memory, with an array for each column. These are in libskein-sim. See
+// docs/embedding.md. One thread at a time may use a simulation, which must not have ranks.
+#ifndef SKEIN_ARRAYS_H
+#define SKEIN_ARRAYS_H
+
+#include "ecs.h"
+
+typedef struct skein_sim skein_sim; // see sim.h
+
+typedef struct skein_array {
+    const char *name; // the column's title
+    skein_type type;  // a type of number
+    void *values;     // one for each row
+    bool *missing;    // for each row, whether its cell is empty; may be NULL
+    // If not NULL, the cells are texts, and each value is the index of one of these.
+    const char *const *labels;
+    size_t label_count;
+} skein_array;
+
+// The arrays stay the caller's, and only skein_sim_read writes to them.
+typedef struct skein_arrays_desc {
+    size_t size;
+    size_t rows;
+    const skein_array *arrays;
+    size_t count;
+} skein_arrays_desc;
+
+// Lists the columns that skein_sim_write has, by index from 0, with a NULL name past the end. Their
+// `values` and `missing` are NULL, and their texts last until a parameter changes.
+SKEIN_API void skein_sim_column_sized(skein_sim *sim, size_t index, skein_array *column,
+                                      size_t size);
+
+SKEIN_INLINE skein_array skein_sim_column(skein_sim *sim, size_t index) {
+    skein_array column;
+    skein_sim_column_sized(sim, index, &column, sizeof column);
+    return column;
+}
+
+// Copies any of those columns, by ascending id. Each array has its column's name and type, and a
+// row for each agent. A cell is missing if the agent lacks the field.
+SKEIN_API skein_status skein_sim_read(skein_sim *sim, const skein_arrays_desc *table,
+                                      skein_error *error);
+
+// Sets fields of the agents that the array "id" names. The other arrays are any of the columns, in
+// any type. A missing cell leaves a model's own field alone, and a value gives the agent the field.
+// Positions wrap round a periodic box. Nothing changes if an id or a value is refused: a position
+// must be a place where the agent could start, and a new species must have the old one's
+// components.
+SKEIN_API skein_status skein_sim_update(skein_sim *sim, const skein_arrays_desc *table,
+                                        skein_error *error);
+
+#endif

@@ -1,0 +1,59 @@
+"""Copies of what a simulation has besides its agents: the box, the walls and the fields."""
+
+from __future__ import annotations
+
+import ctypes
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._library import c, decode, encode, sized
+from .errors import InputError
+from .tables import DTYPES
+
+
+@dataclasses.dataclass(frozen=True)
+class Box:
+    """The space of a simulation: its lowest corner, its sides, and whether it wraps round."""
+
+    origin: tuple[float, ...]
+    size: tuple[float, ...]
+    periodic: bool
+    lattice: bool
+
+
+def box_of(sim: Any) -> Box:
+    parts = c.skein_sim_parts(sim).contents
+    dim = c.skein_component_describe(parts.world, parts.position).contents.field_count
+    return Box(tuple(parts.origin[:dim]), tuple(parts.box.size[:dim]), parts.box.boundary == c.SKEIN_PERIODIC,
+               parts.lattice.width > 0)
+
+
+def outlines_of(sim: Any, member: str) -> list[tuple[float, float, float, float, float]]:
+    """The segments of the `walls` or the `exits`: two ends, and a radius that is above 0 for a circle."""
+    walls = getattr(c.skein_sim_parts(sim).contents, member)
+    if not walls:
+        return []
+    info = sized(c.skein_walls_describe_sized, walls)
+    ends = [(getattr(wall, "from"), wall.to, wall.radius) for wall in info.walls[: info.count]]
+    return [(start.x, start.y, end.x, end.y, radius) for start, end, radius in ends]
+
+
+def field_of(sim: Any, name: str) -> NDArray[Any]:
+    """A grid, or a field with a number for each cell of the lattice."""
+    parts = c.skein_sim_parts(sim).contents
+    resource = c.skein_component_find(parts.world, encode(name))
+    grid = c.skein_grid()
+    if resource.id and c.skein_grid_find(parts.world, resource, grid):
+        return np.ctypeslib.as_array(grid.values, tuple(reversed(grid.cells[: grid.dim]))).copy()
+    values = c.skein_resource(parts.world, resource) if resource.id else None
+    if values and parts.lattice.width:
+        desc = c.skein_component_describe(parts.world, resource).contents
+        shape = (parts.lattice.height, parts.lattice.width)
+        dtype = DTYPES.get(desc.fields[0].type) if desc.field_count == 1 else None
+        if dtype is not None and desc.fields[0].size == shape[0] * shape[1] * dtype.itemsize:
+            memory = (ctypes.c_char * desc.fields[0].size).from_address(values + desc.fields[0].offset)
+            return np.frombuffer(memory, dtype).reshape(shape).copy()
+    raise InputError(f"{decode(sized(c.skein_sim_describe_sized, sim).model)} has no field {name!r}")

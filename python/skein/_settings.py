@@ -1,0 +1,140 @@
+"""From Python's arguments to a skein_sim_desc."""
+
+from __future__ import annotations
+
+import json
+import numbers
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Union
+
+import numpy as np
+
+from ._library import FilePath, Pool, c, decode, descriptor, encode, joined, real, report, strings, whole
+from .errors import InputError
+from .tables import AnyTable, table_desc
+
+AnyModel = Union[FilePath, type]
+Names = Union[str, Iterable[str]]
+
+
+class Settings:
+    """Makes the engine's texts of Python's values. Those that it reads as files are written to a folder."""
+
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+        self.remarks: list[str] = []
+        self._reported = 0
+
+    def path(self, name: str) -> Path:
+        """Of a file that lasts as long as this object."""
+        if self._folder is None:
+            self._folder = Path(tempfile.mkdtemp(prefix="skein-"))
+            weakref.finalize(self, _remove, self._folder, os.getpid())
+        return self._folder / name
+
+    def shown(self, text: str) -> str:
+        """The text without the folder's name, which means nothing to the user."""
+        return text.replace(f"{self._folder}{os.sep}", "") if self._folder else text
+
+    def report(self) -> None:
+        """Passes on the remarks that are new."""
+        new = self.remarks[self._reported :]
+        self._reported += len(new)
+        report(map(self.shown, new))
+
+    def text(self, name: str, value: Any) -> str:
+        """A parameter's value. `name` tells it from the others."""
+        if isinstance(value, (str, os.PathLike)):
+            return os.fsdecode(value)
+        if isinstance(value, (numbers.Integral, np.bool_)):
+            return str(int(value))
+        if isinstance(value, numbers.Real):
+            return repr(float(value))
+        if not name.replace(".", "_").isidentifier():
+            raise InputError(f"{name!r} is no parameter's name")
+        if hasattr(value, "wkt") or hasattr(value, "__geo_interface__"):
+            return self._write(f"{name}.plan", _plan_text(value))
+        if hasattr(value, "edges") and hasattr(value, "nodes"):
+            return self._write(f"{name}.edges", _edge_list(value))
+        if isinstance(value, (list, tuple)) and value and all(hasattr(each, "wkt") for each in value):
+            return self._write(f"{name}.plan", f"GEOMETRYCOLLECTION ({', '.join(map(_plan_text, value))})")
+        if isinstance(value, np.ndarray) and value.ndim > 1:
+            np.save(self.path(f"{name}.npy"), np.ascontiguousarray(value, dtype=float))
+            return str(self.path(f"{name}.npy"))
+        raise TypeError(f"{name} must be a number, a text, a path, a Shapely geometry, a NetworkX graph or an array "
+                        f"of cells, not {type(value).__name__}")
+
+    def assignments(self, parameters: Mapping[str, Any]) -> list[str]:
+        """Each as KEY=VALUE. None leaves a parameter at its default."""
+        return [f"{name}={self.text(name, value)}" for name, value in parameters.items() if value is not None]
+
+    def sim_desc(self, model: AnyModel | None, parameters: Mapping[str, Any], *, seed: int = 1,
+                 pool: Pool | None = None, init: AnyTable | None = None,
+                 at: Mapping[int, Mapping[str, Any]] | None = None, burn_in: int | None = None,
+                 measure: Names | None = None, species: Names | None = None, link: float | None = None,
+                 **members: Any) -> Any:
+        settings = self.assignments(parameters)
+        changes = [f"{whole('a step of at', step)}:{each}"
+                   for step, changed in (at or {}).items() for each in self.assignments(changed)]
+        remarks = self.remarks
+        return descriptor(
+            c.skein_sim_desc,
+            model=encode(_model_path(model)),
+            settings=strings(settings),
+            setting_count=len(settings),
+            changes=strings(changes),
+            change_count=len(changes),
+            seed=whole("seed", seed, 0, 2**64 - 1),
+            pool=pool and pool.pointer,
+            init=None if init is None else table_desc(init),
+            burn_in=whole("burn_in", burn_in or 0),
+            averaged=burn_in is not None,
+            measure=joined(measure),
+            species=joined(species),
+            link=real("link", link or 0),
+            notify=lambda message, _: remarks.append(decode(message)),
+            **members,
+        )
+
+    def _write(self, name: str, text: str) -> str:
+        self.path(name).write_text(text, encoding="utf-8")
+        return str(self.path(name))
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and not a forked child
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _model_path(model: AnyModel | None) -> FilePath | None:
+    if isinstance(model, type):
+        from .translate import source_file
+
+        return source_file(model)
+    if model is not None and not isinstance(model, (str, os.PathLike)):
+        raise TypeError(f"a model is a name, a path or a class that derives from Model, not {type(model).__name__}")
+    if model is not None and os.fspath(model).endswith(".ini"):
+        raise InputError(f"{model} is a scenario, which only the command reads: give its model and its settings")
+    return model
+
+
+def _plan_text(geometry: Any) -> str:
+    return str(geometry.wkt) if hasattr(geometry, "wkt") else json.dumps(geometry.__geo_interface__)
+
+
+def _edge_list(graph: Any) -> str:
+    """Whole-number nodes are their own ids, and any others are numbered in the graph's order."""
+    nodes = list(graph.nodes)
+    are_ids = all(isinstance(node, numbers.Integral) and node >= 0 for node in nodes)
+    ids = {node: int(node) if are_ids else index for index, node in enumerate(nodes)}
+    lines = ["source,target,weight"]
+    for source, target, weight in graph.edges(data="weight"):
+        lines.append(f"{ids[source]},{ids[target]},{'' if weight is None else real('a weight', weight)}")
+    # An edge from a node to itself makes the agent, and no link.
+    lines += [f"{ids[node]},{ids[node]}," for node, degree in graph.degree if degree == 0]
+    return "\n".join(lines)

@@ -1,0 +1,340 @@
+"""One simulation."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from . import _scenery, display, tables
+from ._handle import Handle
+from ._library import FilePath, Pool, Sink, c, call, check, decode, descriptor, encode, listed, sized, strings, whole
+from ._settings import AnyModel, Names, Settings
+from ._task import Task
+from .errors import Error
+from .neighbors import Index
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.05
+
+
+class Sim:
+    """A model's simulation, at step 0. Threads may share one, and then take turns.
+
+    Args:
+        model: a built-in name; a class that derives from Model; or the path of a .py, .c or .so file.
+        seed: with the parameters, it decides every bit of the run.
+        threads: by default, all that the process may use. It changes no result.
+        init: the first agents: a path, a DataFrame, or a Table that also says how to read one.
+        at: changes to come, as {100: {"noise": 3}}.
+        burn_in: keep `means` of the metrics over the steps after this one.
+        measure: more metrics, as ["nearest_distance", "clusters"]; `species` and `link` are as for `measure()`.
+        parameters: for those that have the name of an argument above.
+        **settings: the model's parameters. One that is a file takes a path, a Shapely geometry, a NetworkX
+            graph or an array of cells.
+    """
+
+    def __init__(self, model: AnyModel, *, seed: int = 1, threads: int | None = None,
+                 init: tables.AnyTable | None = None, at: Mapping[int, Mapping[str, Any]] | None = None,
+                 burn_in: int | None = None, measure: Names | None = None, species: Names | None = None,
+                 link: float | None = None, parameters: Mapping[str, Any] | None = None, **settings: Any) -> None:
+        self._create(Settings(), model, {**(parameters or {}), **settings}, threads, seed=seed, init=init, at=at,
+                     burn_in=burn_in, measure=measure, species=species, link=link)
+
+    def _create(self, settings: Settings, model: AnyModel | None, parameters: Mapping[str, Any],
+                threads: int | None, **options: Any) -> None:
+        pool = Pool(threads)
+        desc = settings.sim_desc(model, parameters, pool=pool, **options)
+        sim = ctypes.POINTER(c.skein_sim)()
+        try:
+            call(c.skein_sim_create, desc, sim)
+        except Error as fault:
+            raise type(fault)(settings.shown(str(fault))) from None
+        desc.init = None
+        self._handle = Handle("simulation", sim, c.skein_sim_destroy, (pool, desc, settings))
+        self._settings = settings
+        self._threads: int = c.skein_pool_threads(pool.pointer)
+        self._columns = ["step", *self.metrics]
+        self._history = bytearray()
+
+    def _use(self, action: Callable[[Any], T]) -> T:
+        result = self._handle.use(action)
+        self._settings.report()
+        return result
+
+    def _info(self, member: str) -> Any:
+        return self._use(lambda sim: getattr(sized(c.skein_sim_describe_sized, sim), member))
+
+    # ---- Running ----
+
+    def run(self, steps: int | None = None, *, every: int | None = None,
+            record: FilePath | Sequence[FilePath] = (), color: str | None = None, theme: str | None = None,
+            checkpoint: FilePath | None = None, checkpoint_every: int | None = None,
+            progress: bool | None = None) -> pd.DataFrame:
+        """Takes more steps, and gives a row of `step` and the metrics for each; a first run also has step 0.
+
+        It ends early if the model is `done`. Ctrl-C stops it between steps, and the simulation can then go on.
+
+        Args:
+            steps: by default, as many as the command takes.
+            every: keep only every so many steps and the last, in the result and in `record`.
+            record: trajectories to write, as .csv, .xyz, .pvd, .html or numbered .png. A later run continues them.
+            color, theme: of pages and pictures, as for `write`.
+            checkpoint: a file to write at the end, also after Ctrl-C, and each `checkpoint_every` steps.
+            progress: whether to show a bar. By default, a long run does in a terminal or a notebook.
+        """
+        count = self._info("default_steps") if steps is None else whole("steps", steps)
+        task = Task("steps", progress)
+        history = Sink()
+        desc = descriptor(
+            c.skein_run_desc,
+            record=strings([record] if isinstance(record, (str, os.PathLike)) else record, c.SKEIN_MAX_FILES),
+            record_every=None if every is None else whole("every", every, 1),
+            style=_style(color, theme, None),
+            checkpoint=encode(checkpoint),
+            checkpoint_every=None if checkpoint_every is None else whole("checkpoint_every", checkpoint_every, 1),
+            history=history.stream,
+            go_on=lambda step, _agents, _data: task.advance(step - first, count),
+            go_on_seconds=_POLL_SECONDS,
+        )
+        first = 0
+
+        def take_steps(sim: Any) -> None:
+            nonlocal first
+            first = sized(c.skein_sim_describe_sized, sim).step
+            desc.last_step = first + count
+            result = c.skein_run_result()
+            call(c.skein_sim_run, sim, desc, result)
+            task.advance(result.steps, count)
+            if first == 0:
+                self._history.clear()
+            self._history += history.content()
+
+        self._handle.use_through(task.run, take_steps)
+        self._settings.report()
+        return self._table_of(history.content())
+
+    def _table_of(self, rows: bytes) -> pd.DataFrame:
+        numbers = np.frombuffer(rows).reshape(-1, len(self._columns))
+        table = pd.DataFrame(numbers[:, 1:].copy(), columns=self._columns[1:])
+        table.insert(0, "step", numbers[:, 0].astype(np.int64), allow_duplicates=True)
+        return table
+
+    def set(self, parameters: Mapping[str, Any] | None = None, /, **settings: Any) -> None:
+        """Changes parameters from this step on. If one is refused, none is changed."""
+        changes = strings(self._settings.assignments({**(parameters or {}), **settings}))
+        self._use(lambda sim: call(c.skein_sim_set, sim, changes, len(changes)))
+
+    def checkpoint(self, path: FilePath) -> None:
+        """Writes a file from which `resume`, or the command, goes on with the same bits."""
+        self._use(lambda sim: call(c.skein_sim_checkpoint, sim, encode(os.fspath(path))))
+
+    def close(self) -> None:
+        """Frees the memory and the threads now, as the end of a `with` block does."""
+        self._handle.close()
+
+    def __enter__(self) -> Sim:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle is made through a checkpoint."""
+        with tempfile.TemporaryDirectory(prefix="skein-") as folder:
+            self.checkpoint(Path(folder, "copy"))
+            return _from_checkpoint, (Path(folder, "copy").read_bytes(), self._threads, bytes(self._history))
+
+    # ---- The state ----
+
+    @property
+    def agents(self) -> pd.DataFrame:
+        """A copy of the agents, by ascending id, with the columns of the command's --out."""
+        return self._use(tables.read_agents)
+
+    def update(self, table: tables.Columns) -> None:
+        """Sets agents' values from a table with an `id` column or index, and any of the others.
+
+        A missing value leaves a model's own field alone. If an id or a value is refused, nothing changes.
+        """
+        arrays = tables.arrays_desc(table)
+        self._use(lambda sim: call(c.skein_sim_update, sim, arrays))
+
+    def field(self, name: str) -> NDArray[Any]:
+        """A copy of a grid, or of a lattice's per-cell field, indexed as [y, x] or [z, y, x]."""
+        return self._use(lambda sim: _scenery.field_of(sim, name))
+
+    @property
+    def model(self) -> str:
+        """The model's name."""
+        return decode(self._info("model"))
+
+    @property
+    def step(self) -> int:
+        """How many steps are done."""
+        return int(self._info("step"))
+
+    @property
+    def seed(self) -> int:
+        """The seed of the steps to come."""
+        return int(self._info("seed"))
+
+    @property
+    def done(self) -> bool:
+        """Whether the model sees no point in going on, as when all have left the room."""
+        return bool(self._info("done"))
+
+    @property
+    def threads(self) -> int:
+        """How many threads take the steps."""
+        return self._threads
+
+    @property
+    def box(self) -> _scenery.Box:
+        """The space that the agents are in."""
+        return self._use(_scenery.box_of)
+
+    @property
+    def hash(self) -> str:
+        """16 hexadecimal digits over the state, as the command prints them."""
+        bits = ctypes.c_uint64()
+        self._use(lambda sim: call(c.skein_sim_hash, sim, bits))
+        return f"{bits.value:016x}"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Every parameter's value. `set` changes them."""
+        return self._use(lambda sim: {decode(each.name): value_of(each, self._settings)
+                                      for each in listed(c.skein_sim_setting_sized, sim)})
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        """The metrics of the present state; None where one has no meaning, as a mean over no agents."""
+        return self._readings("value")
+
+    @property
+    def means(self) -> dict[str, float | None]:
+        """The metrics' means over the steps after `burn_in`; None before those, or without it."""
+        return self._readings("mean")
+
+    def _readings(self, member: str) -> dict[str, float | None]:
+        def read(sim: Any) -> dict[str, float]:
+            values = {decode(each.name): getattr(each, member) for each in listed(c.skein_sim_metric_sized, sim)}
+            check(c.skein_sim_failure(sim).contents)
+            return values
+
+        return {name: value if math.isfinite(value) else None for name, value in self._use(read).items()}
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The rows of all runs so far, also of one that was interrupted."""
+        return self._table_of(self._use(lambda _: bytes(self._history)))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the command would have told about the input, such as which columns it read."""
+        return [self._settings.shown(remark) for remark in self._settings.remarks]
+
+    # ---- Neighbours ----
+
+    def index(self) -> Index:
+        """A spatial index of the agents as they are now, for questions about any points."""
+        agents, box = self._use(lambda sim: (tables.read_agents(sim), _scenery.box_of(sim)))
+        return Index(agents[["x", "y", "z"][: len(box.size)]], agents["id"],
+                     periodic=box.size if box.periodic else None, threads=self._threads)
+
+    def neighbors(self, radius: float | None = None, *, nearest: int | None = None) -> pd.DataFrame:
+        """A row of `id`, `neighbor` and `distance` for each agent's neighbours; see Index.neighbors."""
+        return self.index().neighbors(radius, nearest=nearest)
+
+    # ---- Showing ----
+
+    def write(self, path: FilePath, *, color: str | None = None, theme: str | None = None,
+              pixels: int | None = None) -> None:
+        """Writes the agents as .csv, .png or .svg, or a field as .npy or .asc.
+
+        Args:
+            color: "species", "heading", "speed", a column or a field, or a field and one of the others, as in
+                "trail,speed". A name may have a range, as in "speed:0:1.5".
+            theme: "dark" or "light".
+            pixels: along the picture's longer side.
+        """
+        style = _style(color, theme, pixels)
+        self._use(lambda sim: call(c.skein_sim_draw, sim, encode(os.fspath(path)), style))
+
+    def plot(self, ax: Any = None, *, color: str | None = None, **style: Any) -> Any:
+        """Draws the agents, seen from above, on matplotlib axes, and gives those.
+
+        `color` is as for `write`. Other keywords, such as `cmap` and `alpha`, go to matplotlib.
+        """
+
+        def capture(sim: Any) -> tuple[display.Scene, str]:
+            info = sized(c.skein_sim_describe_sized, sim)
+            scene = display.Scene(f"{decode(info.model)}, step {info.step}", tables.read_agents(sim),
+                                  _scenery.box_of(sim), c.skein_sim_parts(sim).contents.radius,
+                                  _scenery.outlines_of(sim, "walls"), _scenery.outlines_of(sim, "exits"))
+            return scene, decode(info.color)
+
+        scene, default_color = self._use(capture)
+        return display.plot(scene, ax, color or default_color, self.field, style)
+
+    def replay(self, steps: int | None = None, *, every: int | None = None, color: str | None = None,
+               theme: str | None = None, progress: bool | None = None) -> display.Player:
+        """Runs on, and gives a player of those steps, which a notebook shows. The arguments are as for `run`."""
+        with tempfile.TemporaryDirectory(prefix="skein-") as folder:
+            page = Path(folder, "replay.html")
+            history = self.run(steps, every=every, record=page, color=color, theme=theme, progress=progress)
+            return display.Player(page.read_text(encoding="utf-8", errors="replace"), history)
+
+    def __repr__(self) -> str:
+        if self._handle.is_closed:
+            return "<Sim, closed>"
+        return f"<Sim of {self.model}: {self._info('agents'):,} agents at step {self.step:,}, seed {self.seed}>"
+
+
+def resume(path: FilePath, *, seed: int | None = None, threads: int | None = None, model: AnyModel | None = None,
+           at: Mapping[int, Mapping[str, Any]] | None = None, burn_in: int | None = None,
+           measure: Names | None = None, species: Names | None = None, link: float | None = None,
+           parameters: Mapping[str, Any] | None = None, **settings: Any) -> Sim:
+    """Goes on from a checkpoint.
+
+    Another `seed` branches off with other random numbers, and parameters are changes at that step. `model` is
+    needed only if its file has moved or changed. The other arguments are as for Sim.
+    """
+    sim = Sim.__new__(Sim)
+    sim._create(Settings(), model, {**(parameters or {}), **settings}, threads, checkpoint=encode(os.fspath(path)),
+                seed=1 if seed is None else seed, reseed=seed is not None, at=at, burn_in=burn_in, measure=measure,
+                species=species, link=link)
+    return sim
+
+
+def _from_checkpoint(content: bytes, threads: int, history: bytes) -> Sim:
+    settings = Settings()
+    settings.path("copy").write_bytes(content)
+    sim = Sim.__new__(Sim)
+    sim._create(settings, None, {}, threads, checkpoint=encode(settings.path("copy")))
+    sim._history += history
+    return sim
+
+
+def _style(color: str | None, theme: str | None, pixels: int | None) -> Any:
+    return descriptor(c.skein_style_desc, color=encode(color), theme=encode(theme),
+                      pixels=None if pixels is None else whole("pixels", pixels, 1))
+
+
+def value_of(setting: Any, settings: Settings) -> Any:
+    """A skein_setting's value, as in the command's JSON."""
+    if setting.format:
+        return settings.shown(os.fsdecode(setting.file)) if setting.file else None
+    if setting.choices or not math.isfinite(setting.value):
+        return decode(setting.text)
+    return int(setting.value) if setting.whole else setting.value

@@ -1,0 +1,180 @@
+"""Many runs, statistics of tracks, and what the models offer."""
+
+from __future__ import annotations
+
+import io
+import itertools
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ._library import (FilePath, Pool, Sink, c, call, decode, descriptor, encode, joined, listed, real, report,
+                       strings, whole)
+from ._settings import AnyModel, Names, Settings
+from ._task import Task
+from .errors import Error, InputError
+from .neighbors import periods
+from .sim import Sim, value_of
+from .tables import Columns, Table, table_desc
+
+
+def sweep(model: AnyModel, *, vary: Mapping[str, Any] | None = None, design: FilePath | Columns | None = None,
+          replicates: int = 1, steps: int | None = None, seed: int = 1, same_seeds: bool = False,
+          round: bool = False, history: bool = False, every: int = 1, out: FilePath | None = None,
+          report: FilePath | None = None, threads: int | None = None, progress: bool | None = None,
+          init: FilePath | Columns | Table | None = None, at: Mapping[int, Mapping[str, Any]] | None = None,
+          burn_in: int | None = None, measure: Names | None = None, species: Names | None = None,
+          link: float | None = None, parameters: Mapping[str, Any] | None = None, **settings: Any) -> pd.DataFrame:
+    """Runs a model at many settings, on all threads, and gives a row for each run; see docs/sweeps.md.
+
+    Args:
+        vary: each parameter's values, as {"noise": [1, 2, 3]} or {"noise": "0:6:0.5"}. All combinations are run.
+        design: a table with a column for each parameter and a row for each point, or its path.
+        replicates: runs at each point.
+        steps: of each run; by default, as many as the command takes.
+        seed: from which each run's own follows.
+        same_seeds: a run's seed depends on its replicate alone.
+        round: round the values of whole-number parameters.
+        history: give instead a row for `every` so many steps of each run, with its seed and varied parameters.
+        out: also write the table to this .csv, and keep a journal, so that the same call goes on after Ctrl-C.
+        report: write a page of plots.
+
+    The other arguments are as for Sim and Sim.run, and hold for all runs.
+    """
+    given = {**(parameters or {}), **settings}
+    texts = Settings()
+    pool = Pool(threads)
+    base = texts.sim_desc(model, given, seed=seed, pool=pool, init=init, at=at, burn_in=burn_in, measure=measure,
+                          species=species, link=link)
+    blank = _described(model, given)
+    task = Task("runs", progress)
+    runs, series = Sink(), Sink()
+    desc = descriptor(
+        c.skein_sweep_desc,
+        sim=base,
+        last_step=blank._info("default_steps") if steps is None else whole("steps", steps),
+        vary=strings([_factor(name, values, texts) for name, values in (vary or {}).items()], c.SKEIN_MAX_VARIED),
+        design=encode(_design_path(design, texts)),
+        replicates=whole("replicates", replicates, 1),
+        same_seeds=bool(same_seeds),
+        round=bool(round),
+        every=whole("every", every, 1),
+        out=encode(out),
+        report=encode(report),
+        out_stream=runs.stream,
+        metrics_stream=series.stream if history else None,
+        go_on=lambda done, total, _: task.advance(done, total),
+    )
+    result = c.skein_sweep_result()
+
+    def do_runs(_pool: Pool = pool) -> None:  # the pool must outlive a caller that gives up waiting
+        call(c.skein_sweep, desc, result)
+        task.advance(result.done, result.runs)
+
+    try:
+        task.run(do_runs)
+    except Error as fault:
+        raise type(fault)(texts.shown(str(fault))) from None
+    texts.report()
+    table = _read_csv(texts.shown(decode(runs.content())), hash=str, error=str)
+    if result.failed:
+        warnings.warn(f"{result.failed} of {result.runs} runs failed, and the column 'error' tells why. The first: "
+                      f"{table['error'].dropna().iloc[0]}", RuntimeWarning, stacklevel=2)
+    if not history:
+        return table
+    long = _read_csv(decode(series.content()))
+    varied = [name for name in table if name.removeprefix("set_") in blank.parameters and name not in long]
+    return table[["run", "seed", *varied]].merge(long, on="run")
+
+
+def _factor(name: str, values: Any, texts: Settings) -> str:
+    if isinstance(values, str):
+        return f"{name}={values}"
+    if not isinstance(values, Iterable) or hasattr(values, "edges"):
+        raise TypeError(f"vary needs a list of values for {name}, not {type(values).__name__}")
+    items = [texts.text(f"{name}.{index}", value) for index, value in enumerate(values)]
+    for item in items:
+        if "," in item:
+            raise InputError(f"the value {item!r} of {name} has a comma in it: put it in a design")
+    return f"{name}={','.join(items)}"
+
+
+def _design_path(design: FilePath | Columns | None, texts: Settings) -> FilePath | None:
+    if design is None or isinstance(design, (str, os.PathLike)):
+        return design
+    table = pd.DataFrame(design)
+    flags = {name: int for name, dtype in table.dtypes.items() if dtype.kind == "b"}
+    table.astype(flags).to_csv(texts.path("design"), index=False)
+    return texts.path("design")
+
+
+def _read_csv(text: str, **dtypes: type) -> pd.DataFrame:
+    return pd.read_csv(io.StringIO(text), dtype=dtypes, keep_default_na=False, na_values=[""],
+                       float_precision="round_trip")
+
+
+def measure(tracks: FilePath | Columns | Table, *, statistics: Names | None = None, link: float | None = None,
+            species: Names | None = None, periodic: float | Sequence[float] | None = None,
+            threads: int | None = None, **reading: Any) -> pd.DataFrame:
+    """Gives statistics of tracks, with a row for each frame; see docs/studies.md.
+
+    Args:
+        tracks: a path or a DataFrame, with a row for each agent in each frame.
+        statistics: as ["speed", "clusters"]; by default all, and those of clusters only with a `link`.
+        link: agents within this of each other are in one cluster.
+        species: measure each of these alone.
+        periodic: the sides of the box, if it wraps round.
+        **reading: the options of Table, such as `columns` and `scale`.
+    """
+    if isinstance(tracks, Table):
+        tracks = Table(**{**vars(tracks), **reading})
+    else:
+        tracks = Table(tracks, **reading)
+    pool = Pool(threads)
+    result = Sink()
+    remarks: list[str] = []
+    desc = descriptor(
+        c.skein_measure_desc,
+        table=table_desc(tracks),
+        statistics=joined(statistics),
+        species=joined(species),
+        link=real("link", link or 0),
+        period=periods(periodic),
+        out_stream=result.stream,
+        pool=pool.pointer,
+        notify=lambda message, _: remarks.append(decode(message)),
+    )
+    Task("frames", False).run(lambda _pool=pool: call(c.skein_measure, desc))  # type: ignore[misc]
+    report(remarks)
+    return _read_csv(decode(result.content()))
+
+
+def models() -> dict[str, str]:
+    """The built-in models' names, each with what it is."""
+    names = itertools.takewhile(bool, map(c.skein_model_name, itertools.count()))
+    return {name: decode(_described(name, {})._info("summary")) for name in map(decode, names)}
+
+
+def describe(model: AnyModel) -> pd.DataFrame:
+    """A model's parameters and metrics by name, with their defaults, ranges and meanings."""
+    blank = _described(model, {})
+
+    def list_rows(sim: Any) -> list[dict[str, Any]]:
+        parameters = [{"name": decode(each.name), "kind": "parameter", "default": value_of(each, Settings()),
+                       "values": decode(each.format or each.choices) or f"{each.min:g} to {each.max:g}",
+                       "meaning": decode(each.meaning)} for each in listed(c.skein_sim_setting_sized, sim)]
+        return parameters + [{"name": decode(each.name), "kind": "metric", "default": None, "values": "",
+                              "meaning": decode(each.meaning)} for each in listed(c.skein_sim_metric_sized, sim)]
+
+    return pd.DataFrame(blank._use(list_rows), dtype=object).set_index("name")
+
+
+def _described(model: AnyModel, parameters: Mapping[str, Any]) -> Sim:
+    """A simulation that only lists what the model has."""
+    sim = Sim.__new__(Sim)
+    variant = {name: parameters.get(name) for name in ("dim", "precision")}
+    sim._create(Settings(), model, variant, 1, describe_only=True)
+    return sim
