@@ -16,7 +16,7 @@ foreach name, present : {'FLECS': flecs.found(), 'ENKITS': enkits.found(), 'TBB'
   found += present ? ['-DHAVE_' + name] : []
 endforeach
 
-peer_sources = ['chain_peers.c', 'crowd_plain.c', 'diffusion_plain.c']
+peer_sources = ['chain_peers.c', 'contagion_plain.c', 'crowd_plain.c', 'diffusion_plain.c']
 peer_sources += flecs.found() ? ['storage_flecs.c'] : []
 peer_sources += has_entt ? ['storage_entt.cpp'] : []
 peer_options = {
@@ -42,7 +42,7 @@ benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openm
           timeout: 0, verbose: true)
 
 if get_option('sim')
-  foreach name : ['crowd']
+  foreach name : ['contagion', 'crowd']
     benchmark(name, executable(name, name + '.c', link_with: peers, dependencies: [skein_sim_dep, openmp]),
               env: {'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1'}, timeout: 0, verbose: true)
   endforeach

@@ -11,7 +11,6 @@ typedef struct {
     skein_real reach;  // beyond which others have no effect
     int32_t has_paces; // each has a speed of their own, from the table
     skein_grid route;
-    const skein_walls *walls;
 } crowd;
 
 typedef struct {
@@ -21,7 +20,7 @@ typedef struct {
 // A push is STRENGTH at contact, and falls by a factor of e over RANGE. It ends after FADE ranges.
 static const skein_real PERSON_STRENGTH = 8, PERSON_RANGE = (skein_real)0.1;
 static const skein_real WALL_STRENGTH = 5, WALL_RANGE = (skein_real)0.02;
-enum { FADE = 10, MOST_WALLS = 16 };
+enum { FADE = 10 };
 
 static const skein_vec none = {0};
 
@@ -32,48 +31,41 @@ typedef struct {
 
 // ---- The direction ----
 
-SKEIN_VECTORIZED(follow_route, view) {
-    const crowd c = *(const crowd *)view->data;
+typedef struct {
+    skein_vec point, normal;
+} wall;
+
+static inline void feel_wall(const crowd *crowd, skein_vec *pushes, const person *self,
+                             const wall *wall, skein_pair pair) {
+    (void)self;
+    skein_real overlap = crowd->radius - skein_sqrt(pair.distance2);
+    skein_real push = WALL_STRENGTH * SKEIN_REAL_MATH(skein_exp)(overlap * (1 / WALL_RANGE));
+    *pushes = skein_add_scaled(*pushes, wall->normal, push);
+}
+
+static inline void follow_route(const crowd *crowd, person *self, const skein_vec *pushes,
+                                skein_agent agent) {
+    (void)agent;
+    skein_vec uphill = skein_grid_gradient(&crowd->route, self->position);
+    self->direction = skein_sub(*pushes, skein_unit(uphill, none));
+}
+
+SKEIN_RULE(find_way, crowd, person, wall, skein_vec, feel_wall, follow_route);
+
+SKEIN_VECTORIZED(waver, view) {
+    const skein_real noise = ((const crowd *)view->data)->noise;
     const skein_agents people = skein_agents_of(view);
-    const skein_real *x = SKEIN_READS_AS(view, skein_real, "Position", "x");
-    const skein_real *y = SKEIN_READS_AS(view, skein_real, "Position", "y");
     const skein_vec_columns directions = SKEIN_WRITES_VEC(view, "Velocity", "v");
     SKEIN_INDEPENDENT
     for (size_t row = 0; row < people.count; row++) {
-        skein_vec uphill = skein_grid_gradient(&c.route, (skein_vec){x[row], y[row]});
-        skein_vec_set(directions, row, skein_unit(skein_scale(uphill, -1), none));
-    }
-    if (c.noise == 0) return;
-    SKEIN_INDEPENDENT
-    for (size_t row = 0; row < people.count; row++) {
-        skein_bits bits = skein_random(skein_dice_at(people, row), 0);
-        skein_vec whim = {(skein_real)(int32_t)bits.a, (skein_real)(int32_t)bits.b};
-        skein_vec direction = skein_vec_at(directions, row);
-        skein_vec_set(directions, row, skein_add_scaled(direction, whim, c.noise * 0x1p-31f));
+        skein_vec whim = skein_direction(skein_dice_at(people, row), 0);
+        skein_vec_set(directions, row,
+                      skein_add_scaled(skein_vec_at(directions, row), whim, noise));
     }
 }
 
-static void avoid_walls(const skein_view *view) {
-    const crowd *crowd = view->data;
-    const skein_real *x = SKEIN_READS_AS(view, skein_real, "Position", "x");
-    const skein_real *y = SKEIN_READS_AS(view, skein_real, "Position", "y");
-    const skein_vec_columns directions = SKEIN_WRITES_VEC(view, "Velocity", "v");
-    for (size_t row = 0; row < view->count; row++) {
-        skein_wall_hit hits[MOST_WALLS];
-        size_t count = skein_walls_near(crowd->walls, (skein_xy){x[row], y[row]},
-                                        crowd->radius + FADE * WALL_RANGE, hits, MOST_WALLS);
-        for (size_t i = 0; i < count && i < MOST_WALLS; i++) {
-            skein_real overlap = crowd->radius - (skein_real)hits[i].distance;
-            skein_real push = WALL_STRENGTH * SKEIN_REAL_MATH(skein_exp)(overlap / WALL_RANGE);
-            skein_vec away = skein_vec_of_xy(hits[i].normal);
-            skein_vec_set(directions, row,
-                          skein_add_scaled(skein_vec_at(directions, row), away, push));
-        }
-    }
-}
-
-static inline void feel(const crowd *crowd, skein_vec *pushes, const person *self,
-                        const skein_vec *other, skein_pair pair) {
+static inline void feel_person(const crowd *crowd, skein_vec *pushes, const person *self,
+                               const skein_vec *other, skein_pair pair) {
     (void)self, (void)other;
     skein_real distance = skein_sqrt(pair.distance2);
     skein_real overlap = 2 * crowd->radius - distance;
@@ -87,7 +79,7 @@ static inline void turn(const crowd *crowd, person *self, const skein_vec *pushe
     self->direction = skein_unit(skein_add(self->direction, *pushes), none);
 }
 
-SKEIN_RULE(steer, crowd, person, skein_vec, skein_vec, feel, turn);
+SKEIN_RULE(steer, crowd, person, skein_vec, skein_vec, feel_person, turn);
 
 // ---- The speed ----
 
@@ -96,21 +88,26 @@ typedef struct {
     Pace pace;
 } walker;
 
-// The sum is how far the nearest one in the way lies within the reach, in squares of distance.
-static inline void look_ahead(const crowd *crowd, skein_real *within, const walker *self,
+static inline void start_looking(const crowd *crowd, skein_real *spacing2, const walker *self) {
+    (void)crowd, (void)self;
+    *spacing2 = INFINITY;
+}
+
+// Finds the square of the distance to the nearest one in the way.
+static inline void look_ahead(const crowd *crowd, skein_real *spacing2, const walker *self,
                               const skein_vec *other, skein_pair pair) {
     (void)other;
     skein_vec left = {-self->direction.y, self->direction.x};
     bool is_ahead = skein_dot(pair.offset, self->direction) > 0;
     bool is_in_line = SKEIN_REAL_MATH(fabs)(skein_dot(pair.offset, left)) < 2 * crowd->radius;
-    skein_real depth = crowd->reach * crowd->reach - pair.distance2;
-    *within = skein_select(is_ahead & is_in_line & (depth > *within), depth, *within);
+    bool is_nearer = pair.distance2 < *spacing2;
+    *spacing2 = skein_select(is_ahead & is_in_line & is_nearer, pair.distance2, *spacing2);
 }
 
-static inline void advance(const crowd *crowd, walker *self, const skein_real *within,
+static inline void advance(const crowd *crowd, walker *self, const skein_real *spacing2,
                            skein_agent agent) {
     (void)agent;
-    skein_real spacing = skein_sqrt(crowd->reach * crowd->reach - *within);
+    skein_real spacing = skein_sqrt(*spacing2);
     skein_real safe = (spacing - 2 * crowd->radius) / crowd->time_gap;
     skein_real free = skein_select(crowd->has_paces, self->pace.speed, crowd->speed);
     skein_real speed = safe < free ? safe : free;
@@ -118,7 +115,7 @@ static inline void advance(const crowd *crowd, walker *self, const skein_real *w
     self->position = skein_add_scaled(self->position, self->direction, (skein_real)crowd->dt);
 }
 
-SKEIN_RULE(walk, crowd, walker, skein_vec, skein_real, look_ahead, advance);
+SKEIN_RULE(walk, crowd, walker, skein_vec, skein_real, look_ahead, advance, start_looking);
 
 // ---- Setting up ----
 
@@ -133,8 +130,9 @@ static skein_status add_building(const skein_parts *sim, const crowd *crowd) {
              low, end, low, end, high, width, high, width, height, height);
     snprintf(exits, sizeof exits, "POLYGON ((%g %g, %g %g, %g %g, %g %g, %g %g))", exit, low, end,
              low, end, high, exit, high, exit, low);
-    return skein_confine_add(sim, SKEIN_DESC(confine, .radius = crowd->radius, .slides = true,
-                                             .plan = plan, .exits = exits, .phase = 1));
+    return skein_confine_add(sim,
+                             SKEIN_DESC(confine, .radius = crowd->radius, .slides = true,
+                                        .is_soft = true, .plan = plan, .exits = exits, .phase = 1));
 }
 
 static void stand_still(const skein_view *view) {
@@ -144,19 +142,19 @@ static void stand_still(const skein_view *view) {
 
 static skein_status add_steps(const skein_parts *sim, crowd *crowd, skein_component pace) {
     const skein_term position = {sim->position}, direction = {sim->velocity, SKEIN_WRITE};
-    SKEIN_TRY(skein_system_add(sim->schedule,
-                               SKEIN_DESC(system, .name = "follow_route", .update = follow_route,
-                                          .data = crowd, .terms = {{sim->id}, position, direction},
-                                          .resources = {{crowd->route.resource}})));
-    SKEIN_TRY(skein_system_add(sim->schedule,
-                               SKEIN_DESC(system, .name = "avoid_walls", .update = avoid_walls,
-                                          .data = crowd, .terms = {position, direction})));
+    SKEIN_TRY(skein_rule_add(
+        sim, SKEIN_DESC(search, .name = "find_way", .rule = &find_way, .walls = sim->walls,
+                        .radius = crowd->radius + FADE * WALL_RANGE, .self = {position, direction},
+                        .resources = {{crowd->route.resource}})));
+    if (crowd->noise > 0)
+        SKEIN_TRY(skein_system_add(sim->schedule,
+                                   SKEIN_DESC(system, .name = "waver", .update = waver,
+                                              .data = crowd, .terms = {{sim->id}, direction})));
     SKEIN_TRY(
         skein_rule_add(sim, SKEIN_DESC(search, .name = "steer", .rule = &steer,
                                        .radius = crowd->reach, .self = {position, direction})));
     return skein_rule_add(sim,
                           SKEIN_DESC(search, .name = "walk", .rule = &walk, .radius = crowd->reach,
-                                     .keep_rows = true,
                                      .self = {{sim->position, SKEIN_WRITE}, direction, {pace}}));
 }
 
@@ -172,7 +170,6 @@ static skein_status setup(const skein_parts *sim) {
     c->reach = 2 * c->radius + (skein_real)fmax(fastest * c->time_gap, FADE * PERSON_RANGE);
 
     SKEIN_TRY(add_building(sim, c));
-    c->walls = sim->walls;
     SKEIN_TRY(
         skein_route_add(sim, SKEIN_DESC(grid, .name = "route", .spacing = c->spacing), &c->route));
     skein_component pace;
@@ -225,7 +222,7 @@ SKEIN_MODEL(
         SKEIN_PARAMETER(crowd, time_gap, 1, 1e-3, 100, "that a person keeps to the one ahead, in s"),
         SKEIN_PARAMETER(crowd, radius, 0.2, 0.01, 1, "of a person, in m"),
         SKEIN_FIXED_PARAMETER(crowd, dt, 0.01, 1e-6, 10, "the length of a step, in s"),
-        SKEIN_PARAMETER(crowd, noise, 0, 0, 10, "the most that chance adds to each component of a direction"),
+        SKEIN_PARAMETER(crowd, noise, 0, 0, 10, "the length of a random vector that is added to e; it frees a clogged door"),
         SKEIN_PARAMETER(crowd, spacing, 0.1, 1e-3, 10, "of the cells in which the route is found, in m"),
         SKEIN_FIXED_PARAMETER(crowd, door, 1.2, 0.01, 1e4, "its width in m, if there is no plan")),
     SKEIN_METRICS(

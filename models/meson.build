@@ -1,5 +1,6 @@
 # A continuous model is compiled for each dimension and precision. src/sim/catalog.c lists them.
-builds = [['schelling', 'sk_schelling', []], ['wolf-sheep', 'sk_wolf_sheep', []]]
+builds = [['schelling', 'sk_schelling', []], ['wolf-sheep', 'sk_wolf_sheep', []],
+          ['contagion', 'sk_contagion', []]]
 foreach model : ['boids', 'vicsek', 'couzin', 'sir', 'slime']
   foreach dim : ['2', '3']
     symbol = 'sk_@0@_@1@d_'.format(model, dim)

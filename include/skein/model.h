@@ -164,8 +164,9 @@ SKEIN_API skein_status skein_cells_add(const skein_parts *sim, const char *name,
 
 typedef struct skein_confine_desc {
     size_t size;
-    double radius;            // of agents that are discs: they start apart, and keep off the walls
-    bool slides;              // along a wall that they hit; otherwise they bounce off it
+    double radius; // of agents that are discs: they start apart, and keep off the walls
+    bool slides;   // along a wall that they hit; otherwise they bounce off it
+    bool is_soft;  // the model pushes its discs off the walls, so only their centres are held
     const char *plan, *exits; // as WKT, for when the user gives no plan; either may be NULL
     int phase;
 } skein_confine_desc;

@@ -75,6 +75,10 @@ typedef struct skein_search_desc {
     // Called for each agent that has won what it claimed with skein_claim, by ascending id and on
     // one thread. The view has that one row, with `self` as its terms, and takes commands.
     void (*win)(const skein_view *view, skein_entity prize);
+
+    // If not NULL, agents do not meet those whom these walls hide. It is for agents that are inside
+    // them, and a search by radius, in a 2D box that is not periodic, that is not sequential.
+    const struct skein_walls *sight;
 } skein_search_desc;
 
 // Adds a system that has each agent meet each of its neighbours once, at its nearest image, and

@@ -18,14 +18,15 @@
         &sk_##model##_3d_double
 
 extern const skein_model VARIANTS(boids, 2, 3), VARIANTS(vicsek, 2, 3), VARIANTS(couzin, 3, 2),
-    VARIANTS(sir, 2, 3),
-    VARIANTS(slime, 2, 3), sk_schelling, sk_wolf_sheep, sk_crowd_single, sk_crowd_double;
+    VARIANTS(sir, 2, 3), VARIANTS(slime, 2, 3), sk_schelling, sk_wolf_sheep, sk_crowd_single,
+    sk_crowd_double, sk_contagion;
 
 static const skein_model *const built_in[][SK_VARIANTS] = {
     {ADDRESSES(boids, 2, 3)},  {ADDRESSES(vicsek, 2, 3)},
     {ADDRESSES(couzin, 3, 2)}, {&sk_schelling},
     {&sk_wolf_sheep},          {ADDRESSES(sir, 2, 3)},
     {ADDRESSES(slime, 2, 3)},  {&sk_crowd_single, &sk_crowd_double},
+    {&sk_contagion},
 };
 
 const char *skein_model_name(size_t index) {

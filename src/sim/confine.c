@@ -62,7 +62,7 @@ SKEIN_INLINE void confine_as(const skein_view *view, size_t real_size) {
         if (!sk_xy_is_finite(to)) continue; // a search then names the agent
         skein_mover mover = {.position = from,
                              .velocity = get(velocities, real_size, row),
-                             .radius = parts->radius,
+                             .radius = sim->plan.clearance,
                              .bounces = !sim->plan.slides,
                              .is_single = real_size == sizeof(float)};
         bool is_turned = skein_walls_move(parts->walls, &mover, to);
@@ -115,5 +115,6 @@ skein_status skein_confine_add(const skein_parts *parts, const skein_confine_des
     if (!parts->walls) return SKEIN_OK;
     sim->parts.radius = desc.radius;
     sim->plan.slides = desc.slides;
+    sim->plan.clearance = desc.is_soft ? 0 : desc.radius;
     return add_systems(sim, desc.phase);
 }

@@ -18,6 +18,7 @@ typedef struct sk_floor_plan {
     const char *name, *exits_name; // for messages
     bool is_confined;              // the systems of confine.c have been added
     bool slides;
+    double clearance;     // that a move keeps from the walls
     skein_component from; // where an agent stood when the step began
     skein_grid route;     // its values are NULL if the model asked for none
 } sk_floor_plan;

@@ -67,6 +67,8 @@ skein_status skein_rule_add(const skein_parts *parts, const skein_search_desc *g
     if (!desc.data) desc.data = parts->data;
     desc.id = parts->id;
     desc.box = parts->box;
+    bool is_by_radius = !desc.nearest && !desc.links.id && !desc.walls;
+    if (!desc.sight && is_by_radius && !desc.sequential) desc.sight = parts->walls;
     if (!desc.self[0].component.id) {
         desc.self[0] = (skein_term){parts->position, SKEIN_WRITE};
         desc.self[1] = (skein_term){parts->velocity, SKEIN_WRITE};

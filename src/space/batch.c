@@ -31,6 +31,8 @@ void sk_batches_release(const skein_allocator *allocator, sk_search *search) {
         sk_release(allocator, batch->spans);
         sk_release(allocator, batch->nearest);
         sk_release(allocator, batch->hits);
+        sk_release(allocator, batch->screens);
+        sk_release(allocator, batch->visible);
         sk_release(allocator, batch->link_values);
         sk_release(allocator, batch->others);
         sk_release(allocator, batch->other_refs);

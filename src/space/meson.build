@@ -19,6 +19,7 @@ core_sources += files(
   'search_nearest.c',
   'search_radius.c',
   'search_sequential.c',
+  'search_sight.c',
   'search_walls.c',
   'search_words.c',
   'sorted.c',

@@ -9,6 +9,7 @@
 
 #include "space/lottery.h"
 #include "space/routines.h"
+#include "walls/sight.h"
 
 #include <skein/links.h>
 #include <skein/walls.h>
@@ -103,6 +104,8 @@ typedef struct sk_batch {
     SK_ARRAY(sk_span) spans;
     SK_ARRAY(skein_neighbor) nearest;
     SK_ARRAY(skein_wall_hit) hits;
+    sk_wall_list screens;       // the walls that may hide a block's candidates
+    SK_ARRAY(uint32_t) visible; // the slots that one seeker sees
     SK_ARRAY(const char *) link_values;
     sk_bytes others;               // for neighbours that have no slots among the targets
     SK_ARRAY(uint32_t) other_refs; // of those
@@ -190,6 +193,10 @@ size_t sk_list_spans(sk_batch *batch, const sk_ring *rings, const sk_window *win
 
 // search_radius.c. Whether a nearest image within the region may lie across a seam.
 bool sk_is_near_seam(const sk_sorted *targets, const sk_region *region, double radius);
+
+// search_sight.c. Corrects the sums of a block that has just met the candidates in `slots`.
+void sk_mind_sight(sk_batch *batch, const sk_region *region, size_t first, size_t seekers,
+                   size_t candidates);
 
 // search_nearest.c. Lists the nearest of each of the batch's seekers. False without memory.
 bool sk_list_nearest(sk_batch *batch);

@@ -154,6 +154,8 @@ static void meet_slab(sk_batch *batch, const slab *slab, const sk_ring *rings, d
         size_t count = routines->sieve(targets, &region, wrap, batch->spans.items,
                                        batch->spans.count, batch->slots.items);
         slab->kernels->meet_candidates(&batch->shown, first, batch->slots.items, count, wrap);
+        if (batch->search->desc.sight)
+            sk_mind_sight(batch, &region, first, SK_MIN(lanes, end - first), count);
     }
 }
 

@@ -88,6 +88,20 @@ static bool join_walls(skein_walls *walls) {
     return true;
 }
 
+static uint32_t find_hull(const skein_walls *walls) {
+    const skein_wall *list = walls->list.items;
+    uint32_t hull = SK_NO_WALL;
+    for (size_t i = 0; i < walls->list.count; i++) {
+        if (list[i].kind != SKEIN_AREA) continue;
+        if (hull != SK_NO_WALL && hull != list[i].outline) return SK_NO_WALL;
+        hull = list[i].outline;
+        uint32_t next = walls->joints.items[i].next;
+        if (next != SK_NO_WALL && sk_side_of(list[i].from, list[i].to, list[next].to) < 0)
+            return SK_NO_WALL;
+    }
+    return hull;
+}
+
 static skein_status build(skein_walls *walls, const skein_walls_desc *desc, skein_error *error) {
     for (size_t i = 0; i < desc->outline_count; i++) {
         skein_status status = add_outline(walls, &desc->outlines[i], (uint32_t)i, error);
@@ -96,6 +110,7 @@ static skein_status build(skein_walls *walls, const skein_walls_desc *desc, skei
         return status;
     }
     if (!sk_wall_tree_build(walls) || !join_walls(walls)) return sk_no_memory(error, "walls");
+    walls->hull = find_hull(walls);
     walls->box = walls->nodes.items[0].box;
     walls->scale = fmax(sk_xy_largest(walls->box.low), sk_xy_largest(walls->box.high));
     return sk_wall_raster_build(walls) ? SKEIN_OK : sk_no_memory(error, "walls");

@@ -36,6 +36,19 @@ class Ranks(Case):
             with self.subTest(case=case, ranks=ranks):
                 self.assertTrue(self.outcome("run", *case, ranks=ranks) == wanted)
 
+    def test_a_crowd_in_a_plan(self):
+        write("plan.wkt", "POLYGON ((-20 -9, -2 -9, -2 3, -20 3, -20 -9), (-12 -5, -11.9 -5, -11.9 1, -12 1, -12 -5))")
+        write("exits.wkt", "POLYGON ((-4 -9, -2 -9, -2 -3, -4 -3, -4 -9))")
+        options = ["run", "crowd", "--steps", 150, *sets(plan="plan.wkt", exits="exits.wkt", dt=0.05)]
+        self.skein(*options, "--agents", 400, "--out", "half.csv")
+        table = "".join(f"{line},{1 + i / 500 if i else 'speed'}\n" for i, line in enumerate(read("half.csv").decode().splitlines()))
+        for start, ranks in [(["--agents", 400], 3), (["--init", write("start.csv", table)], 2)]:
+            alone, shared = (self.summary(*options, *start, ranks=count) for count in (None, ranks))
+            self.assertGreater(alone["metrics"]["evacuated"], 10)
+            self.assertEqual((shared["hash"], shared["metrics"]), (alone["hash"], alone["metrics"]))
+        self.refused(["run", "crowd", *options[2:], "--init", write("wall.csv", "x,y\n-3,0\n-11.95,0\n")], "in a wall", ranks=2)
+        self.refused(["run", "contagion"], "links", ranks=2)
+
     def test_the_same_bits_and_files(self):
         self.same(["boids", *sets(agents=30000)], [1, 2, 3, 4])
         self.same(["boids", *sets(dim=3, precision="double", agents=3000)], [2, 3, 4])

@@ -1,5 +1,6 @@
 """Plans from files: their formats, their faults, and models that keep to them."""
 
+import itertools
 import json
 import math
 from pathlib import Path
@@ -102,6 +103,19 @@ class Confinement(Case):
             for track in tracks("r.csv").values():
                 self.assertTrue(all(inside.contains(Point(point)) for point in track), model)
                 self.assertFalse(LineString(track).crosses(fence), model)
+
+    def test_walls_hide_neighbours(self):
+        fence = LineString([(10, -20), (10, 10), (20, 10)])
+        for pond in [POND, POND - Point(-30, 0).buffer(9) - Point(-15, 10).buffer(3)]:
+            options = ["boids", *sets(plan=write("plan.wkt", pond.wkt + fence.wkt), agents=300, vision=7)]
+            self.skein("run", *options, "--steps", 0, "--out", "start.csv")
+            places = [(float(row["x"]), float(row["y"])) for row in rows("start.csv")]
+            lines = [LineString(pair) for pair in itertools.combinations(places, 2) if math.dist(*pair) <= 7]
+            walls = prep(pond.boundary | fence)
+            seen = sum(not walls.intersects(line) for line in lines)
+            self.assertLess(seen, 0.95 * len(lines))
+            self.assertEqual(self.summary("run", *options, "--steps", 1)["metrics"]["mean_neighbors"], 2 * seen / 300)
+            self.assertEqual(self.hash(*options), self.hash(*options, "--threads", 3, env={"SKEIN_SIMD": "scalar"}))
 
     def test_a_wall_is_a_mirror_at_any_speed(self):
         write("plan.wkt", box(-10, -3, 0, 3).wkt)

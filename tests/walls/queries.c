@@ -12,6 +12,8 @@ TEST(walls, queries_equal_brute_force) {
         uint64_t state = seed;
         draw_scene(&scene, centres[seed % 3], &state);
         skein_walls *walls = new_walls(scene.outlines, OUTLINES);
+        const skein_allocator allocator = counting();
+        sk_wall_list screens = {0};
         for (int i = 0; i < 2000; i++) {
             skein_xy point = random_point(&scene, &state);
             CHECK(skein_walls_inside(walls, point) == is_plainly_inside(&scene, point));
@@ -33,10 +35,14 @@ TEST(walls, queries_equal_brute_force) {
 
             skein_xy other = polar(point, reach, angle);
             CHECK(skein_walls_clear(walls, point, other) == !is_hit);
+            if (!is_plainly_inside(&scene, point)) continue;
             sk_sight sight;
-            sk_sight_from(walls, point, i % 2 ? reach : 6, &sight);
+            sk_rectangle seen = sk_rectangle_widened((sk_rectangle){point, point}, 7);
+            CHECK(sk_screens_within(walls, seen, &allocator, &screens));
+            sk_sight_from(walls, &screens, point, i % 2 ? reach : 6, &sight);
             CHECK(sk_sight_hides(&sight, other) == is_hit);
         }
+        sk_release(&allocator, screens);
         skein_walls_destroy(walls);
     }
 }

@@ -1,0 +1,144 @@
+// An epidemic on a network: susceptible, then infected, then recovered. An agent's state is the tag
+// that it has, so the rule joins only the susceptible to the infected.
+#include <skein/model.h>
+
+typedef struct {
+    skein_file network;
+    int32_t graph;
+    int64_t degree, infected;
+    double rewiring, transmission, gamma;
+    skein_component susceptible_tag, infected_tag, recovered_tag;
+} epidemic;
+
+typedef struct {
+    int64_t source; // the id of who infected this agent, or NO_ONE
+} Infection;
+
+enum { NO_ONE = -1 };
+
+// The purposes of the random numbers.
+enum { TRANSMIT, RECOVER };
+
+// Each edge to an ill neighbour draws a number, and passes the illness on if that is below
+// `transmission`. The lowest draw names the source, which is fair among those that passed it on.
+typedef struct {
+    int64_t source;
+    uint32_t lowest; // in units of 2^-31
+} draws;
+
+static inline void start(const epidemic *epidemic, draws *draws, const Infection *self) {
+    (void)self;
+    draws->source = NO_ONE;
+    draws->lowest = (uint32_t)(epidemic->transmission * 0x1p31);
+}
+
+static inline void meet(const epidemic *epidemic, draws *draws, const Infection *self,
+                        const Infection *other, skein_pair pair) {
+    (void)epidemic, (void)self, (void)other;
+    uint32_t draw = skein_random(pair.dice, TRANSMIT).a >> 1;
+    bool is_lowest = draw < draws->lowest;
+    draws->source = is_lowest ? (int64_t)pair.id : draws->source;
+    draws->lowest = is_lowest ? draw : draws->lowest;
+}
+
+static inline void finish(const epidemic *epidemic, Infection *self, const draws *draws,
+                          skein_agent agent) {
+    (void)epidemic, (void)agent;
+    self->source = draws->source;
+}
+
+SKEIN_RULE(transmit, epidemic, (Infection, source), (Infection, source), (draws, source, lowest),
+           meet, finish, start);
+
+static void become(const skein_view *view, size_t row, skein_component from, skein_component to) {
+    skein_defer_remove(view, row, view->entities[row], from);
+    skein_defer_set(view, row, view->entities[row], to, NULL);
+}
+
+static void fall_ill(const skein_view *view) {
+    const epidemic *epidemic = view->data;
+    const int64_t *source = SKEIN_READS(view, Infection, source);
+    for (size_t row = 0; row < view->count; row++)
+        if (source[row] != NO_ONE)
+            become(view, row, epidemic->susceptible_tag, epidemic->infected_tag);
+}
+
+static void recover(const skein_view *view) {
+    const epidemic *epidemic = view->data;
+    const skein_agents ill = skein_agents_of(view);
+    for (size_t row = 0; row < ill.count; row++)
+        if (skein_uniform(skein_dice_at(ill, row), RECOVER) < epidemic->gamma)
+            become(view, row, epidemic->infected_tag, epidemic->recovered_tag);
+}
+
+static skein_status add_state(const skein_parts *sim, const char *name, size_t count,
+                              skein_component infection, skein_component *tag) {
+    return skein_species_add(
+        sim, SKEIN_DESC(species, .name = name, .count = count, .components = {infection}), tag);
+}
+
+static skein_status setup(const skein_parts *sim) {
+    epidemic *e = sim->data;
+    skein_component contact, infection;
+    SKEIN_TRY(skein_network_add(sim,
+                                SKEIN_DESC(network, .name = "Contact", .file = &e->network,
+                                           .graph = e->graph, .degree = (size_t)e->degree,
+                                           .rewiring = e->rewiring),
+                                &contact));
+    size_t ill = (size_t)e->infected;
+    if (ill > sim->agents && !sim->from_table)
+        return skein_refuse(sim, "infected is %zu, but there are only %zu agents", ill,
+                            sim->agents);
+    if (ill > sim->agents) ill = sim->agents;
+    SKEIN_TRY(skein_component_register(
+        sim->world,
+        SKEIN_DESC(component, SKEIN_STRUCT(Infection, source), .defaults = &(Infection){NO_ONE}),
+        &infection));
+    SKEIN_TRY(add_state(sim, "infected", ill, infection, &e->infected_tag));
+    SKEIN_TRY(add_state(sim, "susceptible", sim->agents - ill, infection, &e->susceptible_tag));
+    SKEIN_TRY(add_state(sim, "recovered", 0, infection, &e->recovered_tag));
+
+    SKEIN_TRY(skein_rule_add(sim, SKEIN_DESC(search, .name = "transmit", .rule = &transmit,
+                                             .links = contact, .self = {{infection, SKEIN_WRITE}},
+                                             .other = {infection}, .filter = "susceptible",
+                                             .among = "infected and not susceptible")));
+    SKEIN_TRY(skein_system_add(sim->schedule,
+                               SKEIN_DESC(system, .name = "fall_ill", .update = fall_ill, .data = e,
+                                          .filter = "susceptible", .terms = {{infection}})));
+    return skein_system_add(sim->schedule,
+                            SKEIN_DESC(system, .name = "recover", .update = recover, .data = e,
+                                       .filter = "infected", .terms = {{sim->id}}));
+}
+
+static double susceptible(const skein_parts *sim) {
+    return (double)skein_count(sim, ((const epidemic *)sim->data)->susceptible_tag);
+}
+
+static double infected(const skein_parts *sim) {
+    return (double)skein_count(sim, ((const epidemic *)sim->data)->infected_tag);
+}
+
+static double recovered(const skein_parts *sim) {
+    return (double)skein_count(sim, ((const epidemic *)sim->data)->recovered_tag);
+}
+
+static bool over(const skein_parts *sim) {
+    return infected(sim) == 0;
+}
+
+// clang-format off
+SKEIN_MODEL(
+    .name = "contagion", .summary = "an epidemic on a network",
+    .agents = 10000, .side = 100, .steps = 10000, .setup = setup, .done = over,
+    SKEIN_PARAMETERS(epidemic,
+        SKEIN_FILE(epidemic, network, "edge list", "two ids a line; its agents are those that it names"),
+        SKEIN_FIXED_CHOICE(epidemic, graph, "regular|small-world|scale-free", "the random network, if there is no file"),
+        SKEIN_FIXED_PARAMETER(epidemic, degree, 6, 0, 1e6, "its mean number of contacts"),
+        SKEIN_FIXED_PARAMETER(epidemic, rewiring, 0.1, 0, 1, "the share of a small world's edges that lead anywhere"),
+        SKEIN_FIXED_PARAMETER(epidemic, infected, 10, 0, INT32_MAX, "how many are ill at first: those with the lowest ids"),
+        SKEIN_PARAMETER(epidemic, transmission, 0.1, 0, 1, "the chance that an edge passes the illness on in a step"),
+        SKEIN_PARAMETER(epidemic, gamma, 0.2, 0, 1, "the chance of recovery in a step")),
+    SKEIN_METRICS(
+        {"susceptible", susceptible, "how many have never been ill"},
+        {"infected", infected, "how many are ill"},
+        {"recovered", recovered, "how many have been ill"}));

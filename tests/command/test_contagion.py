@@ -1,0 +1,124 @@
+"""The contagion model against percolation theory, and its lists of edges."""
+
+import collections
+import statistics
+from pathlib import Path
+
+import networkx
+import numpy
+from common import BUILD, Case, read, rows, sets, write
+
+NETWORKER = BUILD / "tests/networker.so"
+
+
+def graph():
+    return networkx.relabel_nodes(networkx.connected_watts_strogatz_graph(60, 4, 0.3, seed=1), lambda i: 7 * i + 100)
+
+
+class Theory(Case):
+    def test_the_final_share_on_a_regular_graph(self):
+        for degree, chance, share in [(4, 0.4, .5415), (4, 0.5, .8541), (4, 0.6, .9562), (6, 0.3, .7462)]:
+            runs = [self.summary("run", "contagion", "--seed", seed, *sets(agents=50000, infected=40, gamma=1, degree=degree, transmission=chance)) for seed in (1, 2, 3)]
+            self.assertAlmostEqual(statistics.mean(run["metrics"]["recovered"] for run in runs) / 50000, share, delta=0.015)
+
+    def test_a_sure_illness_goes_one_edge_a_step(self):
+        network = graph()
+        networkx.write_edgelist(network, "edges.txt")
+        hops = networkx.multi_source_dijkstra_path_length(network, {100, 107})
+        self.skein("run", "contagion", "--out", "end.csv", "--metrics", "m.csv", *sets(network="edges.txt", infected=2, transmission=1, gamma=1))
+        fronts = collections.Counter(hops.values())
+        self.assertEqual([int(row["infected"]) for row in rows("m.csv")], [fronts[i] for i in range(len(fronts) + 1)])
+        sources = {int(row["id"]): int(row["source"]) for row in rows("end.csv")}
+        self.assertEqual(set(sources), set(network))
+        for agent, source in sources.items():
+            self.assertTrue(source == -1 if hops[agent] == 0 else network.has_edge(agent, source) and hops[source] == hops[agent] - 1)
+
+    def test_each_edge_has_its_chance_and_the_source_is_a_fair_draw(self):
+        write("edges.txt", "".join(f"{ill} {agent}\n" for ill in range(3) for agent in range(3, 30003)))
+        run = self.summary("run", "contagion", "--steps", 1, "--out", "end.csv", *sets(network="edges.txt", infected=3, transmission=0.4, gamma=1))
+        self.assertEqual(run["metrics"]["recovered"], 3)
+        sources = collections.Counter(row["source"] for row in rows("end.csv"))
+        for source in "012":
+            self.assertAlmostEqual(sources[source], 30000 * (1 - 0.6**3) / 3, delta=300)
+
+    def test_the_ill_recover_at_the_rate_gamma(self):
+        run = self.summary("run", "contagion", "--steps", 3, *sets(agents=20000, infected=20000, gamma=0.25))
+        self.assertAlmostEqual(run["metrics"]["infected"], 20000 * 0.75**3, delta=280)
+
+    def test_one_hash(self):
+        networkx.write_edgelist(networkx.barabasi_albert_graph(5000, 3, seed=1), "edges.txt")
+        for network in [sets(graph="small-world"), sets(network="edges.txt")]:
+            wanted = self.hash("contagion", *network, "--threads", 1)
+            self.assertEqual(self.hash("contagion", *network, "--threads", 3), wanted)
+            self.assertEqual(self.hash("contagion", *network, env={"SKEIN_SIMD": "scalar"}), wanted)
+            self.skein("run", "contagion", *network, "--steps", 9, "--checked", "--checkpoint", "c")
+            Path("edges.txt").rename("away.txt")
+            self.assertEqual(self.summary("resume", "c", "--steps", 10000)["hash"], wanted)
+            Path("away.txt").rename("edges.txt")
+
+
+class Graphs(Case):
+    def census(self, *options):
+        """Each agent's degree, and its sums of its neighbours' ids and of its links' weights."""
+        self.skein("run", NETWORKER, "--steps", 1, "--out", "end.csv", *options)
+        return {int(row["id"]): tuple(float(row[key]) for key in ("degree", "ids", "weights")) for row in rows("end.csv")}
+
+    def degrees(self, **settings):
+        return [degree for degree, _, _ in self.census(*sets(**settings)).values()]
+
+    def test_random_graphs_have_their_shapes(self):
+        for agents, degree in [(2000, 3), (2001, 10), (20, 10), (4, 2), (2, 1), (5, 0)]:
+            self.assertEqual(self.degrees(agents=agents, mean_degree=degree), [degree] * agents)
+        ring = self.census(*sets(agents=100, mean_degree=4, graph=1, rewiring=0))
+        self.assertEqual([ring[i][:2] for i in range(2, 98)], [(4, 4 * i) for i in range(2, 98)])
+        rewired = self.census(*sets(agents=4000, mean_degree=2, graph=1, rewiring=0.2))
+        self.assertEqual(sum(degree for degree, _, _ in rewired.values()), 8000)
+        self.assertAlmostEqual(sum(rewired[i][:2] == (2, 2 * i) for i in rewired) / 4000, 0.8**2 * numpy.exp(-0.2), delta=0.03)
+        degrees = numpy.array(self.degrees(agents=20000, mean_degree=6, graph=2))
+        self.assertEqual(degrees.mean(), 6)
+        for least in (4, 10, 30):
+            self.assertAlmostEqual((degrees >= least).mean() * least * (least + 1) / 12, 1, delta=0.15)
+        self.assertEqual(numpy.mean(self.degrees(agents=100, mean_degree=5, graph=2)), 5)
+
+    def test_all_ways_to_write_edges_read_alike(self):
+        network = graph()
+        networkx.write_edgelist(network, "empty.txt")
+        networkx.write_edgelist(network.to_directed(), "twice.csv", delimiter=",", data=False)
+        numpy.savetxt("numpy.txt", list(network.edges))
+        networkx.to_pandas_edgelist(network).to_csv("pandas.csv")
+        lines = "".join(f"{b}\t{a}\r\n" for a, b in network.edges)
+        write("snap.txt", "# Undirected graph: a.txt\n# Nodes: 60 Edges: 120\n# FromNodeId\tToNodeId\n" + lines + "100\t100\n")
+        write("sheet.txt", ("Contacts\r\n\r\nwho\twhom\r\n" + lines).encode("utf-16"))
+        write("market.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n513 513 120\n" + lines)
+        plain = ["empty.txt", "twice.csv", "numpy.txt", "pandas.csv", "snap.txt", "sheet.txt", "market.mtx"]
+        for a, b in network.edges:
+            network.edges[a, b].update(kind="a, b", weight=(a + b) / 2)
+        networkx.write_edgelist(network, "attributes.txt")
+        networkx.write_edgelist(network, "attributes.csv", delimiter=",")
+        networkx.write_weighted_edgelist(network, "weighted.txt")
+        networkx.to_pandas_edgelist(network)[["kind", "weight", "target", "source"]].to_csv("german.csv", sep=";", decimal=",", index=False)
+        for path in plain + ["attributes.txt", "attributes.csv", "weighted.txt", "german.csv"]:
+            weight = None if path in plain else "weight"
+            wanted = {i: (network.degree(i), sum(network[i]), network.degree(i, weight)) for i in network}
+            self.assertEqual(self.census(*sets(edges=path)), wanted, path)
+
+    def test_a_table_gives_the_agents_their_places_and_states(self):
+        options = ["run", "contagion", "--init", write("a.csv", "id,x,y,species\n4,0,0,susceptible\n5,1,0,infected\n9,2,0,recovered\n11,3,0,susceptible\n")]
+        self.skein(*options, "--out", "end.csv", *sets(network=write("edges.txt", "4 5\n5 9\n"), transmission=1))
+        self.assertEqual([row["source"] for row in rows("end.csv")], ["5", "-1", "-1", "-1"])
+        self.refused([*options, *sets(network=write("edges.txt", "4 5\n5 10\n"))], "the id 10, which no agent has")
+
+    def test_faults_name_their_line_and_cause(self):
+        networkx.write_adjlist(networkx.path_graph(3), "adjacent.txt")
+        for content, *words in [
+            ("1 2\n2 3\n3\n", "line 3", "two ids"), ("1 2\n2 x\n", "line 2", "'x'"), ("1 2\n-2 3\n", "line 2", "'-2'"),
+            ("1 2\n2.5 3\n", "line 2", "'2.5'"), ("1 2\n1 9007199254740993\n", "line 2", "2^53"),
+            ("ann bob\nbob cy\ncy di\n", "numbers for names"), ("1 2 1\n2 3 heavy\n", "line 2", "'heavy'"),
+            ("1 2\n2 3 4 5\n", "line 2", "4 cells"), ("0 1 0 0 1\n1 0 1 0 0\n", "line 1", "matrix"),
+            (read("adjacent.txt"), "line 6", "list of neighbours"), ("", "nothing in it"), ("# none\n", "no edges"),
+            (b"\x1f\x8b\x08", "gzip"),
+        ]:
+            self.refused(["run", "contagion", *sets(network=write("bad.txt", content), infected=1)], "bad.txt", *words)
+        self.refused(["run", "contagion", *sets(network=write("edges.txt", "1 2\n"), agents=5)], "leave agents out")
+        self.refused(["run", "contagion", *sets(agents=11, degree=3)], "must be even")
+        self.refused(["run", "contagion", *sets(agents=10, degree=10)], "at most half")
