@@ -38,9 +38,17 @@ foreach folder : ['text', 'input', 'output', 'draw', 'measure', 'sim', 'run', 's
   subdir(folder)
 endforeach
 
-# To compile a user's model, libskein-sim finds the headers from where it lies itself: by a link in
-# the build tree, and by a relative path once it is installed.
+# To compile a user's model, libskein-sim finds the headers and the translator from where it lies
+# itself: by a link in the build tree, and by a relative path once it is installed.
+python_folder = get_option('datadir') / 'skein/python/skein'
+if installs
+  install_data('../python/skein/__init__.py', '../python/skein/errors.py', '../python/skein/modeling.py',
+               install_dir: python_folder)
+  install_subdir('../python/skein/translate', install_dir: python_folder, exclude_directories: '__pycache__')
+endif
 run_command('ln', '-sfn', meson.project_source_root() / 'include', meson.current_build_dir() / 'include',
+            check: true)
+run_command('ln', '-sfn', meson.project_source_root() / 'python', meson.current_build_dir() / 'python',
             check: true)
 to_prefix = ''
 foreach folder : get_option('libdir').split('/')
@@ -50,6 +58,7 @@ if get_option('libdir').startswith('/')
   to_prefix = get_option('prefix')
 endif
 library_flags += '-DSK_INSTALLED_HEADERS="@0@"'.format(to_prefix / get_option('includedir'))
+library_flags += '-DSK_INSTALLED_PYTHON="@0@"'.format(to_prefix / python_folder)
 
 cjson = dependency('libcjson')
 sim_dependencies = [

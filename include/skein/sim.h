@@ -36,8 +36,9 @@ typedef struct skein_parts {
 
 typedef struct skein_sim_desc {
     size_t size;
-    // A built-in name, or the path of a shared library or of a C file. For a C file that is not in
-    // the cache, the system's compiler is started; see docs/tutorial.md.
+    // A built-in name, or the path of a shared library, a C file or a Python file. For a C file
+    // that is not in the cache, the system's compiler is started; see docs/tutorial.md. A Python
+    // file is run by Python, and translated to C; see docs/python-models.md.
     const char *model;
     const skein_model *own_model; // or a model that is linked into the host
     const char *const *settings;  // each "key=value"; later ones win

@@ -10,6 +10,28 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .errors import Error, FileError, InputError, InputWarning, OutOfMemoryError, RunError
+from .modeling import (
+    Agent,
+    Cell,
+    Field,
+    MeanNeighbors,
+    Model,
+    ModelError,
+    Neighbor,
+    Network,
+    Param,
+    Polarization,
+    Route,
+    Species,
+    Vec,
+    dot,
+    length,
+    metric,
+    rotated,
+    rule,
+    start,
+    unit,
+)
 
 if TYPE_CHECKING:
     from ._scenery import Box
@@ -18,6 +40,7 @@ if TYPE_CHECKING:
     from .sim import Sim, resume
     from .studies import describe, measure, models, sweep
     from .tables import Table
+    from .translate import c_source
 
 # These load when first used, so that the command and a model's file need not wait for pandas.
 _MODULES = {
@@ -32,11 +55,14 @@ _MODULES = {
     "models": "studies",
     "sweep": "studies",
     "Table": "tables",
+    "c_source": "translate",
 }
 
 __all__ = [
-    "Box", "Error", "FileError", "Index", "InputError", "InputWarning", "OutOfMemoryError", "Player", "RunError",
-    "Sim", "Table", "describe", "measure", "models", "resume", "sweep",
+    "Agent", "Box", "Cell", "Error", "Field", "FileError", "Index", "InputError", "InputWarning", "MeanNeighbors",
+    "Model", "ModelError", "Neighbor", "Network", "OutOfMemoryError", "Param", "Player", "Polarization", "Route",
+    "RunError", "Sim", "Species", "Table", "Vec", "c_source", "describe", "dot", "length", "measure", "metric",
+    "models", "resume", "rotated", "rule", "start", "sweep", "unit",
 ]
 
 

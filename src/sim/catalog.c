@@ -1,7 +1,8 @@
-// Finding a model: among the built-in ones, in a shared library, or in a C file.
+// Finding a model: among the built-in ones, in a shared library, or in a C or Python file.
 #define _XOPEN_SOURCE 700
 #include "base/spelling.h"
 #include "sim/model_cache.h"
+#include "sim/python.h"
 #include "sim/sim.h"
 
 #include <dlfcn.h>
@@ -51,10 +52,10 @@ static skein_status open_built_in(sk_family *family, const char *name, skein_err
         sk_guess_offer(&guess, skein_model_name(i));
         snprintf(all + strlen(all), sizeof all - strlen(all), "%s, ", skein_model_name(i));
     }
-    return sk_fail(
-        error, SKEIN_NOT_FOUND,
-        "there is no model '%.100s': a model is %sa scenario .ini, a source .c or a library .so%s",
-        name, all, sk_guess_hint(&guess));
+    return sk_fail(error, SKEIN_NOT_FOUND,
+                   "there is no model '%.100s': a model is %sa scenario .ini, a source .c or .py, "
+                   "or a library .so%s",
+                   name, all, sk_guess_hint(&guess));
 }
 
 static size_t variant_count(const sk_family *family) {
@@ -94,18 +95,25 @@ static skein_status add_library(sk_family *family, const char *path, skein_error
 static skein_status add_compiled(sk_family *family, const char *const *defines,
                                  const skein_sim_desc *desc, skein_error *error) {
     sk_compiled_model compiled;
-    SKEIN_TRY(sk_model_compile(family->path, defines, &desc->allocator, sk_notifier_of(desc),
+    SKEIN_TRY(sk_model_compile(family->source, defines, &desc->allocator, sk_notifier_of(desc),
                                &compiled, error));
     if (!family->variants[0]) family->code_hash = compiled.code_hash;
     return add_library(family, compiled.library, error);
+}
+
+static bool is_source_file(const char *path) {
+    return sk_has_ending(path, ".c") || sk_has_ending(path, ".py");
 }
 
 static skein_status open_file(sk_family *family, const char *path, const skein_sim_desc *desc,
                               skein_error *error) {
     if (!realpath(path, family->path))
         return sk_fail(error, SKEIN_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
-    family->origin = sk_has_ending(path, ".c") ? SK_FROM_SOURCE : SK_FROM_LIBRARY;
+    family->origin = is_source_file(path) ? SK_FROM_SOURCE : SK_FROM_LIBRARY;
     if (family->origin == SK_FROM_LIBRARY) return add_library(family, family->path, error);
+    memcpy(family->source, family->path, sizeof family->source);
+    if (sk_has_ending(path, ".py"))
+        SKEIN_TRY(sk_python_translate(family->path, sk_notifier_of(desc), family->source, error));
     return add_compiled(family, (const char *[]){NULL}, desc, error);
 }
 
@@ -177,7 +185,7 @@ skein_status sk_family_open(sk_family *family, const char *name, const skein_sim
         snprintf(family->path, sizeof family->path, "%s", own->name ? own->name : "");
     } else if (!name) {
         return sk_fail(error, SKEIN_INVALID, "a simulation needs a model");
-    } else if (strchr(name, '/') || sk_has_ending(name, ".so") || sk_has_ending(name, ".c")) {
+    } else if (strchr(name, '/') || sk_has_ending(name, ".so") || is_source_file(name)) {
         SKEIN_TRY(open_file(family, name, desc, error));
     } else {
         SKEIN_TRY(open_built_in(family, name, error));

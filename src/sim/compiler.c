@@ -1,17 +1,12 @@
 // Finding the system's C compiler and Skein's own files, and running the compiler.
-#define _GNU_SOURCE // dladdr and environ
 #include "sim/compiler.h"
 #include "base/hash.h"
+#include "sim/program.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 enum { MAX_ARGUMENTS = 2 * SK_MAX_COMPILER_WORDS + 32, MAX_LINES_SHOWN = 100 };
 
@@ -40,44 +35,13 @@ static skein_status read_words(sk_words *words, const char *variable, skein_erro
     return SKEIN_OK;
 }
 
-static bool is_program(const char *path, struct stat *file) {
-    return stat(path, file) == 0 && S_ISREG(file->st_mode) && access(path, X_OK) == 0;
-}
-
-static bool find_program(const char *name, char path[SK_PATH_SIZE], struct stat *file) {
-    if (strchr(name, '/')) {
-        snprintf(path, SK_PATH_SIZE, "%s", name);
-        return is_program(path, file);
-    }
-    for (const char *folder = getenv("PATH"); folder && *folder; folder += strspn(folder, ":")) {
-        int length = (int)strcspn(folder, ":");
-        snprintf(path, SK_PATH_SIZE, "%.*s/%s", length, folder, name);
-        if (is_program(path, file)) return true;
-        folder += length;
-    }
-    return false;
-}
-
-static bool find_library_of(const void *address, char path[SK_PATH_SIZE]) {
-    Dl_info library;
-    return dladdr(address, &library) && strstr(library.dli_fname, ".so") &&
-           realpath(library.dli_fname, path);
-}
-
 // A build tree and a Python wheel have `include` beside the libraries.
 static skein_status find_headers(sk_compiler *compiler, skein_error *error) {
-    const char *library = compiler->libraries[0];
-    const char *const places[] = {"include", SK_INSTALLED_HEADERS};
-    char folder[SK_PATH_SIZE];
-    for (size_t i = 0; i < SK_COUNT(places); i++) {
-        int length = places[i][0] == '/' ? 0 : (int)(strrchr(library, '/') + 1 - library);
-        snprintf(folder, sizeof folder, "%.*s%s", length, library, places[i]);
-        char header[SK_PATH_SIZE + sizeof "/skein/model.h"];
-        snprintf(header, sizeof header, "%s/skein/model.h", folder);
-        if (access(header, R_OK) == 0 && realpath(folder, compiler->headers)) return SKEIN_OK;
-    }
+    const char *const places[] = {"include", SK_INSTALLED_HEADERS, NULL};
+    if (sk_find_beside(compiler->libraries[0], places, "skein/model.h", compiler->headers))
+        return SKEIN_OK;
     return sk_fail(error, SKEIN_NOT_FOUND, "Skein's headers are not in %.300s: install them",
-                   folder);
+                   compiler->headers);
 }
 
 static uint64_t with_words(uint64_t hash, const char *const *words) {
@@ -104,13 +68,13 @@ skein_status sk_compiler_find(sk_compiler *compiler, sk_notifier notifier, skein
     SKEIN_TRY(read_words(&compiler->command, "CC", error));
     SKEIN_TRY(read_words(&compiler->user_flags, "SKEIN_CFLAGS", error));
     struct stat program;
-    if (!find_program(compiler->command.items[0], compiler->program, &program))
+    if (!sk_find_program(compiler->command.items[0], compiler->program, &program))
         return sk_fail(error, SKEIN_NOT_FOUND,
                        "there is no C compiler '%.200s': install gcc or clang, or name one in the "
                        "environment variable CC",
                        compiler->command.items[0]);
-    if (!find_library_of(default_flags, compiler->libraries[0]) ||
-        !find_library_of(skein_version(), compiler->libraries[1]))
+    if (!sk_find_library_of(default_flags, compiler->libraries[0]) ||
+        !sk_find_library_of(skein_version(), compiler->libraries[1]))
         return sk_fail(error, SKEIN_NOT_FOUND,
                        "a model's library needs Skein's shared libraries, and this program has the "
                        "static ones: link the model in, as `own_model`");
@@ -132,40 +96,15 @@ static void add_all(arguments *arguments, const char *const *words) {
     }
 }
 
-// Gives 0, or the number of the error.
-static int spawn_and_wait(const char *program, const arguments *arguments, const char *log,
-                          int *status) {
-    posix_spawn_file_actions_t files;
-    int fault = posix_spawn_file_actions_init(&files);
-    if (fault) return fault;
-    pid_t child;
-    fault = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (!fault)
-        fault = posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log,
-                                                 O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    if (!fault) fault = posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    if (!fault)
-        fault =
-            posix_spawn(&child, program, &files, NULL, (char *const *)arguments->items, environ);
-    posix_spawn_file_actions_destroy(&files);
-    if (fault) return fault;
-    while (waitpid(child, status, 0) < 0)
-        if (errno != EINTR) return errno;
-    return 0;
-}
-
 // Passes the compiler's words on, and makes its first error the message of `first_error`.
-static void relay_log(const sk_compiler *compiler, const char *log, skein_error *first_error) {
-    FILE *stream = fopen(log, "re");
-    if (!stream) return;
+static void relay_log(const sk_compiler *compiler, FILE *log, skein_error *first_error) {
     char line[sizeof first_error->message];
-    for (size_t count = 0; fgets(line, sizeof line, stream); count++) {
+    for (size_t count = 0; fgets(line, sizeof line, log); count++) {
         line[strcspn(line, "\n")] = 0;
         if (count < MAX_LINES_SHOWN) sk_remark(&compiler->notifier, "%s", line);
         bool is_error = strstr(line, "error:") || strstr(line, "undefined reference");
         if (is_error && !first_error->status) sk_error_set(first_error, SKEIN_INVALID, "%s", line);
     }
-    fclose(stream);
 }
 
 // The files come before the user's flags, which may name libraries.
@@ -178,13 +117,14 @@ static skein_status run(const sk_compiler *compiler, const char *const *files,
     add_all(&arguments, compiler->user_flags.items);
     add_all(&arguments, same_bits_flags);
     add_all(&arguments, flags);
+    FILE *output = fopen(log, "w+e");
+    if (!output) return sk_fail(error, SKEIN_IO, "cannot write %.300s: %s", log, strerror(errno));
     int status = 0;
-    int fault = spawn_and_wait(compiler->program, &arguments, log, &status);
-    if (fault)
-        return sk_fail(error, SKEIN_IO, "cannot run %.300s: %s", compiler->program,
-                       strerror(fault));
     skein_error first_error = {0};
-    relay_log(compiler, log, &first_error);
+    skein_status ran = sk_run_program(compiler->program, arguments.items, output, &status, error);
+    relay_log(compiler, output, &first_error);
+    fclose(output);
+    SKEIN_TRY(ran);
     if (!WIFEXITED(status))
         return sk_fail(error, SKEIN_FAILED, "%.300s was killed by signal %d", compiler->program,
                        WTERMSIG(status));

@@ -22,6 +22,8 @@ sim_sources += files(
   'plan_start.c',
   'populate.c',
   'precision_check.c',
+  'program.c',
+  'python.c',
   'random_graph.c',
   'release_1.c',
   'route.c',

@@ -23,8 +23,9 @@ typedef struct sk_family {
     const skein_model *variants[SK_VARIANTS]; // with the structs of the release that built them
     void *libraries[SK_VARIANTS];             // those that it opened
     enum { SK_LINKED_IN, SK_FROM_LIBRARY, SK_FROM_SOURCE } origin;
-    char path[SK_PATH_SIZE]; // of the library or the source; or the model's name
-    uint64_t code_hash;      // of the source
+    char path[SK_PATH_SIZE];   // of the library or the source; or the model's name
+    char source[SK_PATH_SIZE]; // the C file: that at `path`, or the translation of a Python file
+    uint64_t code_hash;        // of the source
 
     // The chosen variant, with this release's structs.
     skein_model chosen;
@@ -132,7 +133,7 @@ struct skein_sim {
     sk_setting settings[SK_MAX_SETTINGS];
     size_t setting_count;
     sk_inputs inputs; // the files that it was made from
-    sk_arena texts; // copies of the descriptor's strings that it still needs
+    sk_arena texts;   // copies of the descriptor's strings that it still needs
     sk_added_metrics added;
     bool awaits_table; // the model is being set up before the table is read, to learn its fields
     sk_table_column table_columns[SK_MAX_COLUMNS];

@@ -179,8 +179,9 @@ static skein_status count_runs(sk_sweep *sweep, skein_error *error) {
 
 void sk_run_describe(const sk_sweep *sweep, uint64_t run, sk_run_setup *setup) {
     const skein_sim_desc *base = &sweep->base;
+    const char *source = sweep->prototype->family.source; // so that Python is translated only once
     setup->desc = (skein_sim_desc){.size = sizeof *base,
-                                   .model = base->model,
+                                   .model = *source ? source : base->model,
                                    .own_model = base->own_model,
                                    .settings = setup->settings,
                                    .setting_count = base->setting_count + sweep->factor_count,

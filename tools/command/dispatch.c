@@ -14,7 +14,7 @@ typedef struct command {
 
 static const command commands[] = {
     {"run", "MODEL", RUN, run_model,
-     "run a model: a built-in name, a scenario .ini, a source .c or a library .so"},
+     "run a model: a built-in name, a scenario .ini, a source .c or .py, or a library .so"},
     {"resume", "CHECKPOINT", RESUME, run_model, "go on from a checkpoint"},
     {"sweep", "MODEL", SWEEP, sweep_model, "run a model at many settings, into one table"},
     {"measure", "FILE", MEASURE, measure_tracks,

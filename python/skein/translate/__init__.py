@@ -1,0 +1,53 @@
+"""Translates a model from Python to C. See docs/python-models.md.
+
+There are four passes, which hand on the tree of tree.py:
+
+    read    the class's declarations, and its functions' syntax
+    check   their types, with statements, expressions, objects, operations and builder
+    split   each rule into the engine's systems and searches
+    write   the C, with layout, functions and spelling
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+from ..errors import FileError
+from ..modeling import Model
+from .check import check
+from .read import read
+from .split import split
+from .write import write
+
+__all__ = ["c_source", "source_file"]
+
+
+def c_source(model: type[Model]) -> str:
+    """The C file that a model's class becomes. Raises ModelError for what cannot be translated."""
+    return write(split(check(read(model))))
+
+
+def cache_folder() -> Path:
+    """The same as the engine's, where it keeps what it compiles."""
+    if folder := os.environ.get("SKEIN_CACHE"):
+        return Path(folder).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "skein").absolute()
+
+
+def source_file(model: type[Model]) -> Path:
+    """Puts the model's C into the cache, under a name that its content gives. Any number of jobs may do so at once."""
+    text, folder = c_source(model).encode(), cache_folder()
+    path = folder / f"{hashlib.sha256(text).hexdigest()[:32]}.c"
+    try:
+        if not (path.is_file() and path.read_bytes() == text):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix="work-", dir=folder) as work:
+                Path(work, path.name).write_bytes(text)
+                Path(work, path.name).replace(path)
+    except OSError as error:
+        hint = "name another folder in the environment variable SKEIN_CACHE"
+        raise FileError(f"cannot write to the cache {folder}: {error.strerror}; {hint}") from None
+    return path

@@ -1,0 +1,119 @@
+"""The second pass: checks the types in each rule and metric, and gives their trees."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .. import modeling as sk
+from ..modeling import ModelError
+from . import objects, tree
+from .builder import Builder, Widths
+from .read import Declaration, place_of
+from .statements import Statements
+from .tree import Effect, Refusal, Routine, Type
+
+
+@dataclass
+class Program:
+    declaration: Declaration
+    rules: list[list[Routine]] = field(default_factory=list)  # each once for each of its subjects
+    starts: list[Routine] = field(default_factory=list)
+    metrics: dict[str, Routine] = field(default_factory=dict)
+    done: Routine | None = None
+    has_claims: bool = False
+    purposes: int = 0
+
+
+def check_once(program: Program, routine: Routine, kind: str, names: Sequence[str], widths: Widths) -> int:
+    """Fills the routine with the model's methods of these names. Returns the purposes used so far."""
+    declaration, builder = program.declaration, Builder(routine.place)
+    context = objects.Context(declaration, builder, kind, program.purposes, program.has_claims and kind != "start")
+    subjects = [(objects.Agent if each in declaration.defaults else objects.Cell)(context, each) for each in routine.subjects]
+    statements = Statements(context, widths)
+    for name in names:
+        member = declaration.members[name]
+        function = member.function if isinstance(member, sk.Marked) else member
+        try:
+            if getattr(getattr(function, "__code__", None), "co_argcount", None) not in (None, 1 + len(subjects)):
+                raise Refusal(f"write def {name}(self{', me' * len(subjects)})")
+            result = statements.inline(function, [objects.Model(context), *subjects], {})
+            if kind in ("rule", "start") and result is not None:
+                raise Refusal("a rule returns nothing: set a field of the agent, or mark this as a @sk.metric")
+            if kind in ("metric", "summary"):
+                if result is None or objects.expression(result).type is Type.VEC:
+                    raise Refusal(f"{name}() must return a number or a bool")
+                context.effects.append(Effect("return", (result,)))
+        except Refusal as refusal:
+            raise declaration.error(name, str(refusal)) from None
+    stores = [store for subject in subjects for store in subject.stores()]
+    routine.body = [*builder.prologue, *builder.body, *stores, *context.effects]
+    return context.purposes
+
+
+def check_routine(program: Program, name: str, subjects: tuple[str, ...], kind: str, names: Sequence[str]) -> Routine:
+    routine = Routine(name, subjects, place_of(program.declaration.model, names[0] if names else name))
+    widths = Widths()
+    purposes = check_once(program, routine, kind, names, widths)
+    while widths.have_grown:
+        widths.have_grown = False
+        purposes = check_once(program, routine, kind, names, widths)
+    program.purposes = purposes
+    return routine
+
+
+def has_effect(routine: Routine, *kinds: str) -> bool:
+    return any(isinstance(each, Effect) and each.kind in kinds for each in routine.body)
+
+
+def check_rule(program: Program, name: str, subjects: Sequence[str]) -> None:
+    routines = [check_routine(program, name, (subject,), "rule", [name]) for subject in subjects]
+    first = routines[0]
+    reads_own_grid = tree.Setting(first.subjects[0], Type.OPAQUE) in tree.all_inputs(first.body)
+    if first.subjects[0] not in program.declaration.defaults and (reads_own_grid or has_effect(first, "deposit")):
+        raise ModelError(*first.place, "a field's rule sets its cell's value, and may only read other fields")
+    if any(has_effect(each, "claim") for each in routines):
+        if len(routines) > 1:
+            raise ModelError(*first.place, "a rule that makes claims is for one species: write one for each")
+        program.has_claims = True
+    program.rules.append(routines)
+
+
+def check_order_of_metrics(program: Program) -> None:
+    """A metric that uses only those above it cannot depend on itself."""
+    later = set(program.metrics)
+    for name, routine in program.metrics.items():
+        for leaf in tree.all_inputs(routine.body):
+            if isinstance(leaf, tree.Measured) and leaf.name in later:
+                raise ModelError(*routine.place, f"'{name}' uses '{leaf.name}', which must stand above it")
+        later.remove(name)
+
+
+def check_all(declaration: Declaration) -> Program:
+    program = Program(declaration)
+
+    def subjects_of(marked: sk.Marked) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(declaration.name_of, marked.subjects)))
+
+    for name, marked in declaration.marked("rule").items():
+        check_rule(program, name, subjects_of(marked))
+    for subject in declaration.all((sk.Species, sk.Field)):
+        names = [name for name, marked in declaration.marked("start").items() if subject in subjects_of(marked)]
+        if names or declaration.defaults.get(subject):
+            program.starts.append(check_routine(program, subject, (subject,), "start", names))
+    for name, marked in declaration.marked("metric").items():
+        kind = "metric" if marked.subjects else "summary"
+        program.metrics[name] = check_routine(program, name, subjects_of(marked), kind, [name])
+    check_order_of_metrics(program)
+    if "done" in declaration.members:
+        program.done = check_routine(program, "done", (), "summary", ["done"])
+    return program
+
+
+def check(declaration: Declaration) -> Program:
+    """Goes on until no field grows wider."""
+    while True:
+        before = [attribute.type for attribute in declaration.attributes.values()]
+        program = check_all(declaration)
+        if before == [attribute.type for attribute in declaration.attributes.values()]:
+            return program

@@ -1,0 +1,92 @@
+"""What `skein run model.py` starts, as a script: it runs that file, and translates the last model that it defines.
+
+The last line of the output is the path of the C file, or the error.
+
+The file's first call of skein.Sim or its like ends it, as running the model is the command's job. So this needs only
+the standard library.
+"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+import tokenize
+import traceback
+import types
+from pathlib import Path
+from typing import Any, NoReturn
+
+
+class WantsToRun(BaseException):
+    """Not an Exception, which the file might catch."""
+
+
+def stop(*arguments: Any, **keywords: Any) -> NoReturn:
+    raise WantsToRun
+
+
+def import_package() -> types.ModuleType:
+    """The one that holds this script, whichever other is installed."""
+    sys.path[0] = str(Path(__file__).parents[2])
+    importlib.import_module("skein.translate")
+    skein = sys.modules["skein"]
+    vars(skein).update({name: stop for name, module in skein._MODULES.items() if module != "translate"})
+    return skein
+
+
+def located(error: BaseException, path: str) -> tuple[str, int, str]:
+    """The file, the line and the reason of an error that the user's own Python raised."""
+    if isinstance(error, SyntaxError) and error.lineno:
+        return error.filename or path, error.lineno, f"{type(error).__name__}: {error.msg}"
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+    hint = f" in {sys.executable}; name another Python in SKEIN_PYTHON" * isinstance(error, ModuleNotFoundError)
+    return path, (lines and lines[-1]) or 1, f"{type(error).__name__}: {error}{hint}"
+
+
+def run_file(skein: types.ModuleType, path: str) -> types.ModuleType:
+    sys.path[0], sys.argv = os.path.dirname(os.path.abspath(path)), [path]
+    module = sys.modules["__model__"] = types.ModuleType("__model__")
+    module.__file__ = path
+    try:
+        with tokenize.open(path) as file:
+            code = compile(file.read(), path, "exec", dont_inherit=True)
+        exec(code, vars(module))  # noqa: S102 - the user asked for this file to be run
+    except (WantsToRun, SystemExit):
+        pass
+    except skein.ModelError:
+        raise
+    except Exception as error:  # noqa: BLE001 - whatever the user's code raises
+        raise skein.ModelError(*located(error, path)) from None
+    return module
+
+
+def last_model(skein: types.ModuleType, path: str) -> Any:
+    """One that the file defines comes before one that it imports."""
+    classes = [each for each in vars(run_file(skein, path)).values() if isinstance(each, type)]
+    models = [each for each in classes if issubclass(each, skein.Model) and each is not skein.Model]
+    if not models:
+        sys.exit(f"\n{os.path.basename(path)} has no model: it needs a class such as `class Flock(skein.Model)`")
+    return max(reversed(models), key=lambda each: each.__module__ == "__model__")
+
+
+def finish(last_line: str, status: int) -> NoReturn:
+    """Ends at once, so that nothing that the file has left running prints after that line."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os.write(1, b"\n" + os.fsencode(last_line) + b"\n")
+    os._exit(status)
+
+
+def main(path: str) -> None:
+    if sys.version_info < (3, 10):  # noqa: UP036 - the command may find any Python
+        sys.exit(f"models need Python 3.10 or later, and {sys.executable} is older: name another in SKEIN_PYTHON")
+    skein = import_package()
+    try:
+        finish(str(skein.translate.source_file(last_model(skein, path))), 0)
+    except skein.Error as error:
+        finish(" ".join(str(error).replace("\n    ", ":  ").splitlines()), 1)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

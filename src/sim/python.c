@@ -1,0 +1,67 @@
+// See python.h. The other side is python/skein/translate/command.py.
+#include "sim/python.h"
+#include "sim/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+enum { MAX_LINES_SHOWN = 100 };
+
+static const char script_name[] = "translate/command.py";
+
+// The package's folder in a build tree, in a wheel, and once it is installed.
+static skein_status find_script(char *script, size_t size, skein_error *error) {
+    const char *const places[] = {"python/skein", "..", SK_INSTALLED_PYTHON, NULL};
+    char library[SK_PATH_SIZE], package[SK_PATH_SIZE];
+    if (!sk_find_library_of(script_name, library))
+        return sk_fail(error, SKEIN_NOT_FOUND,
+                       "a model in Python needs Skein's shared libraries, and this program has the "
+                       "static ones");
+    if (!sk_find_beside(library, places, script_name, package))
+        return sk_fail(error, SKEIN_NOT_FOUND, "Skein's translator is not in %.300s: install it",
+                       package);
+    snprintf(script, size, "%s/%s", package, script_name);
+    return SKEIN_OK;
+}
+
+// Passes on all lines but the last, and keeps that one.
+static void relay(FILE *output, sk_notifier notifier, char last[SK_PATH_SIZE]) {
+    char line[SK_PATH_SIZE];
+    size_t shown = 0;
+    *last = 0;
+    while (fgets(line, sizeof line, output)) {
+        line[strcspn(line, "\n")] = 0;
+        if (!*line) continue;
+        if (*last && shown++ < MAX_LINES_SHOWN) sk_remark(&notifier, "%s", last);
+        memcpy(last, line, strlen(line) + 1);
+    }
+}
+
+skein_status sk_python_translate(const char *path, sk_notifier notifier, char source[SK_PATH_SIZE],
+                                 skein_error *error) {
+    const char *name = getenv("SKEIN_PYTHON");
+    if (!name || !*name) name = "python3";
+    char python[SK_PATH_SIZE], script[SK_PATH_SIZE + sizeof script_name];
+    if (!sk_find_program(name, python, &(struct stat){0}))
+        return sk_fail(error, SKEIN_NOT_FOUND,
+                       "there is no Python '%.200s': install it, or name one in the environment "
+                       "variable SKEIN_PYTHON",
+                       name);
+    SKEIN_TRY(find_script(script, sizeof script, error));
+    FILE *output = tmpfile();
+    if (!output)
+        return sk_fail(error, SKEIN_IO, "cannot make a temporary file: %s", strerror(errno));
+    int status = 0;
+    skein_status ran = sk_run_program(python, (const char *[]){python, script, path, NULL}, output,
+                                      &status, error);
+    relay(output, notifier, source);
+    fclose(output);
+    SKEIN_TRY(ran);
+    if (!WIFEXITED(status))
+        return sk_fail(error, SKEIN_FAILED, "%.300s was killed by signal %d", python,
+                       WTERMSIG(status));
+    if (WEXITSTATUS(status) == 0 && sk_has_ending(source, ".c")) return SKEIN_OK;
+    if (WEXITSTATUS(status) != 0 && *source) return sk_fail(error, SKEIN_INVALID, "%.500s", source);
+    return sk_fail(error, SKEIN_FAILED, "%.200s ended without translating %.200s", python, path);
+}
