@@ -94,7 +94,7 @@ class Installed(Case):
         self.assertEqual(self.shell("cc version.c $(pkg-config --cflags skein) && ./a.out").stdout, self.shell("pkg-config --modversion skein").stdout)
 
     def test_each_header_stands_alone_in_c11_and_cpp17(self):
-        for header in set(os.listdir(f"{self.prefix}/include/skein")) - {"cpp"}:
+        for header in set(os.listdir(f"{self.prefix}/include/skein")) - {"cpp", "python"}:
             write("one.c", f"#include <skein/{header}>\nint main(void) {{ return 0; }}\n")
             for compiler in ["c++ -x c++ -std=c++17"] + ["cc -std=c11"] * header.endswith(".h"):
                 self.shell(f"{compiler} -Wall -Wextra -Wpedantic -Werror -fsyntax-only one.c $(pkg-config --cflags skein-sim)")

@@ -47,7 +47,8 @@ def check_once(program: Program, routine: Routine, kind: str, names: Sequence[st
         except Refusal as refusal:
             raise declaration.error(name, str(refusal)) from None
     stores = [store for subject in subjects for store in subject.stores()]
-    routine.body = [*builder.prologue, *builder.body, *stores, *context.effects]
+    effects = sorted(context.effects, key=lambda each: each.kind == "die")  # the dead leave no young
+    routine.body = [*builder.prologue, *builder.body, *stores, *effects]
     return context.purposes
 
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 from ..modeling import ModelError
 from . import tree
-from .split import Schedule, Stage
+from .split import MAX_COMPONENTS, Schedule, Stage
 from .tree import Attribute, Type
 
-MAX_COMPONENTS = 8  # of a species, and in each of a search's two lists
 MAX_MEMBERS, MAX_WORDS = 16, 24  # of each of a rule's structs
 MAX_TERMS, MAX_FIELDS = 16, 32  # of a system; of a component
 
@@ -72,10 +71,9 @@ class Layout:
                     owners.setdefault(attribute, set()).update(stage.subjects)
         components = []
         for rule, attributes in schedule.carried.items():
-            if attributes:
-                components.append(Component(f"_{rule}", attributes, frozenset(owners[attributes[0]])))
-                for attribute in attributes:
-                    del owners[attribute]
+            components.append(Component(f"_{rule}", attributes, frozenset(owners[attributes[0]])))
+            for attribute in attributes:
+                del owners[attribute]
         return components + [Component(each.name, [each], frozenset(species)) for each, species in owners.items()]
 
     def fields_of(self, species: str) -> list[Component]:

@@ -462,12 +462,14 @@ class Agent(Subject):
             raise Refusal("claim() takes another agent, within the loop that meets it")
         if not self.prize:
             self.prize = self.builder.from_start("prize", ops.zero(LONG))
+            self.context.effects.append(Effect("claim", (self.prize,)))
         self.builder.assign(self.prize, tree.Given("(int64_t)pair.entity.bits", LONG))
 
     def die(self) -> None:
         self.context.act("die()")
         if not self.dies:
             self.dies = self.builder.from_start("dies", ops.FALSE)
+            self.context.effects.append(Effect("die", (self.dies,)))
         self.builder.assign(self.dies, ops.TRUE)
 
     def spawn(self, **fields: Any) -> None:
@@ -478,9 +480,3 @@ class Agent(Subject):
         for attribute, value in zip(attributes, map(expression, fields.values()), strict=True):
             values["young_" + attribute.name] = self.placed(value) if attribute is POSITION else fitted(attribute, value)
         self.context.add_effect("spawn", values, attributes)
-
-    def stores(self) -> list[tree.Statement]:
-        claims: list[tree.Statement] = []
-        if self.prize:
-            claims = [tree.Store(tree.WON, ops.FALSE), Effect("claim", (self.prize,))]
-        return [*claims, *super().stores(), *([Effect("die", (self.dies,))] if self.dies else [])]

@@ -4,6 +4,8 @@ Each loop over neighbours becomes a search. What comes before the first is its `
 what follows is `finish`. Variables that a loop needs and that cannot be worked out again become its sums. Those that
 a later stage needs are carried there in a working component. Fields are stored only after the last loop, so all loops
 see the others as they were before the rule.
+
+A search has room for only a few of its agent's values. If it needs more, what comes before and after it runs apart.
 """
 
 from __future__ import annotations
@@ -17,6 +19,9 @@ from . import operations as ops
 from . import tree
 from .check import Program
 from .tree import Assign, Attribute, Effect, Expr, Meet, Read, Repeat, Routine, Statement, Store, Type, Var
+
+
+MAX_COMPONENTS = 8  # of a species, and in each of a search's two lists
 
 
 @dataclass(eq=False)
@@ -64,7 +69,7 @@ class Stage:
 class Schedule:
     program: Program
     stages: list[Stage] = field(default_factory=list)
-    carried: dict[str, list[Attribute]] = field(default_factory=dict)  # by the rule's name
+    carried: dict[str, list[Attribute]] = field(default_factory=dict)  # by the rule, and the first loop that uses them
 
 
 # ---- Which variables are needed ----
@@ -134,23 +139,24 @@ def leave_counting_to_engine(stage: Stage) -> None:
 def comes_last(statement: Statement, stores_late: bool) -> bool:
     if isinstance(statement, Store):
         return stores_late and not statement.attribute.name.startswith("_")
-    return isinstance(statement, Effect) and statement.kind != "claim"
+    return isinstance(statement, Effect)
 
 
-def cut(routine: Routine, name: str, first_kind: Literal["agents", "cells"], stores_late: bool) -> list[Stage]:
-    first = Stage(first_kind, name, routine.subjects, routine.place)
-    last = Stage("commands", name, routine.subjects, routine.place)
-    stages = [first]
+def cut(routine: Routine, first: Stage, stores_late: bool, apart: bool) -> list[Stage]:
+    stages, last = [first], Stage("commands", first.name, first.subjects, first.place)
     for statement in cleaned(routine.body):
         if isinstance(statement, Meet):
-            stages.append(Stage("search", name, routine.subjects, statement.place, meet=statement.body,
-                                source=statement.source))  # fmt: skip
+            search = Stage("search", first.name, first.subjects, statement.place)
+            search.meet, search.source = statement.body, statement.source
+            stages += [search, Stage("agents", first.name, first.subjects, statement.place)] if apart else [search]
+        elif isinstance(statement, Effect) and statement.kind == "claim":
+            search.finish += [Store(tree.WON, ops.FALSE), statement]
         elif comes_last(statement, stores_late and len(stages) > 1):
             last.finish.append(statement)
         else:
             stages[-1].finish.append(statement)
     # A search's `start` has no dice, and stores nothing.
-    if stages[1:] and not first.writes and tree.DICE not in tree.all_inputs(first.finish):
+    if stages[1:] and not apart and not first.writes and tree.DICE not in tree.all_inputs(first.finish):
         del stages[0]
         stages[0].start = first.finish
     for stage in stages:
@@ -200,7 +206,9 @@ class Handover:
             self.complete_loop(stage, pruned_loop(stage.meet, pruned(stage.finish, needed_after)[1])[1])
         body = [*self.loads(), *stage.finish]
         self.follow(stage.finish)
-        self.known = {var: value for var, value in self.known.items() if getattr(value, "whose", "") != "sum"}
+        for var, value in list(self.known.items()):
+            if isinstance(value, Read) and (value.whose == "sum" or value.attribute in stage.writes):
+                del self.known[var]
         for var in self.unknown(needed_after):
             attribute = self.carried.setdefault(var, Attribute("_" + var.name, var.type))
             body.append(Store(attribute, var))
@@ -209,7 +217,7 @@ class Handover:
 
 
 def connect(stages: list[Stage]) -> list[Attribute]:
-    """Returns the attributes that carry variables from stage to stage."""
+    """Gives the attributes that carry variables from stage to stage."""
     needs: list[set[Var]] = [set()]  # after each stage
     for stage in reversed(stages[1:]):
         at_loop = pruned_loop(stage.meet, pruned(stage.finish, needs[0])[1])[1]
@@ -223,18 +231,30 @@ def connect(stages: list[Stage]) -> list[Attribute]:
 # ---- The step ----
 
 
+def split_routine(schedule: Schedule, routine: Routine, name: str, stores_late: bool) -> list[Stage]:
+    is_of_agents = routine.subjects[0] in schedule.program.declaration.defaults
+    for apart in (False, True):
+        first = Stage("agents" if is_of_agents else "cells", name, routine.subjects, routine.place)
+        stages = cut(routine, first, stores_late, apart)
+        carried = connect(stages)
+        searched = [{tree.POSITION, *stage.reads("self"), *stage.writes} for stage in stages if stage.source]
+        if all(len(each) <= MAX_COMPONENTS for each in searched):
+            break
+    for attribute in carried:
+        loop = next((f" loop {number}" for number, each in enumerate(searched, 1) if attribute in each), "")
+        schedule.carried.setdefault(name + loop, []).append(attribute)
+    return [stage for stage in stages if stage.finish or stage.source]
+
+
 def split_rule(schedule: Schedule, routines: list[Routine]) -> list[Stage]:
     declaration = schedule.program.declaration
     stages = []
     for routine in routines:
         name = routine.name if len(routines) == 1 else f"{routine.name} of {routine.subjects[0]}"
-        is_of_agents = routine.subjects[0] in declaration.defaults
         moves = any(isinstance(each, Store) and each.attribute is tree.POSITION for each in routine.body)
         # The next species must not see this one's changes. A search cannot store a position on a lattice.
         stores_late = routine is not routines[-1] or (declaration.model.lattice and moves)
-        own = cut(routine, name, "agents" if is_of_agents else "cells", stores_late)
-        schedule.carried[name] = connect(own)
-        stages += [stage for stage in own if stage.finish or stage.kind == "search"]
+        stages += split_routine(schedule, routine, name, stores_late)
     # Without loops of its own, a species stores at once: so those come after all that look.
     looking = {stage.subjects for stage in stages if stage.kind == "search"}
     stages.sort(key=lambda stage: 2 if stage.kind == "commands" else int(stage.subjects not in looking))
