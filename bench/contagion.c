@@ -1,17 +1,17 @@
-// A whole epidemic among a million agents of degree 10: Skein on two threads, against a plain
-// serial loop over the same network. Neither's time includes making the network or its adjacency.
+// A whole epidemic among a million agents of degree 10: Skein on two threads, against plain
+// serial loops over the same network. No time includes making the network or its adjacency.
 #include "contagion_plain.h"
 #include "race.h"
 
 #include <skein/model.h>
 
-enum { AGENTS = 1000000, DEGREE = 10, INFECTED = 10, ROUNDS = 3 };
+enum { AGENTS = 1000000, DEGREE = 10, ROUNDS = 3 };
 
 typedef struct trial {
-    double transmission, gamma;
+    illness illness;
     skein_pool *pool;
     adjacency network;
-    double shares[2]; // that have been ill, with Skein and plainly
+    int by_skein, by_stream, by_dice; // how many have been ill
 } trial;
 
 static int id_of(const skein_parts *parts, skein_entity agent) {
@@ -35,13 +35,11 @@ static adjacency copy_network(const skein_parts *parts) {
 
 static double run_skein(void *data) {
     trial *trial = data;
-    char transmission[40], gamma[40];
-    snprintf(transmission, sizeof transmission, "transmission=%g", trial->transmission);
-    snprintf(gamma, sizeof gamma, "gamma=%g", trial->gamma);
-    const char *settings[] = {"agents=1000000", "degree=10", "infected=10", transmission, gamma};
+    const char *settings[] = {"agents=1000000", "degree=10", "infected=10", "transmission=0.1",
+                              "gamma=0.2"};
     skein_sim *sim;
-    must(skein_sim_create(SKEIN_DESC(sim, .model = "contagion", .seed = 1, .pool = trial->pool,
-                                     .settings = settings, .setting_count = 5),
+    must(skein_sim_create(SKEIN_DESC(sim, .model = "contagion", .seed = trial->illness.seed,
+                                     .pool = trial->pool, .settings = settings, .setting_count = 5),
                           &sim, NULL));
     if (!trial->network.agents) trial->network = copy_network(skein_sim_parts(sim));
     must(skein_sim_step(sim, NULL)); // it lays out the adjacency
@@ -49,28 +47,36 @@ static double run_skein(void *data) {
     while (!skein_sim_describe(sim).done) must(skein_sim_step(sim, NULL));
     double time = now_ns() - began;
     double steps = (double)skein_sim_describe(sim).step;
-    trial->shares[0] = skein_sim_metric(sim, 2).value / AGENTS;
+    trial->by_skein = (int)skein_sim_metric(sim, 2).value;
     skein_sim_destroy(sim);
     return time * steps / (steps - 1) / AGENTS;
 }
 
-static double run_plain(void *data) {
+static double run_with_a_stream(void *data) {
     trial *trial = data;
     double began = now_ns();
-    int recovered = spread_plainly(&trial->network, INFECTED, trial->transmission, trial->gamma, 1);
-    trial->shares[1] = (double)recovered / AGENTS;
+    trial->by_stream = spread_with_a_stream(&trial->network, trial->illness);
+    return (now_ns() - began) / AGENTS;
+}
+
+static double run_with_dice(void *data) {
+    trial *trial = data;
+    double began = now_ns();
+    trial->by_dice = spread_with_dice(&trial->network, trial->illness);
     return (now_ns() - began) / AGENTS;
 }
 
 int main(void) {
-    trial trial = {.transmission = 0.1, .gamma = 0.2};
+    trial trial = {.illness = {.infected = 10, .transmission = 0.1, .gamma = 0.2, .seed = 1}};
     must(skein_pool_create(SKEIN_DESC(pool, .threads = 2), &trial.pool, NULL));
-    race(
-        "a whole epidemic, for each agent",
-        (contender[]){{"Skein, two threads", run_skein, &trial}, {"plain loop", run_plain, &trial}},
-        2, ROUNDS);
-    printf("  final shares: %.4f and %.4f\n", trial.shares[0], trial.shares[1]);
-    must(fabs(trial.shares[0] - trial.shares[1]) < 0.002 ? SKEIN_OK : SKEIN_FAILED);
+    race("a whole epidemic, for each agent",
+         (contender[]){{"Skein, two threads", run_skein, &trial},
+                       {"plain loop, SplitMix64", run_with_a_stream, &trial},
+                       {"plain loop, Skein's draws", run_with_dice, &trial}},
+         3, ROUNDS);
+    printf("  ever ill: %d, %d and %d\n", trial.by_skein, trial.by_stream, trial.by_dice);
+    must(abs(trial.by_skein - trial.by_stream) < AGENTS / 500 ? SKEIN_OK : SKEIN_FAILED);
+    must(trial.by_skein == trial.by_dice ? SKEIN_OK : SKEIN_FAILED);
     free(trial.network.starts);
     free(trial.network.neighbors);
     skein_pool_destroy(trial.pool);

@@ -9,8 +9,15 @@ typedef struct adjacency {
     int *starts, *neighbors;
 } adjacency;
 
-// Runs a whole epidemic, and gives how many have been ill.
-int spread_plainly(const adjacency *network, int infected, double transmission, double gamma,
-                   uint64_t seed);
+typedef struct illness {
+    int infected; // at first
+    double transmission, gamma;
+    uint64_t seed;
+} illness;
+
+// Both run until no one is ill, and return how many have been. The first takes its random numbers
+// from one fast stream. The second makes Skein's draws, and so has the very same epidemic.
+int spread_with_a_stream(const adjacency *network, illness illness);
+int spread_with_dice(const adjacency *network, illness illness);
 
 #endif

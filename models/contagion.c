@@ -63,11 +63,17 @@ static void fall_ill(const skein_view *view) {
             become(view, row, epidemic->susceptible_tag, epidemic->infected_tag);
 }
 
-static void recover(const skein_view *view) {
+// The draws have a loop of their own, which is vectorised.
+SKEIN_VECTORIZED(recover, view) {
     const epidemic *epidemic = view->data;
     const skein_agents ill = skein_agents_of(view);
+    double *draws = skein_scratch(view, ill.count * sizeof *draws);
+    if (!draws) return;
+    SKEIN_INDEPENDENT
     for (size_t row = 0; row < ill.count; row++)
-        if (skein_uniform(skein_dice_at(ill, row), RECOVER) < epidemic->gamma)
+        draws[row] = skein_uniform(skein_dice_at(ill, row), RECOVER);
+    for (size_t row = 0; row < ill.count; row++)
+        if (draws[row] < epidemic->gamma)
             become(view, row, epidemic->infected_tag, epidemic->recovered_tag);
 }
 
@@ -99,7 +105,8 @@ static skein_status setup(const skein_parts *sim) {
     SKEIN_TRY(add_state(sim, "recovered", 0, infection, &e->recovered_tag));
 
     SKEIN_TRY(skein_rule_add(sim, SKEIN_DESC(search, .name = "transmit", .rule = &transmit,
-                                             .links = contact, .self = {{infection, SKEIN_WRITE}},
+                                             .links = contact, .skips_isolated = true,
+                                             .self = {{infection, SKEIN_WRITE}},
                                              .other = {infection}, .filter = "susceptible",
                                              .among = "infected and not susceptible")));
     SKEIN_TRY(skein_system_add(sim->schedule,

@@ -68,6 +68,8 @@ typedef struct skein_search_desc {
     // need no position, but without one a pair's offset means nothing.
     skein_component links;
     skein_link_way way;
+    // Those that meet no one along their links are not finished, and then cost next to nothing.
+    bool skips_isolated;
     // If not NULL, agents meet the hits of skein_walls_near within the radius, and no agents. The
     // rule's Other is the point, or the point and the normal. The walls must outlive the schedule.
     const struct skein_walls *walls;

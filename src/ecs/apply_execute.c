@@ -87,8 +87,10 @@ static void execute_arrivals(const skein_world *world, sk_plan *plan) {
     copies.to = NULL;
     copies.from = NULL;
     copies.count = 0;
+    const sk_command *fetched = plan->begin;
     for (const sk_command *command = plan->arrivals.first; command;
          command = next_in_list(command)) {
+        fetched = sk_prefetch_records(world, fetched, command, plan->stop);
         sk_table_change *change = &plan->tables[command->destination];
         uint32_t row = change->next_row++;
         if (command->effect == SK_PASSES) {

@@ -6,8 +6,6 @@
 // alone instead.
 #include "ecs/entity.h"
 
-enum { PREFETCH_DISTANCE = 8 };
-
 // An entity, as it will be once the commands planned so far have run.
 typedef struct subject {
     skein_entity entity;
@@ -170,16 +168,12 @@ static inline bool plan_command(planner *planner, sk_command *command) {
     return true;
 }
 
-static inline void prefetch_subject(const skein_world *world, const sk_command *command) {
-    uint32_t index = sk_index_of(command->entity);
-    if (index < world->store.records.count) __builtin_prefetch(&world->store.records.items[index]);
-}
-
 void sk_plan_commands(const skein_world *world, sk_plan *plan, const sk_command *end) {
     planner planner = {.world = world, .plan = {.begin = plan->begin}};
     sk_command *command = plan->begin;
+    const sk_command *fetched = command;
     for (; command < end; command++) {
-        if (end - command > PREFETCH_DISTANCE) prefetch_subject(world, command + PREFETCH_DISTANCE);
+        fetched = sk_prefetch_records(world, fetched, command, end);
         if (!plan_command(&planner, command)) break;
     }
     *plan = planner.plan;

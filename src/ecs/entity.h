@@ -63,6 +63,22 @@ static inline bool sk_dies_with_another(const skein_world *world, uint32_t index
     return sk_dies_with_a_target(world, index);
 }
 
+// Prefetches the records of the entities of the next few commands from `command` on, as they lie
+// far apart. `fetched` is what the last call returned, or at first the first command.
+static inline const sk_command *sk_prefetch_records(const skein_world *world,
+                                                    const sk_command *fetched,
+                                                    const sk_command *command,
+                                                    const sk_command *end) {
+    enum { DISTANCE = 48 };
+    const sk_command *limit = command + SK_MIN(end - command, DISTANCE);
+    for (fetched = SK_MAX(fetched, command); fetched < limit; fetched++) {
+        uint32_t index = sk_index_of(fetched->entity);
+        if (index < world->store.records.count)
+            __builtin_prefetch(&world->store.records.items[index]);
+    }
+    return fetched;
+}
+
 skein_status sk_settle_slowly(skein_world *world, skein_status status);
 
 // Applies the commands of observers and of the host's iterations, and passes `status` on.

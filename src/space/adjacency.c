@@ -5,6 +5,7 @@
 #include "space/search.h"
 
 enum { GRAIN = 1024 };
+enum { GROUP = 128, FETCHED_LINKS = 64 }; // entities whose links are fetched at once; of each
 
 #define NO_ID UINT64_MAX
 
@@ -38,18 +39,19 @@ static void find_ids(const skein_job *job) {
     }
 }
 
+static bool follows(skein_link_way way, sk_direction direction) {
+    return way != (direction == SK_OUTGOING ? SKEIN_TO_SOURCES : SKEIN_TO_TARGETS);
+}
+
 // Counts an agent's links to other agents, and lists them unless `ends` is NULL.
 static size_t walk_links(const builder *builder, uint32_t index, link_end *ends) {
     const skein_search_desc *desc = &builder->search->desc;
-    const sk_direction directions[] = {SK_OUTGOING, SK_INCOMING};
-    const bool follows[] = {desc->way != SKEIN_TO_SOURCES, desc->way != SKEIN_TO_TARGETS};
     if (builder->ids.items[index] == NO_ID) return 0;
     size_t count = 0;
-    for (size_t i = 0; i < SK_COUNT(directions); i++) {
-        if (!follows[i]) continue;
-        sk_link_walk walk =
-            sk_link_walk_start(builder->world, desc->links.id,
-                               sk_entity_by_index(builder->world, index), directions[i]);
+    for (sk_direction direction = SK_OUTGOING; direction <= SK_INCOMING; direction++) {
+        if (!follows(desc->way, direction)) continue;
+        sk_link_walk walk = sk_link_walk_start(
+            builder->world, desc->links.id, sk_entity_by_index(builder->world, index), direction);
         while (sk_link_walk_next(&walk)) {
             if (walk.other == index || builder->ids.items[walk.other] == NO_ID) continue;
             if (ends) ends[count] = (link_end){walk.other, walk.value};
@@ -59,10 +61,37 @@ static size_t walk_links(const builder *builder, uint32_t index, link_end *ends)
     return count;
 }
 
+// A walk waits for memory at every link. So the lists of the next entities are first followed side
+// by side, which brings their first links into the cache with many misses at a time.
+static void fetch_links(const builder *builder, size_t first, size_t end) {
+    const skein_search_desc *desc = &builder->search->desc;
+    const sk_link_set *set = sk_links_of(builder->world, desc->links.id);
+    for (sk_direction direction = SK_OUTGOING; direction <= SK_INCOMING; direction++) {
+        if (!follows(desc->way, direction)) continue;
+        uint32_t numbers[GROUP];
+        size_t count = 0;
+        for (size_t index = first; index < SK_MIN(first + GROUP, end); index++) {
+            numbers[count] = sk_first_link(set, (uint32_t)index, direction);
+            count += numbers[count] != 0;
+        }
+        for (size_t depth = 0; count && depth < FETCHED_LINKS; depth++) {
+            for (size_t i = 0; i < count; i++) __builtin_prefetch(sk_link_at(set, numbers[i]));
+            size_t left = 0;
+            for (size_t i = 0; i < count; i++) {
+                numbers[left] = sk_link_at(set, numbers[i])->next[direction];
+                left += numbers[left] != 0;
+            }
+            count = left;
+        }
+    }
+}
+
 static void count_links(const skein_job *job) {
     const builder *builder = job->data;
-    for (size_t index = job->begin; index < job->end; index++)
+    for (size_t index = job->begin; index < job->end; index++) {
+        if ((index - job->begin) % GROUP == 0) fetch_links(builder, index, job->end);
         builder->adjacency->starts.items[index + 1] = walk_links(builder, (uint32_t)index, NULL);
+    }
 }
 
 // The sort is stable, so of two links between one pair, the agent's own comes first.
@@ -89,9 +118,11 @@ static bool lay_out(const builder *builder, size_t index, link_list *list) {
 static void lay_out_links(const skein_job *job) {
     builder *builder = job->data;
     link_list list = {0};
-    for (size_t index = job->begin; index < job->end; index++)
+    for (size_t index = job->begin; index < job->end; index++) {
+        if ((index - job->begin) % GROUP == 0) fetch_links(builder, index, job->end);
         if (!lay_out(builder, index, &list))
             atomic_store_explicit(&builder->lacked_memory, true, memory_order_relaxed);
+    }
     sk_release(&builder->world->allocator, list.ends);
     sk_release(&builder->world->allocator, list.keys);
 }

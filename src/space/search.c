@@ -154,7 +154,7 @@ static bool prepare_targets(sk_search *search) {
     if (search->other_words.count)
         sk_loop(workers, "copy others", count, GRAIN, copy_others, search);
     if (search->maps_targets && !update_map(search)) return false;
-    if (search->source == SK_BY_LINKS) return sk_adjacency_update(search);
+    if (search->source == SK_BY_LINKS) return sk_prepare_links(search);
     sk_shared_sort *sort = search->targets->sort;
     if (search->source == SK_BY_RADIUS || sort->has_tree) return true;
     sort->has_tree = sk_tree_build(&sort->sorted, allocator, workers);

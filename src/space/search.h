@@ -84,6 +84,8 @@ typedef struct sk_search {
     sk_tickets tickets; // for turns, and for sorting outcomes
 
     sk_adjacency adjacency;
+    SK_ARRAY(uint64_t) target_bits;  // by entity index
+    SK_ARRAY(atomic_bool) frontier;  // by entity index: linked to a target. Empty if not known
     SK_ARRAY(uint64_t) wall_numbers; // what the rule gets as ids, after a run of null handles
 
     // Among ranks. Ghosts, which are copies of other ranks' targets, follow the own runs.
@@ -203,6 +205,7 @@ bool sk_list_nearest(sk_batch *batch);
 
 // These give false without memory.
 bool sk_adjacency_update(sk_search *search); // adjacency.c
+bool sk_prepare_links(sk_search *search);    // search_links.c
 bool sk_number_walls(sk_search *search);     // search_walls.c
 bool sk_take_turns(sk_search *search);       // search_sequential.c
 

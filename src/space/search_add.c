@@ -42,6 +42,7 @@ static const char *fault_in_source(const skein_world *world, const sk_search *se
         return "`sight` needs a search by radius, in 2D, that is neither sequential nor periodic";
     if (desc->links.id && !skein_link_describe(world, desc->links))
         return "`links` must be a kind of link, from skein_link_register";
+    if (desc->skips_isolated && !desc->links.id) return "`skips_isolated` needs `links`";
     if ((unsigned)desc->way > SKEIN_TO_SOURCES) return "the way along links is unknown";
     if (desc->walls && (rule->dim != 2 || desc->among || desc->other[0].id))
         return "walls are met in two dimensions, and with neither `other` nor `among`";
@@ -238,6 +239,8 @@ static void release(const skein_allocator *allocator, sk_search *search) {
     sk_release(allocator, search->adjacency.starts);
     sk_release(allocator, search->adjacency.ends);
     sk_release(allocator, search->adjacency.values);
+    sk_release(allocator, search->target_bits);
+    sk_release(allocator, search->frontier);
     sk_release(allocator, search->wall_numbers);
     sk_release(allocator, search->run_bins);
     sk_release(allocator, search->ghosts);

@@ -39,7 +39,7 @@ typedef struct scene {
     skein_boundary boundary;
     size_t count, nearest;
     double radius;
-    bool has_radii, has_links, sequential, among_marked;
+    bool has_radii, has_links, sequential, among_marked, skips_isolated;
     skein_link_way way;
     skein_real stride; // by which `finish` moves an agent
 } scene;
@@ -104,7 +104,7 @@ static void populate(const scene *scene, uint64_t *state) {
         agents[i] = (agent){.id = (uint64_t)(i * 7919 % MOST) << 30,
                             .self.position = skein_vec_of(points + i * SKEIN_DIM),
                             .other = {.kind = (int32_t)below(state, 9) - 4,
-                                      .marked = !below(state, 5),
+                                      .marked = !below(state, scene->skips_isolated ? 16 : 5),
                                       .secret = *state},
                             .radius = (skein_real)(below(state, 50) ? below(state, 9) / 2.0 : 40)};
         for (size_t j = 0; scene->has_links && j < (i % 100 ? i % 6 : 300); j++)
@@ -163,6 +163,7 @@ static Self by_brute_force(const scene *scene, const agent *all, size_t i) {
     static meeting meetings[2 * MOST + 1];
     const size_t count = list_meetings(scene, all, i, meetings);
     Self self = all[i].self;
+    if (scene->skips_isolated && !count) return self;
     Sum sum = {0};
     start(scene, &sum, &self);
     for (size_t j = 0; j < count; j++)
@@ -202,7 +203,8 @@ static skein_search_desc search_for(const scene *scene, const char *name) {
         .among = scene->among_marked ? "Marked" : NULL, .box = box_of(scene),
         .radius = scene->radius, .nearest = scene->nearest, .sequential = scene->sequential,
         .travel = scene->stride, .radii = scene->has_radii ? radii : (skein_component){0},
-        .links = scene->has_links ? contact : (skein_component){0}, .way = scene->way);
+        .links = scene->has_links ? contact : (skein_component){0}, .way = scene->way,
+        .skips_isolated = scene->skips_isolated);
 }
 
 static skein_schedule *set_up(const scene *scene, unsigned threads, skein_simd simd,
@@ -321,6 +323,18 @@ TEST(identity, over_links) {
         scene scene = random_scene(round, &state);
         scene.has_links = true;
         scene.way = (skein_link_way)below(&state, 3);
+        check(scene, &state);
+    }
+}
+
+TEST(identity, over_links_to_a_few_without_the_isolated) {
+    uint64_t state = 6;
+    for (unsigned round = 0; round < 12; round++) {
+        scene scene = random_scene(round, &state);
+        scene.has_links = true;
+        scene.skips_isolated = true;
+        scene.among_marked = round % 6 != 5;
+        scene.way = round % 3 ? SKEIN_BOTH_WAYS : (skein_link_way)below(&state, 3);
         check(scene, &state);
     }
 }
