@@ -87,4 +87,12 @@ typedef struct skein_neighbor_lists {
 SKEIN_API skein_status skein_index_lists(skein_index *index, double radius, size_t nearest,
                                          const skein_neighbor_lists **lists, skein_error *error);
 
+// The same, with a list for each of `count` centres, which have `dim` finite coordinates each. The
+// lists' `count` and `starts` are then of the centres, in the order given. A point that lies on a
+// centre is in its list.
+SKEIN_API skein_status skein_index_lists_around(skein_index *index, const double *centers,
+                                                size_t count, double radius, size_t nearest,
+                                                const skein_neighbor_lists **lists,
+                                                skein_error *error);
+
 #endif

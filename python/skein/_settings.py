@@ -27,8 +27,7 @@ class Settings:
 
     def __init__(self) -> None:
         self._folder: Path | None = None
-        self.remarks: list[str] = []
-        self._reported = 0
+        self._remarks: list[str] = []
 
     def path(self, name: str) -> Path:
         """Of a file that lasts as long as this object."""
@@ -43,8 +42,8 @@ class Settings:
 
     def report(self) -> None:
         """Passes on the remarks that are new."""
-        new = self.remarks[self._reported :]
-        self._reported += len(new)
+        new = self._remarks.copy()
+        del self._remarks[: len(new)]
         report(map(self.shown, new))
 
     def text(self, name: str, value: Any) -> str:
@@ -81,7 +80,7 @@ class Settings:
         settings = self.assignments(parameters)
         changes = [f"{whole('a step of at', step)}:{each}"
                    for step, changed in (at or {}).items() for each in self.assignments(changed)]
-        remarks = self.remarks
+        remarks = self._remarks
         return descriptor(
             c.skein_sim_desc,
             model=encode(_model_path(model)),
@@ -129,6 +128,8 @@ def _plan_text(geometry: Any) -> str:
 
 def _edge_list(graph: Any) -> str:
     """Whole-number nodes are their own ids, and any others are numbered in the graph's order."""
+    if graph.is_directed():
+        raise InputError("a network has no directions: give graph.to_undirected()")
     nodes = list(graph.nodes)
     are_ids = all(isinstance(node, numbers.Integral) and node >= 0 for node in nodes)
     ids = {node: int(node) if are_ids else index for index, node in enumerate(nodes)}

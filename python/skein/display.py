@@ -26,11 +26,9 @@ class Player:
 
     Attributes:
         page: self-contained HTML.
-        history: the metrics of the run.
     """
 
     page: str
-    history: pd.DataFrame
 
     def save(self, path: FilePath) -> None:
         """Writes the page, for any browser."""

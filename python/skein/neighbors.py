@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,9 @@ from ._handle import Handle
 from ._library import Pool, c, call, descriptor, real, whole
 from .errors import InputError
 
-_FIRST_CAPACITY = 256
-
 
 class Index:
-    """A spatial index of copies of points. Its answers are exact, and ordered by distance and then by id.
+    """A spatial index of copies of points. Its answers are exact.
 
     Args:
         points: an array with a row for each point and 2 or 3 columns.
@@ -33,69 +31,49 @@ class Index:
         coordinates = np.array(points, dtype=np.float64, order="C")
         if coordinates.ndim != 2 or coordinates.shape[1] not in (2, 3):
             raise InputError(f"the points have the shape {coordinates.shape}, but need 2 or 3 columns")
-        self._count, self._dim = coordinates.shape
-        numbers = None if ids is None else _as_ids(ids, self._count)
+        count, dim = coordinates.shape
+        numbers = None if ids is None else _pointer(_as_ids(ids, count), ctypes.c_uint64)
         pool = Pool(threads)
         index = ctypes.POINTER(c.skein_index)()
-        desc = descriptor(c.skein_index_desc, dim=self._dim, period=periods(periodic), pool=pool.pointer)
-        call(c.skein_index_create, desc, index)
-        self._handle = Handle("index", index, c.skein_index_destroy, pool)
-        call(c.skein_index_fill, index, _doubles(coordinates),
-             None if numbers is None else numbers.ctypes.data_as(ctypes.POINTER(ctypes.c_uint64)), self._count)
+        call(c.skein_index_create,
+             descriptor(c.skein_index_desc, dim=dim, period=periods(periodic), pool=pool.pointer), index)
+        handle = Handle("index", index, c.skein_index_destroy, pool)
+        call(c.skein_index_fill, index, _pointer(coordinates, ctypes.c_double), numbers, count)
+        self._contents = handle, count, dim
 
-    def __len__(self) -> int:
-        return int(self._count)
+    def neighbors(self, radius: float | None = None, *, nearest: int | None = None,
+                  around: ArrayLike | None = None) -> pd.DataFrame:
+        """A row of `id`, `neighbor` and `distance` for each point's neighbours, by id and then by distance.
 
-    def within(self, point: ArrayLike, radius: float) -> pd.DataFrame:
-        """The `id` and `distance` of each point within the radius, inclusive."""
-        return self._find_all(c.skein_index_within, self._point(point), _radius(radius))
-
-    def nearest(self, point: ArrayLike, count: int = 1) -> pd.DataFrame:
-        """The `id` and `distance` of the nearest points."""
-        at = self._point(point)
-        found = np.empty(min(whole("count", count), self._count), np.dtype(c.skein_neighbor))
-        written = self._handle.use(lambda index: c.skein_index_nearest(index, at, _neighbors(found), len(found)))
-        return _table_of(found[:written])
-
-    def in_box(self, low: ArrayLike, high: ArrayLike) -> pd.DataFrame:
-        """The `id` of each point in the box between two corners, in ascending order."""
-        return self._find_all(c.skein_index_in_box, self._point(low), self._point(high))[["id"]]
-
-    def neighbors(self, radius: float | None = None, *, nearest: int | None = None) -> pd.DataFrame:
-        """A row of `id`, `neighbor` and `distance` for each point's neighbours.
-
-        Those are the others within the radius, or the nearest so many, or the nearest within the radius.
+        Args:
+            radius: only the points within this distance, inclusive.
+            nearest: only so many of the nearest. Of those that are equally near, the lower id comes first.
+            around: a place, or an array of places, whose neighbours are wanted instead. The first column is
+                then `center`, the row of the place.
         """
         if radius is None and nearest is None:
             raise InputError("give a radius, or how many of the nearest, or both")
-        reach = math.inf if radius is None else _radius(radius)
+        handle, count, dim = self._contents
+        reach = math.inf if radius is None else real("radius", radius)
         most = 0 if nearest is None else whole("nearest", nearest, 1)
+        centers = None if around is None else _as_centers(around, dim)
 
-        def copy_lists(index: Any) -> pd.DataFrame:
-            pointer = ctypes.POINTER(c.skein_neighbor_lists)()
-            call(c.skein_index_lists, index, reach, most, pointer)
-            lists = pointer.contents
-            ids = _view(lists.ids, lists.count).astype(np.int64)
-            lengths = np.diff(_view(lists.starts, lists.count + 1 if lists.count else 0)).astype(np.int64)
-            total = int(lengths.sum())
-            return pd.DataFrame({"id": np.repeat(ids, lengths), "neighbor": ids[_view(lists.neighbors, total)],
-                                 "distance": np.sqrt(_view(lists.distances2, total))}, copy=False)
+        def find(index: Any) -> pd.DataFrame:
+            result = ctypes.POINTER(c.skein_neighbor_lists)()
+            if centers is None:
+                call(c.skein_index_lists, index, reach, most, result)
+            else:
+                call(c.skein_index_lists_around, index, _pointer(centers, ctypes.c_double), len(centers), reach,
+                     most, result)
+            lists = result.contents
+            ids = _view(lists.ids, count).view(np.int64)
+            starts = _view(lists.starts, lists.count + 1).astype(np.int64)
+            title, owners = ("id", ids) if centers is None else ("center", np.arange(lists.count))
+            return pd.DataFrame({title: np.repeat(owners, np.diff(starts)),
+                                 "neighbor": ids[_view(lists.neighbors, starts[-1])],
+                                 "distance": np.sqrt(_view(lists.distances2, starts[-1]))}, copy=False)
 
-        return self._handle.use(copy_lists)
-
-    def _point(self, point: ArrayLike) -> Any:
-        coordinates = np.array(point, dtype=np.float64)
-        if coordinates.shape != (self._dim,) or np.isnan(coordinates).any():
-            raise InputError(f"a point must be {self._dim} numbers, but is {point!r}")
-        return _doubles(coordinates)
-
-    def _find_all(self, function: Callable[..., int], *arguments: Any) -> pd.DataFrame:
-        def find(capacity: int) -> NDArray[Any]:
-            found = np.empty(capacity, np.dtype(c.skein_neighbor))
-            count = self._handle.use(lambda index: function(index, *arguments, _neighbors(found), capacity))
-            return found[:count] if count <= capacity else find(count)
-
-        return _table_of(find(_FIRST_CAPACITY))
+        return handle.use(find)
 
 
 def periods(periodic: float | Sequence[float] | None) -> Any:
@@ -113,23 +91,18 @@ def _as_ids(ids: ArrayLike, count: int) -> NDArray[np.uint64]:
     return numbers.astype(np.uint64)
 
 
-def _radius(radius: float) -> float:
-    if not real("radius", radius) >= 0:
-        raise InputError(f"radius is {radius}, but must be 0 or more")
-    return float(radius)
+def _as_centers(places: ArrayLike, dim: int) -> NDArray[np.float64]:
+    centers = np.array(places, dtype=np.float64, order="C", ndmin=2)
+    if centers.shape[1:] != (dim,):
+        raise InputError(f"around has the shape {np.shape(places)}, but a place is {dim} numbers")
+    return centers
 
 
-def _doubles(array: NDArray[np.float64]) -> Any:
-    return array.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
-
-
-def _neighbors(array: NDArray[Any]) -> Any:
-    return array.ctypes.data_as(ctypes.POINTER(c.skein_neighbor))
+def _pointer(array: NDArray[Any], element: Any) -> Any:
+    """It keeps the array alive."""
+    return array.ctypes.data_as(ctypes.POINTER(element))
 
 
 def _view(pointer: Any, count: int) -> NDArray[Any]:
+    """An array over the engine's memory."""
     return np.ctypeslib.as_array(pointer, (count,)) if count else np.empty(0, pointer._type_)
-
-
-def _table_of(found: NDArray[Any]) -> pd.DataFrame:
-    return pd.DataFrame({"id": found["id"].astype(np.int64), "distance": np.sqrt(found["distance2"])})

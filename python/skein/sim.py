@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _scenery, display, tables
 from ._handle import Handle
@@ -239,22 +239,13 @@ class Sim:
         """The rows of all runs so far, also of one that was interrupted."""
         return self._table_of(self._use(lambda _: bytes(self._history)))
 
-    @property
-    def remarks(self) -> list[str]:
-        """What the command would have told about the input, such as which columns it read."""
-        return [self._settings.shown(remark) for remark in self._settings.remarks]
-
-    # ---- Neighbours ----
-
-    def index(self) -> Index:
-        """A spatial index of the agents as they are now, for questions about any points."""
+    def neighbors(self, radius: float | None = None, *, nearest: int | None = None,
+                  around: ArrayLike | None = None) -> pd.DataFrame:
+        """Index.neighbors, among the agents as they are now. Walls hide none of them."""
         agents, box = self._use(lambda sim: (tables.read_agents(sim), _scenery.box_of(sim)))
-        return Index(agents[["x", "y", "z"][: len(box.size)]], agents["id"],
-                     periodic=box.size if box.periodic else None, threads=self._threads)
-
-    def neighbors(self, radius: float | None = None, *, nearest: int | None = None) -> pd.DataFrame:
-        """A row of `id`, `neighbor` and `distance` for each agent's neighbours; see Index.neighbors."""
-        return self.index().neighbors(radius, nearest=nearest)
+        index = Index(agents[["x", "y", "z"][: len(box.size)]], agents["id"],
+                      periodic=box.size if box.periodic else None, threads=self._threads)
+        return index.neighbors(radius, nearest=nearest, around=around)
 
     # ---- Showing ----
 
@@ -292,8 +283,8 @@ class Sim:
         """Runs on, and gives a player of those steps, which a notebook shows. The arguments are as for `run`."""
         with tempfile.TemporaryDirectory(prefix="skein-") as folder:
             page = Path(folder, "replay.html")
-            history = self.run(steps, every=every, record=page, color=color, theme=theme, progress=progress)
-            return display.Player(page.read_text(encoding="utf-8", errors="replace"), history)
+            self.run(steps, every=every, record=page, color=color, theme=theme, progress=progress)
+            return display.Player(page.read_text(encoding="utf-8", errors="replace"))
 
     def __repr__(self) -> str:
         if self._handle.is_closed:

@@ -118,21 +118,16 @@ def _read_csv(text: str, **dtypes: type) -> pd.DataFrame:
 
 def measure(tracks: FilePath | Columns | Table, *, statistics: Names | None = None, link: float | None = None,
             species: Names | None = None, periodic: float | Sequence[float] | None = None,
-            threads: int | None = None, **reading: Any) -> pd.DataFrame:
+            threads: int | None = None) -> pd.DataFrame:
     """Gives statistics of tracks, with a row for each frame; see docs/studies.md.
 
     Args:
-        tracks: a path or a DataFrame, with a row for each agent in each frame.
+        tracks: a path, a DataFrame or a Table, with a row for each agent in each frame.
         statistics: as ["speed", "clusters"]; by default all, and those of clusters only with a `link`.
         link: agents within this of each other are in one cluster.
         species: measure each of these alone.
         periodic: the sides of the box, if it wraps round.
-        **reading: the options of Table, such as `columns` and `scale`.
     """
-    if isinstance(tracks, Table):
-        tracks = Table(**{**vars(tracks), **reading})
-    else:
-        tracks = Table(tracks, **reading)
     pool = Pool(threads)
     result = Sink()
     remarks: list[str] = []

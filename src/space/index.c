@@ -89,7 +89,7 @@ void skein_index_destroy(skein_index *index) {
     sk_release(&allocator, index->lists.starts);
     sk_release(&allocator, index->lists.neighbors);
     sk_release(&allocator, index->lists.distances2);
-    sk_release(&allocator, index->lists.by_id);
+    sk_release(&allocator, index->lists.keys);
     sk_release(&allocator, index->lists.numbers);
     sk_delete(&allocator, index, sizeof *index);
 }
@@ -138,6 +138,7 @@ static skein_status refuse_impossible(const skein_index *index, skein_error *err
 static skein_status build(skein_index *index, sk_workers workers, skein_error *error) {
     const skein_allocator *allocator = &index->desc.allocator;
     sk_sorted *sorted = &index->sorted;
+    index->lists.is_numbered = false;
     bool ok = sk_sort_along_curve(sorted, &index->rows, 1, allocator, workers);
     const bool is_whole = sorted->count == index->rows.count;
     ok = ok && sk_sorted_copy_coordinates(sorted, allocator, workers) &&

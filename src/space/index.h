@@ -12,8 +12,9 @@ typedef struct sk_neighbor_lists {
     SK_ARRAY(size_t) starts;
     SK_ARRAY(uint32_t) neighbors;
     SK_ARRAY(double) distances2;
-    SK_ARRAY(sk_keyed) by_id;   // and room to sort them
+    SK_ARRAY(sk_keyed) keys;    // for sorting
     SK_ARRAY(uint32_t) numbers; // by slot
+    bool is_numbered;           // `ids`, `entities` and `numbers` are of the present points
 } sk_neighbor_lists;
 
 struct skein_index {

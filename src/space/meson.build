@@ -5,6 +5,7 @@ core_sources += files(
   'curve.c',
   'halo.c',
   'index.c',
+  'index_lists.c',
   'index_query.c',
   'lattice.c',
   'lottery.c',

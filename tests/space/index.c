@@ -99,6 +99,27 @@ static void check_lists(skein_index *index, const scene *scene, double radius, s
     }
 }
 
+static void check_lists_around(skein_index *index, const scene *scene, double radius,
+                               size_t nearest, uint64_t *state) {
+    enum { CENTERS = 30 };
+    static skein_neighbor wanted[MOST];
+    double centers[3 * CENTERS];
+    for (size_t i = 0; i < CENTERS * scene->dim; i++) centers[i] = below(state, 64) / 2.0;
+    const skein_neighbor_lists *lists;
+    OK(skein_index_lists_around(index, centers, CENTERS, radius, nearest, &lists, NULL));
+    CHECK(lists->count == CENTERS);
+    for (size_t i = 0; i < CENTERS; i++) {
+        size_t count = by_brute_force(scene, centers + i * scene->dim, radius, wanted);
+        if (nearest && count > nearest) count = nearest;
+        const size_t start = lists->starts[i];
+        CHECK(lists->starts[i + 1] == start + count);
+        for (size_t j = 0; j < count; j++) {
+            CHECK(lists->ids[lists->neighbors[start + j]] == wanted[j].id);
+            CHECK(lists->distances2[start + j] == wanted[j].distance2);
+        }
+    }
+}
+
 static skein_index *index_of(const scene *scene, unsigned threads) {
     skein_index_desc *desc =
         SKEIN_DESC(index, .dim = scene->dim, .pool = new_pool(threads), .allocator = counting());
@@ -131,7 +152,10 @@ TEST(index, answers_as_brute_force) {
                         below(&state, query < 4 ? 10 : 200));
             check_box(index, &scene, low, high);
         }
-        check_lists(index, &scene, round % 3 ? 2 : INFINITY, round % 3 == 1 ? 0 : 5);
+        const double radius = round % 3 ? 2 : INFINITY;
+        const size_t nearest = round % 3 == 1 ? 0 : 5;
+        check_lists_around(index, &scene, radius, nearest, &state);
+        check_lists(index, &scene, radius, nearest);
         skein_index_destroy(index);
     }
 }
@@ -161,6 +185,14 @@ TEST(index, wraps_points_and_refuses_what_is_not_finite) {
     CHECK(found[0].id == 0 && found[0].distance2 == 1 && found[1].distance2 == 4);
     CHECK(skein_index_within(index, (double[]){NAN, 0}, 100, found, 2) == 0);
     CHECK(skein_index_within(index, (double[]){0, 0}, -100, found, 2) == 0);
+    const skein_neighbor_lists *lists;
+    OK(skein_index_lists_around(index, (double[]){20, 0}, 1, INFINITY, 0, &lists, NULL));
+    CHECK(lists->starts[1] == 2 && lists->distances2[0] == 1 && lists->distances2[1] == 4);
+    OK(skein_index_fill(index, (double[]){2, 0, 1, 0}, (uint64_t[]){7, 8}, 2, NULL));
+    OK(skein_index_lists_around(index, (double[]){0, 0}, 1, INFINITY, 1, &lists, NULL));
+    CHECK(lists->ids[lists->neighbors[0]] == 8);
+    CHECK(skein_index_lists_around(index, (double[]){0, 0, NAN, 0}, 2, 1, 0, &lists, &error));
+    CONTAINS(error.message, "centre 1 has a coordinate that is not finite");
     CHECK(skein_index_fill(index, (double[]){0, 0, 1, INFINITY}, NULL, 2, &error) == SKEIN_INVALID);
     CONTAINS(error.message, "id 1 has a coordinate that is not finite");
     CHECK(skein_index_nearest(index, (double[]){0, 0}, found, 2) == 0);
@@ -181,6 +213,7 @@ TEST(index, survives_each_failed_allocation) {
         status = skein_index_create(SKEIN_DESC(index, .allocator = counting()), &index, NULL);
         if (!status) status = skein_index_fill(index, points, ids, scene.count, NULL);
         if (!status) status = skein_index_lists(index, 1, 0, &lists, NULL);
+        if (!status) status = skein_index_lists_around(index, points, MOST, 1, 0, &lists, NULL);
         memory.fail_at = 0;
         CHECK(status == SKEIN_OK || status == SKEIN_NO_MEMORY);
         if (!status) check_lists(index, &scene, 1, 0);

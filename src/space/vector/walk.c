@@ -26,10 +26,20 @@ void SK_VARIED(sk_fit_boxes)(const sk_sorted *sorted, size_t level, size_t begin
     }
 }
 
-// ---- The best so far. They are in no order until there is no more room, and then a heap ----
+// ---- The best so far. With room for few they are kept in order. Otherwise they are in no order
+// until there is no more room, and then a heap ----
+
+enum { FEW = 48 };
 
 static inline bool is_before(const skein_neighbor *a, const skein_neighbor *b) {
     return (a->distance2 < b->distance2) | ((a->distance2 == b->distance2) & (a->id < b->id));
+}
+
+// Adds an item to `count` that are in order.
+static inline void insert(skein_neighbor *items, size_t count, skein_neighbor item) {
+    size_t place = count;
+    for (; place && is_before(&item, &items[place - 1]); place--) items[place] = items[place - 1];
+    items[place] = item;
 }
 
 // Puts an item in place of heap[place]. The last in order is at the top.
@@ -49,20 +59,34 @@ static void make_heap(skein_neighbor *items, size_t count) {
 }
 
 static void sort_found(skein_neighbor *items, size_t count) {
-    enum { FEW = 48 };
     if (count > FEW) make_heap(items, count);
     for (; count > FEW; count--) {
         skein_neighbor last = items[count - 1];
         items[count - 1] = items[0];
         sift_down(items, count - 1, 0, last);
     }
-    for (size_t i = 1; i < count; i++) {
-        skein_neighbor item = items[i];
-        size_t place = i;
-        for (; place && is_before(&item, &items[place - 1]); place--)
-            items[place] = items[place - 1];
-        items[place] = item;
+    for (size_t i = 1; i < count; i++) insert(items, i, items[i]);
+}
+
+// The last in order, once there is no more room.
+static inline const skein_neighbor *worst_of(const sk_walk *walk) {
+    return &walk->found[walk->capacity <= FEW ? walk->capacity - 1 : 0];
+}
+
+static inline void add(const sk_walk *walk, size_t count, skein_neighbor item) {
+    if (walk->capacity <= FEW) {
+        insert(walk->found, count, item);
+        return;
     }
+    walk->found[count] = item;
+    if (count + 1 == walk->capacity) make_heap(walk->found, walk->capacity);
+}
+
+static inline void replace_worst(const sk_walk *walk, skein_neighbor item) {
+    if (walk->capacity <= FEW)
+        insert(walk->found, walk->capacity - 1, item);
+    else
+        sift_down(walk->found, walk->capacity, 0, item);
 }
 
 // ---- The walk ----
@@ -87,39 +111,46 @@ SKEIN_INLINE void keep(walker *walker, size_t slot, skein_real distance2) {
     const sk_walk *walk = walker->walk;
     skein_neighbor item = {walker->sorted->tree.ids.items[slot], {slot}, distance2};
     if (walker->count < walk->capacity) {
-        walk->found[walker->count++] = item;
+        add(walk, walker->count, item);
+        walker->count++;
         if (walker->count < walk->capacity) return;
-        make_heap(walk->found, walk->capacity);
     } else {
         walker->count += walk->counts_all;
-        if (!walk->capacity || !is_before(&item, walk->found)) return;
-        sift_down(walk->found, walk->capacity, 0, item);
+        if (!is_before(&item, worst_of(walk))) return;
+        replace_worst(walk, item);
     }
-    if (!walk->counts_all) walker->bound2 = (skein_real)walk->found->distance2;
+    if (!walk->counts_all) walker->bound2 = (skein_real)worst_of(walk)->distance2;
 }
 
 SKEIN_INLINE void visit_leaf(walker *walker, size_t leaf) {
     skein_real gaps[SK_FAN];
     unsigned mask = sk_children_near(walker->sorted, 0, leaf, &walker->box, &walker->periods,
                                      walker->bound2, gaps);
+    const uint32_t skipped = walker->walk->skipped;
+    mask &= ~((unsigned)(skipped / SK_FAN == leaf) << skipped % SK_FAN);
+    if (!walker->walk->capacity) {
+        walker->count += (size_t)__builtin_popcount(mask);
+        return;
+    }
     for (; mask; mask &= mask - 1) {
         size_t child = (size_t)__builtin_ctz(mask);
-        size_t slot = leaf * SK_FAN + child;
-        if (slot != walker->walk->skipped) keep(walker, slot, gaps[child]);
+        keep(walker, leaf * SK_FAN + child, gaps[child]);
     }
 }
 
-// Of siblings that are equally near, the first is visited first.
+// Of siblings that are equally near, the first is visited first. A walk that counts all visits each
+// of them anyway, and so saves the sorting.
 SKEIN_INLINE void push_children(walker *walker, size_t level, size_t parent) {
     skein_real gaps[SK_FAN];
     unsigned mask = sk_children_near(walker->sorted, level, parent, &walker->box, &walker->periods,
                                      walker->bound2, gaps);
     pending *siblings = walker->stack + walker->depth;
+    const bool sorts = !walker->walk->counts_all;
     size_t count = 0;
     for (; mask; mask &= mask - 1) {
         size_t child = (size_t)__builtin_ctz(mask);
         size_t place = count++;
-        for (; place && siblings[place - 1].gap2 <= gaps[child]; place--)
+        for (; sorts && place && siblings[place - 1].gap2 <= gaps[child]; place--)
             siblings[place] = siblings[place - 1];
         siblings[place] =
             (pending){gaps[child], (uint32_t)level, (uint32_t)(parent * SK_FAN + child)};
@@ -136,7 +167,7 @@ static bool loses_tie(const walker *walker, pending at) {
     const sk_family *family = sk_family_at(tree, at.level, at.node / SK_FAN);
     for (size_t i = 0; i < SKEIN_DIM; i++)
         if (family->low[i][at.node % SK_FAN] != family->high[i][at.node % SK_FAN]) return false;
-    return tree->ids.items[(size_t)at.node << SK_FAN_BITS * at.level] > walk->found->id &&
+    return tree->ids.items[(size_t)at.node << SK_FAN_BITS * at.level] > worst_of(walk)->id &&
            !tree->has_moved;
 }
 
@@ -160,6 +191,6 @@ size_t SK_VARIED(sk_walk)(const sk_sorted *sorted, const sk_walk *walk) {
         else
             push_children(&walker, at.level - 1, at.node);
     }
-    sort_found(walk->found, SK_MIN(walker.count, walk->capacity));
+    if (walk->capacity > FEW) sort_found(walk->found, SK_MIN(walker.count, walk->capacity));
     return walker.count;
 }
