@@ -78,3 +78,4 @@ foreach name : suites + (mpi.found() ? ['mpi'] : [])
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], workdir: meson.current_source_dir() / 'command',
        env: {'SKEIN_BUILD': meson.project_build_root()}, suite: 'command', timeout: 900)
 endforeach
+subdir('python')

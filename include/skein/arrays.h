@@ -44,8 +44,8 @@ SKEIN_API skein_status skein_sim_read(skein_sim *sim, const skein_arrays_desc *t
 // Sets fields of the agents that the array "id" names. The other arrays are any of the columns, in
 // any type. A missing cell leaves a model's own field alone, and a value gives the agent the field.
 // Positions wrap round a periodic box. Nothing changes if an id or a value is refused: a position
-// must be a place where the agent could start, and a new species must have the old one's
-// components.
+// must be a place where the agent could start, a new species must have the old one's components,
+// and a field must stay in any range that skein_table_range gave the model.
 SKEIN_API skein_status skein_sim_update(skein_sim *sim, const skein_arrays_desc *table,
                                         skein_error *error);
 

@@ -46,14 +46,14 @@ class Handle:
             finally:
                 self._is_lent = False
 
-    def use_through(self, delegate: Callable[[Callable[[], T]], T], action: Callable[[Any], T]) -> T:
+    def use_through(self, delegate: Callable[[Callable[[], None]], None], action: Callable[[Any], None]) -> None:
         """`use`, on the thread that `delegate` hands it to, while this one waits."""
         thread = threading.get_ident()
         if thread in self._waiting:
             raise self._reentered()
         try:
             self._waiting.add(thread)
-            return delegate(lambda: self.use(action))
+            delegate(lambda: self.use(action))
         finally:
             self._waiting.discard(thread)
 

@@ -45,7 +45,7 @@ class Headers:
         for name, members in re.findall(r"typedef enum (\w+) \{([^{}]*)\}", text):
             self._scalars[name] = ctypes.c_int
             if "=" not in members:
-                self.constants.update((member, index) for index, member in enumerate(_split(members)))
+                self.constants.update((member, index) for index, member in enumerate(re.findall(r"\w+", members)))
 
     def signature(self, function: str) -> tuple[Any, list[Any]]:
         """The types of a function's result and of its arguments."""

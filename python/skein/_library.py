@@ -9,14 +9,14 @@ import os
 import sys
 import types
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Any, Union
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from . import _paths
 from ._headers import Headers
 from .errors import Error, FileError, InputError, InputWarning, OutOfMemoryError, RunError
 
-FilePath = Union[str, "os.PathLike[str]"]
+FilePath = str | os.PathLike[str]
 
 FUNCTIONS = """
     skein_version skein_model_name skein_pool_create skein_pool_destroy skein_pool_threads
@@ -164,6 +164,13 @@ def real(name: str, value: Any) -> float:
     if not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
     return float(value)
+
+
+def mapping(name: str, value: Any) -> Mapping[Any, Any]:
+    """None stands for an empty one."""
+    if value is not None and not isinstance(value, Mapping):
+        raise TypeError(f"{name} must be a dict, not {type(value).__name__}")
+    return value or {}
 
 
 def encode(text: FilePath | None) -> bytes | None:

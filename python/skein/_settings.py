@@ -5,35 +5,38 @@ from __future__ import annotations
 import json
 import numbers
 import os
+import re
 import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Union
+from typing import Any
 
 import numpy as np
 
-from ._library import FilePath, Pool, c, decode, descriptor, encode, joined, real, report, strings, whole
+from ._library import FilePath, Pool, c, decode, descriptor, encode, joined, mapping, real, report, strings, whole
 from .errors import InputError
 from .tables import AnyTable, table_desc
 
-AnyModel = Union[FilePath, type]
-Names = Union[str, Iterable[str]]
+AnyModel = FilePath | type
+Names = str | Iterable[str]
 
 
 class Settings:
     """Makes the engine's texts of Python's values. Those that it reads as files are written to a folder."""
 
-    def __init__(self) -> None:
-        self._folder: Path | None = None
-        self._remarks: list[str] = []
+    def __init__(self, folder: Path | None = None) -> None:
+        """The folder is made when it is needed. By default it is a temporary one, which ends with this object."""
+        self._folder = folder and folder.absolute()
+        self._remarks: dict[bytes, None] = {}
 
     def path(self, name: str) -> Path:
-        """Of a file that lasts as long as this object."""
+        """Of a file in the folder."""
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="skein-"))
             weakref.finalize(self, _remove, self._folder, os.getpid())
+        self._folder.mkdir(exist_ok=True)
         return self._folder / name
 
     def shown(self, text: str) -> str:
@@ -42,9 +45,10 @@ class Settings:
 
     def report(self) -> None:
         """Passes on the remarks that are new."""
-        new = self._remarks.copy()
-        del self._remarks[: len(new)]
-        report(map(self.shown, new))
+        new = list(self._remarks)
+        for remark in new:
+            self._remarks.pop(remark, None)
+        report(self.shown(decode(remark)) for remark in new)
 
     def text(self, name: str, value: Any) -> str:
         """A parameter's value. `name` tells it from the others."""
@@ -54,17 +58,18 @@ class Settings:
             return str(int(value))
         if isinstance(value, numbers.Real):
             return repr(float(value))
-        if not name.replace(".", "_").isidentifier():
+        if not re.fullmatch(r"\w+(\[\d+\])?", name):
             raise InputError(f"{name!r} is no parameter's name")
         if hasattr(value, "wkt") or hasattr(value, "__geo_interface__"):
-            return self._write(f"{name}.plan", _plan_text(value))
+            return self._write(name, _plan_text(value))
         if hasattr(value, "edges") and hasattr(value, "nodes"):
-            return self._write(f"{name}.edges", _edge_list(value))
+            return self._write(name, _edge_list(value))
         if isinstance(value, (list, tuple)) and value and all(hasattr(each, "wkt") for each in value):
-            return self._write(f"{name}.plan", f"GEOMETRYCOLLECTION ({', '.join(map(_plan_text, value))})")
+            return self._write(name, f"GEOMETRYCOLLECTION ({', '.join(map(_plan_text, value))})")
         if isinstance(value, np.ndarray) and value.ndim > 1:
-            np.save(self.path(f"{name}.npy"), np.ascontiguousarray(value, dtype=float))
-            return str(self.path(f"{name}.npy"))
+            with self.path(name).open("wb") as stream:
+                np.save(stream, np.ascontiguousarray(value, dtype=float))
+            return str(self.path(name))
         raise TypeError(f"{name} must be a number, a text, a path, a Shapely geometry, a NetworkX graph or an array "
                         f"of cells, not {type(value).__name__}")
 
@@ -78,9 +83,8 @@ class Settings:
                  measure: Names | None = None, species: Names | None = None, link: float | None = None,
                  **members: Any) -> Any:
         settings = self.assignments(parameters)
-        changes = [f"{whole('a step of at', step)}:{each}"
-                   for step, changed in (at or {}).items() for each in self.assignments(changed)]
-        remarks = self._remarks
+        changes = [f"{whole('a step of at', step)}:{each}" for step, changed in mapping("at", at).items()
+                   for each in self.assignments(mapping("a change of at", changed))]
         return descriptor(
             c.skein_sim_desc,
             model=encode(_model_path(model)),
@@ -96,7 +100,7 @@ class Settings:
             measure=joined(measure),
             species=joined(species),
             link=real("link", link or 0),
-            notify=lambda message, _: remarks.append(decode(message)),
+            notify=self._remarks.setdefault,  # a built-in, as Python code in a callback would swallow a Ctrl-C
             **members,
         )
 
@@ -131,7 +135,7 @@ def _edge_list(graph: Any) -> str:
     if graph.is_directed():
         raise InputError("a network has no directions: give graph.to_undirected()")
     nodes = list(graph.nodes)
-    are_ids = all(isinstance(node, numbers.Integral) and node >= 0 for node in nodes)
+    are_ids = all(isinstance(node, numbers.Integral) and int(node) >= 0 for node in nodes)
     ids = {node: int(node) if are_ids else index for index, node in enumerate(nodes)}
     lines = ["source,target,weight"]
     for source, target, weight in graph.edges(data="weight"):

@@ -12,9 +12,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent import futures
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _BAR_WIDTH = 30
 _QUIET_SECONDS = 1.0
@@ -46,16 +43,17 @@ class Task:
         self._total = total
         return not self._is_stopping
 
-    def run(self, work: Callable[[], T]) -> T:
-        """Gives work(). An exception such as KeyboardInterrupt is raised once that has stopped."""
-        future: futures.Future[T] = futures.Future()
+    def run(self, work: Callable[[], None]) -> None:
+        """Does the work. An exception such as KeyboardInterrupt is raised once that has stopped."""
+        future: futures.Future[None] = futures.Future()
 
         def perform() -> None:
             if not future.set_running_or_notify_cancel():
                 return
             try:
-                future.set_result(work())
-            except BaseException as fault:
+                work()
+                future.set_result(None)
+            except BaseException as fault:  # noqa: BLE001, as the caller gets it
                 future.set_exception(fault)
 
         try:
@@ -67,7 +65,7 @@ class Task:
             if not future.cancel():
                 futures.wait([future])
             self._end()
-        return future.result()
+        future.result()
 
     def _draw(self) -> None:
         seconds = time.monotonic() - self._began

@@ -49,6 +49,7 @@ class Scene:
     title: str
     agents: pd.DataFrame
     box: Box
+    is_open: bool  # nothing keeps the agents in the box
     radius: float
     walls: list[tuple[float, float, float, float, float]]
     exits: list[tuple[float, float, float, float, float]]
@@ -60,7 +61,7 @@ def plot(scene: Scene, ax: Any, color: str, field_named: Callable[[str], NDArray
         from matplotlib import pyplot
     except ImportError as fault:
         raise ImportError("plot() needs matplotlib; write('agents.png') draws without it") from fault
-    ax = ax or pyplot.subplots()[1]
+    ax = ax or pyplot.subplots(layout="constrained")[1]
     agents = _with_motion(scene.agents)
     colors: dict[str, Any] = {}
     has_field = False
@@ -73,7 +74,7 @@ def plot(scene: Scene, ax: Any, color: str, field_named: Callable[[str], NDArray
             has_field = True
     if not colors and not has_field:
         colors = next(({"name": name} for name in ("species", "heading") if name in agents), {})
-    _frame(ax, scene)
+    _frame(ax, scene, shows_box=has_field or not scene.is_open)
     if colors or not has_field:
         _draw_agents(ax, scene, agents, style, **colors)
     _draw_outlines(ax, scene.walls, "black")
@@ -101,22 +102,36 @@ def _plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _frame(ax: Any, scene: Scene) -> None:
-    """Shows the box, and any agents that have left an open one."""
-    for axis, name in enumerate("xy"):
-        corners = [scene.box.origin[axis], scene.box.origin[axis] + scene.box.size[axis]]
-        low, high = np.nanmin([*corners, scene.agents[name].min()]), np.nanmax([*corners, scene.agents[name].max()])
-        margin = 0.02 * (high - low) if scene.walls else 0
-        shift = 0.5 if scene.box.lattice else 0
-        ax.set(**{f"{name}lim": (low - margin - shift, high + margin - shift), f"{name}label": name})
-    ax.set(aspect="equal", title=_plain(scene.title))
+def _frame(ax: Any, scene: Scene, shows_box: bool) -> None:
+    """Shows the box, or else a square round the agents."""
+    points = scene.agents[["x", "y"]].to_numpy(float)
+    points = points[np.isfinite(points).all(axis=1)]
+    if shows_box or not len(points):
+        sides = np.array(scene.box.size[:2])
+        center = sides / 2 + scene.box.origin[:2] - (0.5 if scene.box.lattice else 0)
+        sides += 0.04 * sides.max() if scene.walls else 0
+    else:
+        center = (points.min(axis=0) + points.max(axis=0)) / 2
+        sides = np.full(2, 1.1 * np.ptp(points, axis=0).max() or 1)
+    low, high = center - sides / 2, center + sides / 2
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel="x", ylabel="y", aspect="equal",
+           title=_plain(scene.title))
+
+
+def _place_for_key(ax: Any) -> float:
+    """To the right of the axes and of any colour bar, in their width."""
+    return 1.03 + 0.25 * len(ax.child_axes)
+
+
+def _add_color_bar(ax: Any, colored: Any, name: str) -> None:
+    ax.figure.colorbar(colored, cax=ax.inset_axes([_place_for_key(ax), 0, 0.04, 1]), label=_plain(name))
 
 
 def _draw_field(ax: Any, box: Box, name: str, values: NDArray[Any], limits: dict[str, float]) -> None:
     x, y = (corner - (0.5 if box.lattice else 0) for corner in box.origin[:2])
     image = ax.imshow(values.mean(axis=0) if values.ndim == 3 else values, origin="lower", cmap="Greys",
                       extent=(x, x + box.size[0], y, y + box.size[1]), **limits)
-    ax.figure.colorbar(image, ax=ax, label=_plain(name))
+    _add_color_bar(ax, image, name)
 
 
 def _draw_agents(ax: Any, scene: Scene, agents: pd.DataFrame, style: dict[str, Any], name: str | None = None,
@@ -132,14 +147,14 @@ def _draw_agents(ax: Any, scene: Scene, agents: pd.DataFrame, style: dict[str, A
             color = f"tab:{label}" if is_color else f"C{index}"
             _draw_marks(ax, scene, agents[agents[name] == label], {"color": color, **style})
             keys.append(lines.Line2D([], [], color=color, marker="o", linestyle="", label=_plain(label)))
-        ax.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        ax.legend(handles=keys, loc="upper left", bbox_to_anchor=(_place_for_key(ax), 1), borderaxespad=0, frameon=False)
     else:
         is_angle = name == "heading"
         marks = _draw_marks(ax, scene, agents, style)
-        marks.set_array(np.ma.masked_invalid(agents[name].astype(float)))
+        marks.set_array(agents[name].to_numpy(float, na_value=np.nan))
         marks.set_cmap(style.get("cmap", "hsv" if is_angle else "viridis"))
         marks.set_clim(*((0, 360) if is_angle and vmin is None else (vmin, vmax)))
-        ax.figure.colorbar(marks, ax=ax, label=_plain(name))
+        _add_color_bar(ax, marks, name)
 
 
 def _draw_marks(ax: Any, scene: Scene, agents: pd.DataFrame, style: dict[str, Any]) -> Any:
@@ -151,9 +166,9 @@ def _draw_marks(ax: Any, scene: Scene, agents: pd.DataFrame, style: dict[str, An
     spacing = side / math.sqrt(max(count, 400))
     if "vx" in agents and not scene.radius and count <= _MOST_ARROWS:
         speed = np.hypot(agents["vx"], agents["vy"]).replace(0, 1)
-        arrows = {"pivot": "middle", "units": "x", "scale": 1 / (0.6 * spacing), "width": 0.08 * spacing}
+        arrows = {"pivot": "middle", "units": "x", "scale": 1 / (0.9 * spacing), "width": 0.14 * spacing}
         return ax.quiver(agents["x"], agents["y"], agents["vx"] / speed, agents["vy"] / speed, **{**arrows, **style})
-    diameter = 1 if scene.box.lattice else 2 * scene.radius or max(0.4 * spacing, side / 400)
+    diameter = 1 if scene.box.lattice else 2 * scene.radius or max(0.55 * spacing, side / 400)
     discs = collections.EllipseCollection(diameter, diameter, 0, units="xy", offsets=agents[["x", "y"]],
                                           offset_transform=ax.transData, **{"linewidths": 0, **style})
     return ax.add_collection(discs, autolim=False)

@@ -81,7 +81,7 @@ def periods(periodic: float | Sequence[float] | None) -> Any:
     sides = np.array(0 if periodic is None else periodic, dtype=np.float64)
     if isinstance(periodic, bool) or sides.shape not in ((), (2,), (3,)):
         raise InputError(f"periodic is {periodic!r}, but must be the box's sides, as in 40 or (40, 25)")
-    return (ctypes.c_double * 3)(*(sides if sides.ndim else [sides] * 3))
+    return (ctypes.c_double * 3)(*(sides.tolist() if sides.ndim else [sides.item()] * 3))
 
 
 def _as_ids(ids: ArrayLike, count: int) -> NDArray[np.uint64]:

@@ -72,7 +72,8 @@ class Sim:
         return result
 
     def _info(self, member: str) -> Any:
-        return self._use(lambda sim: getattr(sized(c.skein_sim_describe_sized, sim), member))
+        value: object = self._use(lambda sim: getattr(sized(c.skein_sim_describe_sized, sim), member))
+        return value
 
     # ---- Running ----
 
@@ -93,6 +94,7 @@ class Sim:
             progress: whether to show a bar. By default, a long run does in a terminal or a notebook.
         """
         count = self._info("default_steps") if steps is None else whole("steps", steps)
+        first = 0
         task = Task("steps", progress)
         history = Sink()
         desc = descriptor(
@@ -106,7 +108,6 @@ class Sim:
             go_on=lambda step, _agents, _data: task.advance(step - first, count),
             go_on_seconds=_POLL_SECONDS,
         )
-        first = 0
 
         def take_steps(sim: Any) -> None:
             nonlocal first
@@ -142,7 +143,7 @@ class Sim:
         """Frees the memory and the threads now, as the end of a `with` block does."""
         self._handle.close()
 
-    def __enter__(self) -> Sim:
+    def __enter__(self) -> Sim:  # noqa: PYI034, as Python 3.10 has no Self
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -270,8 +271,10 @@ class Sim:
 
         def capture(sim: Any) -> tuple[display.Scene, str]:
             info = sized(c.skein_sim_describe_sized, sim)
+            parts = c.skein_sim_parts(sim).contents
             scene = display.Scene(f"{decode(info.model)}, step {info.step}", tables.read_agents(sim),
-                                  _scenery.box_of(sim), c.skein_sim_parts(sim).contents.radius,
+                                  _scenery.box_of(sim), parts.box.boundary == c.SKEIN_OPEN and not parts.walls,
+                                  parts.radius,
                                   _scenery.outlines_of(sim, "walls"), _scenery.outlines_of(sim, "exits"))
             return scene, decode(info.color)
 
@@ -310,9 +313,9 @@ def resume(path: FilePath, *, seed: int | None = None, threads: int | None = Non
 
 def _from_checkpoint(content: bytes, threads: int, history: bytes) -> Sim:
     settings = Settings()
-    settings.path("copy").write_bytes(content)
+    settings.path("the copy").write_bytes(content)
     sim = Sim.__new__(Sim)
-    sim._create(settings, None, {}, threads, checkpoint=encode(settings.path("copy")))
+    sim._create(settings, None, {}, threads, checkpoint=encode(settings.path("the copy")))
     sim._history += history
     return sim
 

@@ -7,11 +7,12 @@ import itertools
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ._library import (FilePath, Pool, Sink, c, call, decode, descriptor, encode, joined, listed, real, report,
+from ._library import (FilePath, Pool, Sink, c, call, decode, descriptor, encode, joined, listed, mapping, real, report,
                        strings, whole)
 from ._settings import AnyModel, Names, Settings
 from ._task import Task
@@ -40,12 +41,13 @@ def sweep(model: AnyModel, *, vary: Mapping[str, Any] | None = None, design: Fil
         round: round the values of whole-number parameters.
         history: give instead a row for `every` so many steps of each run, with its seed and varied parameters.
         out: also write the table to this .csv, and keep a journal, so that the same call goes on after Ctrl-C.
+            Geometries, graphs and arrays are then kept in the folder OUT.inputs.
         report: write a page of plots.
 
     The other arguments are as for Sim and Sim.run, and hold for all runs.
     """
     given = {**(parameters or {}), **settings}
-    texts = Settings()
+    texts = Settings(None if out is None else Path(f"{os.fspath(out)}.inputs"))
     pool = Pool(threads)
     base = texts.sim_desc(model, given, seed=seed, pool=pool, init=init, at=at, burn_in=burn_in, measure=measure,
                           species=species, link=link)
@@ -56,7 +58,7 @@ def sweep(model: AnyModel, *, vary: Mapping[str, Any] | None = None, design: Fil
         c.skein_sweep_desc,
         sim=base,
         last_step=blank._info("default_steps") if steps is None else whole("steps", steps),
-        vary=strings([_factor(name, values, texts) for name, values in (vary or {}).items()], c.SKEIN_MAX_VARIED),
+        vary=strings([_factor(*each, texts) for each in mapping("vary", vary).items()], c.SKEIN_MAX_VARIED),
         design=encode(_design_path(design, texts)),
         replicates=whole("replicates", replicates, 1),
         same_seeds=bool(same_seeds),
@@ -95,7 +97,7 @@ def _factor(name: str, values: Any, texts: Settings) -> str:
         return f"{name}={values}"
     if not isinstance(values, Iterable) or hasattr(values, "edges"):
         raise TypeError(f"vary needs a list of values for {name}, not {type(values).__name__}")
-    items = [texts.text(f"{name}.{index}", value) for index, value in enumerate(values)]
+    items = [texts.text(f"{name}[{index}]", value) for index, value in enumerate(values)]
     for item in items:
         if "," in item:
             raise InputError(f"the value {item!r} of {name} has a comma in it: put it in a design")
@@ -107,8 +109,9 @@ def _design_path(design: FilePath | Columns | None, texts: Settings) -> FilePath
         return design
     table = pd.DataFrame(design)
     flags = {name: int for name, dtype in table.dtypes.items() if dtype.kind == "b"}
-    table.astype(flags).to_csv(texts.path("design"), index=False)
-    return texts.path("design")
+    path = texts.path("the design")
+    table.astype(flags).to_csv(path, index=False)
+    return path
 
 
 def _read_csv(text: str, **dtypes: type) -> pd.DataFrame:
@@ -142,7 +145,11 @@ def measure(tracks: FilePath | Columns | Table, *, statistics: Names | None = No
         pool=pool.pointer,
         notify=lambda message, _: remarks.append(decode(message)),
     )
-    Task("frames", False).run(lambda _pool=pool: call(c.skein_measure, desc))  # type: ignore[misc]
+
+    def read_tracks(_pool: Pool = pool) -> None:  # as in sweep
+        call(c.skein_measure, desc)
+
+    Task("frames", False).run(read_tracks)
     report(remarks)
     return _read_csv(decode(result.content()))
 

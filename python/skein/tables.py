@@ -6,7 +6,7 @@ import ctypes
 import dataclasses
 import os
 from collections.abc import Mapping
-from typing import Any, Union
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ._library import FilePath, c, call, decode, descriptor, encode, listed, real, sized, strings
 from .errors import InputError
 
-Columns = Union[pd.DataFrame, Mapping[str, Any]]
+Columns: TypeAlias = pd.DataFrame | Mapping[str, Any]
 
 DTYPES: dict[int, np.dtype[Any]] = {
     getattr(c, f"SKEIN_{kind.upper()}{8 * size}"): np.dtype(f"{kind}{size}")
@@ -48,7 +48,7 @@ class Table:
     decimal: str | None = None
 
 
-AnyTable = Union[FilePath, Columns, Table]
+AnyTable: TypeAlias = FilePath | Columns | Table
 
 
 def table_desc(given: AnyTable) -> Any:

@@ -219,10 +219,33 @@ static skein_status check_species(const update *update, size_t row, skein_error 
                    sim->species_names[from], sim->species_names[to]);
 }
 
+// A model may have sized its searches by the range of a column that it started from.
+static skein_status check_range(const update *update, size_t column, size_t row, value given,
+                                skein_error *error) {
+    const skein_sim *sim = update->sim;
+    const sk_table_column *range = sk_table_column_named(sim, update->frame.columns[column].name);
+    if (!range || !range->is_relied_on) return SKEIN_OK;
+    sk_own_field field = field_of(update, column);
+    const void *old =
+        skein_peek(sim->parts.world, update->targets.items[row], field.component, field.field);
+    if (old && memcmp(old, &given, sk_size_of(field.type)) == 0) return SKEIN_OK;
+    double number = sk_number_load(field.type, &given);
+    double low = field.type == SKEIN_F32 ? (float)range->low : range->low;
+    double high = field.type == SKEIN_F32 ? (float)range->high : range->high;
+    if (number >= low && number <= high) return SKEIN_OK;
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s is %g, but %s was set up for the range %g to %g of its first table; start a "
+                   "new simulation from this one",
+                   range->name, number, sim->model->name, low, high);
+}
+
 static skein_status check_row(const update *update, size_t row, skein_error *error) {
-    for (size_t column = SK_FIRST_AXIS_COLUMN; column < update->frame.column_count; column++)
-        if (has_value(update, column, row))
-            SKEIN_TRY(read_value(update, column, row, &(value){0}, error));
+    for (size_t column = SK_FIRST_AXIS_COLUMN; column < update->frame.column_count; column++) {
+        if (!has_value(update, column, row)) continue;
+        value given = {0};
+        SKEIN_TRY(read_value(update, column, row, &given, error));
+        SKEIN_TRY(check_range(update, column, row, given, error));
+    }
     SKEIN_TRY(check_move(update, row, error));
     return check_species(update, row, error);
 }

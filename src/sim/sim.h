@@ -62,6 +62,7 @@ typedef struct sk_table_column {
     const char *name;
     size_t place; // in the table's rows; 0 after a checkpoint
     double low, high;
+    bool is_relied_on; // the model has asked for the range, so the field must stay in it
 } sk_table_column;
 
 // What a run must remember across a checkpoint. It is a resource, so the snapshot holds it.

@@ -36,8 +36,10 @@ skein_status sk_table_columns_note(skein_sim *sim, const sk_agents *table, skein
 }
 
 bool skein_table_range(const skein_parts *parts, const char *name, double *low, double *high) {
-    const sk_table_column *column = sk_table_column_named(parts->sim, name);
-    if (!column) return parts->sim->awaits_table;
+    skein_sim *sim = parts->sim;
+    const sk_table_column *column = sk_table_column_named(sim, name);
+    if (!column) return sim->awaits_table;
+    sim->table_columns[column - sim->table_columns].is_relied_on = true;
     *low = fmin(*low, column->low);
     *high = fmax(*high, column->high);
     return true;

@@ -1,0 +1,87 @@
+"""Plots, the player, the example notebook and the manual's code."""
+
+import os
+import re
+import runpy
+import warnings
+from pathlib import Path
+from unittest import mock
+
+import nbformat
+import numpy as np
+from case import SAMPLER, SOURCE, Case
+from matplotlib import pyplot
+from nbclient import NotebookClient
+from shapely.geometry import box
+from traitlets.config import Config
+
+import skein as sk
+
+Browser = runpy.run_path(SOURCE / "tests/command/browser.py")["Browser"]
+
+
+class Plots(Case):
+    def tearDown(self):
+        pyplot.close("all")
+
+    def test_every_model_shows_its_agents_or_its_field(self):
+        for model in [*sk.models(), SAMPLER]:
+            sim = sk.Sim(model)
+            ax = sim.plot()
+            ax.figure.canvas.draw()
+            if model == "slime":
+                np.testing.assert_array_equal(ax.images[0].get_array(), sim.field("trail"))
+                continue
+            marks = [each.get_offsets() for each in ax.collections if not hasattr(each, "get_segments")]
+            self.assertEqual(sorted(np.concatenate(marks).tolist()), sorted(sim.agents[["x", "y"]].values.tolist()))
+
+    def test_colours_walls_and_given_axes(self):
+        sim = sk.Sim("crowd", agents=20, plan=box(0, 0, 8, 6), exits=box(7, 2, 8, 4))
+        sim.run(5)
+        ax = pyplot.subplots()[1]
+        self.assertIs(sim.plot(ax, color="route,speed:0:2", alpha=0.5), ax)
+        people, walls, exits = ax.collections
+        np.testing.assert_allclose(people.get_array(), np.hypot(sim.agents["vx"], sim.agents["vy"]))
+        self.assertEqual((people.get_clim(), people.get_alpha(), len(ax.images)), ((0, 2), 0.5, 1))
+        self.assertEqual((np.max(walls.get_segments()), np.min(exits.get_segments())), (8, 2))
+        self.assertRaisesRegex(sk.InputError, "'sped'.*speed", sim.plot, color="sped")
+        sim.run(5000, every=100)
+        self.assertEqual(len(sim.plot().collections[0].get_offsets()), 0)
+
+    def test_the_player_works_inside_a_notebooks_page(self):
+        sim = sk.Sim(SAMPLER)
+        player = sim.replay(7)
+        self.assertEqual(sim.step, 7)
+        player.save("alone.html")
+        self.assertEqual(Path("alone.html").read_text(), player.page)
+        # The frame is closed to the page round it, so a script is added that tells what goes on inside.
+        probe = """<script>const errors = []; addEventListener("error", (event) => errors.push(event.message));
+            addEventListener("message", () => {
+                document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "End", bubbles: true}));
+                setTimeout(() => parent.postMessage([errors, document.body.innerText], "*"), 500); });</script>"""
+        Path("notebook.html").write_text(sk.Player(player.page.replace("<script", probe + "<script", 1))._repr_html_())
+        browser = Browser()
+        self.addCleanup(browser.close)
+        browser.open("notebook.html")
+        errors, text = browser.run("""frames[0].postMessage("", "*");
+            return await new Promise((done) => addEventListener("message", (event) => done(event.data)))""")
+        self.assertEqual(errors, [])
+        self.assertIn("$\\sampler$ <b>", text)
+        self.assertRegex(text, r"step 7\b")
+
+
+class Examples(Case):
+    def test_the_notebook_runs_and_shows_its_results(self):
+        warnings.simplefilter("ignore")
+        notebook = nbformat.read(SOURCE / "examples/python/tour.ipynb", 4)
+        with mock.patch.dict(os.environ, IPYTHONDIR=os.getcwd(), MPLBACKEND="", PYDEVD_DISABLE_FILE_VALIDATION="1"):
+            NotebookClient(notebook, timeout=280, config=Config(KernelManager={"transport": "ipc"})).execute()
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        shown = [output["data"] for output in outputs if "data" in output]
+        self.assertEqual(sum("image/png" in each for each in shown), 5)
+        self.assertEqual(sum(each.get("text/html", "").startswith("<iframe") for each in shown), 1)
+        self.assertEqual([output["text"] for output in outputs if output.get("name") == "stderr"], [])
+
+    def test_the_manual_runs(self):
+        blocks = re.findall(r"^```python\n(.*?)^```", (SOURCE / "docs/python.md").read_text(), re.MULTILINE | re.DOTALL)
+        self.assertRegex(self.python("\n".join(blocks)), r"(?s)^noise\n1 +0\.[89].*\nTrue \d.*22\.36068")
