@@ -15,8 +15,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import skein as sk
 from numpy.typing import NDArray
+
+import skein as sk
 
 Points = NDArray[np.float64]
 NEAREST = 8

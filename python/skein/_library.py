@@ -18,15 +18,15 @@ from .errors import Error, FileError, InputError, InputWarning, OutOfMemoryError
 
 FilePath = str | os.PathLike[str]
 
-FUNCTIONS = """
-    skein_version skein_model_name skein_pool_create skein_pool_destroy skein_pool_threads
-    skein_sim_create skein_sim_destroy skein_sim_parts skein_sim_set skein_sim_failure skein_sim_hash
-    skein_sim_describe_sized skein_sim_setting_sized skein_sim_metric_sized skein_sim_column_sized
-    skein_sim_read skein_sim_update skein_sim_run skein_sim_draw skein_sim_checkpoint
-    skein_sweep skein_measure skein_component_describe skein_component_find skein_resource skein_grid_find
-    skein_walls_describe_sized
-    skein_index_create skein_index_destroy skein_index_fill skein_index_lists skein_index_lists_around
-""".split()
+FUNCTIONS = [
+    "skein_version", "skein_model_name", "skein_pool_create", "skein_pool_destroy", "skein_pool_threads",
+    "skein_sim_create", "skein_sim_destroy", "skein_sim_parts", "skein_sim_set", "skein_sim_failure", "skein_sim_hash",
+    "skein_sim_describe_sized", "skein_sim_setting_sized", "skein_sim_metric_sized", "skein_sim_column_sized",
+    "skein_sim_read", "skein_sim_update", "skein_sim_run", "skein_sim_draw", "skein_sim_checkpoint", "skein_sweep",
+    "skein_measure", "skein_component_describe", "skein_component_find", "skein_resource", "skein_grid_find",
+    "skein_walls_describe_sized", "skein_index_create", "skein_index_destroy", "skein_index_fill", "skein_index_lists",
+    "skein_index_lists_around",
+]
 
 try:
     _library = ctypes.CDLL(str(_paths.LIBRARIES / "libskein-sim.so.0"))

@@ -72,8 +72,10 @@ class Sim:
         return result
 
     def _info(self, member: str) -> Any:
-        value: object = self._use(lambda sim: getattr(sized(c.skein_sim_describe_sized, sim), member))
-        return value
+        def read(sim: Any) -> Any:
+            return getattr(sized(c.skein_sim_describe_sized, sim), member)
+
+        return self._use(read)
 
     # ---- Running ----
 

@@ -12,8 +12,23 @@ from typing import Any
 
 import pandas as pd
 
-from ._library import (FilePath, Pool, Sink, c, call, decode, descriptor, encode, joined, listed, mapping, real, report,
-                       strings, whole)
+from ._library import (
+    FilePath,
+    Pool,
+    Sink,
+    c,
+    call,
+    decode,
+    descriptor,
+    encode,
+    joined,
+    listed,
+    mapping,
+    real,
+    report,
+    strings,
+    whole,
+)
 from ._settings import AnyModel, Names, Settings
 from ._task import Task
 from .errors import Error, InputError

@@ -68,7 +68,8 @@ static void find_list(const list_job *job, sk_walk walk, double last_reach2) {
     const sk_sorted *sorted = &job->index->sorted;
     sk_walk guess = walk;
     guess.region.radius2 = 2 * last_reach2;
-    if (guess.region.radius2 < job->radius2 && sorted->routines->walk(sorted, &guess) == walk.capacity)
+    if (guess.region.radius2 < job->radius2 &&
+        sorted->routines->walk(sorted, &guess) == walk.capacity)
         return;
     walk.counts_all = walk.capacity < job->most;
     const size_t count = sorted->routines->walk(sorted, &walk);

@@ -11,8 +11,10 @@ template <class T> std::string shape_of_argument() {
     return std::is_pointer_v<T> ? "pointer" : shape<T>();
 }
 
-template <class Result, class... Arguments> std::string shape_of_function(Result (*)(Arguments...)) {
-    return "(" + (std::string() + ... + (shape_of_argument<Arguments>() + ",")) + ")" + shape<Result>();
+template <class Result, class... Arguments>
+std::string shape_of_function(Result (*)(Arguments...)) {
+    return "(" + (std::string() + ... + (shape_of_argument<Arguments>() + ",")) + ")" +
+           shape<Result>();
 }
 
 template <class T> std::string shape() {

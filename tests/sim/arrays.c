@@ -29,11 +29,12 @@ static skein_status create(skein_sim **sim) {
 }
 
 static skein_status update_and_read(skein_sim *sim) {
-    SKEIN_TRY(skein_sim_update(
-        sim,
-        TABLE({"id", SKEIN_F32, (float[]){20, 30, 10}}, {"x", SKEIN_I32, (int32_t[]){6, -1, 4}},
-              {"species", SKEIN_I8, (int8_t[]){1, 0, 0}, .labels = species_names, .label_count = 2}),
-        &error));
+    SKEIN_TRY(skein_sim_update(sim,
+                               TABLE({"id", SKEIN_F32, (float[]){20, 30, 10}},
+                                     {"x", SKEIN_I32, (int32_t[]){6, -1, 4}},
+                                     {"species", SKEIN_I8, (int8_t[]){1, 0, 0},
+                                      .labels = species_names, .label_count = 2}),
+                               &error));
     uint64_t ids[ROWS];
     float x[ROWS];
     uint8_t species[ROWS];
@@ -59,9 +60,9 @@ static bool keep_last_step(void *bytes, size_t size, void *last_step) {
 static skein_status run_with_history(skein_sim *sim) {
     double last_step = -1;
     skein_run_result result;
-    SKEIN_TRY(skein_sim_run(
-        sim, SKEIN_DESC(run, .last_step = 2, .history = {keep_last_step, &last_step}), &result,
-        &error));
+    SKEIN_TRY(
+        skein_sim_run(sim, SKEIN_DESC(run, .last_step = 2, .history = {keep_last_step, &last_step}),
+                      &result, &error));
     CHECK(last_step == 2);
     return SKEIN_OK;
 }
