@@ -40,7 +40,8 @@ static const skein_vec none = {0};
 SKEIN_INLINE void perceive(const rules *rules, Traits traits, urges *urges, const fish *self,
                            const fish *other, skein_pair pair, bool is_in_range) {
     skein_real distance = skein_sqrt(pair.distance2);
-    skein_vec to = skein_unit(pair.offset, none);
+    skein_vec to =
+        skein_choose(distance < SKEIN_SHORTEST, none, skein_scale(pair.offset, 1 / distance));
     skein_real close = distance <= traits.repulsion ? 1 : 0;
     skein_real seen =
         is_in_range & (skein_dot(to, self->heading) >= rules->cos_view) ? 1 - close : 0;

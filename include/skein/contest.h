@@ -30,7 +30,7 @@ typedef struct skein_contest_desc {
 
     // When it runs, as in skein_system_desc. `condition` gets `data`, and may read `resources`.
     const char *before[SKEIN_MAX_LINKS], *after[SKEIN_MAX_LINKS];
-    uint64_t every;
+    uint64_t every, offset;
     bool (*condition)(const skein_view *view);
     skein_component resources[SKEIN_MAX_LINKS];
     // Places only the winners, which is cheaper. All who lose get rank 1, and skein_claimant gives

@@ -20,11 +20,12 @@ SKEIN_INLINE skein_bits skein_philox(skein_bits counter, uint64_t key) {
     uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
     SKEIN_UNROLLED
     for (int round = 0; round < 10; round++) {
-        uint64_t p = (uint64_t)counter.a * 0xD2511F53u, q = (uint64_t)counter.c * 0xCD9E8D57u;
-        counter.a = (uint32_t)(q >> 32) ^ counter.b ^ low;
-        counter.b = (uint32_t)q;
-        counter.c = (uint32_t)(p >> 32) ^ counter.d ^ high;
-        counter.d = (uint32_t)p;
+        // The low halves are products of their own, as vectors of 64 bits are costly to narrow.
+        const uint32_t a = counter.a, c = counter.c;
+        counter.a = (uint32_t)((uint64_t)c * 0xCD9E8D57u >> 32) ^ counter.b ^ low;
+        counter.b = c * 0xCD9E8D57u;
+        counter.c = (uint32_t)((uint64_t)a * 0xD2511F53u >> 32) ^ counter.d ^ high;
+        counter.d = a * 0xD2511F53u;
         low += 0x9E3779B9u;
         high += 0xBB67AE85u;
     }

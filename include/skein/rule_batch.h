@@ -46,12 +46,18 @@ typedef struct skein_rule_batch {
     const uint32_t *slots, *starts;
 } skein_rule_batch;
 
+typedef struct skein_candidates {
+    const uint32_t *slots; // one more follows them, which is only read
+    size_t count;
+    size_t own_begin, own_end; // the agents' own slots can be only in this part of the list
+    bool wrap;                 // a nearest image may lie across a seam
+} skein_candidates;
+
 typedef struct skein_rule_kernels {
     size_t lanes;
     // `lanes` agents, from `first` on, meet those of the candidates that are within their radii.
-    // Unless `wrap`, no nearest image lies across a seam.
-    void (*meet_candidates)(const skein_rule_batch *batch, size_t first, const uint32_t *slots,
-                            size_t count, bool wrap);
+    void (*meet_candidates)(const skein_rule_batch *batch, size_t first,
+                            const skein_candidates *candidates);
     // Each agent meets its own list.
     void (*meet_lists)(const skein_rule_batch *batch);
     // Returns the union of the outcomes.

@@ -69,37 +69,35 @@
 // then.
 #define SKEIN_FORM(p, lanes) \
     { p##_self_words, p##_other_words, p##_sum_words, lanes }
-#define SKEIN_LOOPS(p, Data)                                                                    \
-    static inline void p##_candidates(const skein_rule_batch *batch, size_t first,              \
-                                      const uint32_t *slots, size_t count, bool wrap,           \
-                                      size_t lanes) {                                           \
-        const Data data = *(const Data *)batch->data;                                           \
-        const skein_form form = SKEIN_FORM(p, lanes);                                           \
-        if (wrap)                                                                               \
-            skein_meet_candidates(batch, first, slots, count, true, form, p##_start, p##_meet,  \
-                                  &data);                                                       \
-        else                                                                                    \
-            skein_meet_candidates(batch, first, slots, count, false, form, p##_start, p##_meet, \
-                                  &data);                                                       \
-    }                                                                                           \
-    static inline void p##_lists(const skein_rule_batch *batch, size_t lanes) {                 \
-        const Data data = *(const Data *)batch->data;                                           \
-        const skein_form form = SKEIN_FORM(p, lanes);                                           \
-        for (size_t first = 0; first < batch->count; first += lanes)                            \
-            skein_meet_lists(batch, first, form, p##_start, p##_meet, &data);                   \
-    }                                                                                           \
-    static inline uint32_t p##_finish_all(const skein_rule_batch *batch, size_t lanes) {        \
-        const Data data = *(const Data *)batch->data;                                           \
-        const skein_form form = SKEIN_FORM(p, lanes);                                           \
-        return skein_finish_all(batch, form, p##_finish, &data);                                \
+#define SKEIN_LOOPS(p, Data)                                                                  \
+    static inline void p##_candidates(const skein_rule_batch *batch, size_t first,            \
+                                      const skein_candidates *candidates, size_t lanes) {     \
+        const Data data = *(const Data *)batch->data;                                         \
+        const skein_form form = SKEIN_FORM(p, lanes);                                         \
+        if (candidates->wrap)                                                                 \
+            skein_meet_candidates(batch, first, candidates, true, form, p##_start, p##_meet,  \
+                                  &data);                                                     \
+        else                                                                                  \
+            skein_meet_candidates(batch, first, candidates, false, form, p##_start, p##_meet, \
+                                  &data);                                                     \
+    }                                                                                         \
+    static inline void p##_lists(const skein_rule_batch *batch, size_t lanes) {               \
+        const Data data = *(const Data *)batch->data;                                         \
+        const skein_form form = SKEIN_FORM(p, lanes);                                         \
+        for (size_t first = 0; first < batch->count; first += lanes)                          \
+            skein_meet_lists(batch, first, form, p##_start, p##_meet, &data);                 \
+    }                                                                                         \
+    static inline uint32_t p##_finish_all(const skein_rule_batch *batch, size_t lanes) {      \
+        const Data data = *(const Data *)batch->data;                                         \
+        const skein_form form = SKEIN_FORM(p, lanes);                                         \
+        return skein_finish_all(batch, form, p##_finish, &data);                              \
     }
 
 #define SKEIN_FLAT __attribute__((flatten)) static
 #define SKEIN_KERNELS(p, level, target, bytes)                                                 \
     target SKEIN_FLAT void p##_candidates_##level(const skein_rule_batch *batch, size_t first, \
-                                                  const uint32_t *slots, size_t count,         \
-                                                  bool wrap) {                                 \
-        p##_candidates(batch, first, slots, count, wrap, (bytes) / sizeof(skein_real));        \
+                                                  const skein_candidates *candidates) {        \
+        p##_candidates(batch, first, candidates, (bytes) / sizeof(skein_real));                \
     }                                                                                          \
     target SKEIN_FLAT void p##_lists_##level(const skein_rule_batch *batch) {                  \
         p##_lists(batch, (bytes) / sizeof(skein_real));                                        \
@@ -122,6 +120,18 @@
 #define SKEIN_VECTOR_KERNELS(p) SKEIN_KERNELS(p, neon, , 16)
 #define SKEIN_VECTOR_ENTRIES(p) \
     SKEIN_ENTRY(p, neon, 16), SKEIN_ENTRY(p, neon, 16), SKEIN_ENTRY(p, neon, 16)
+#endif
+
+// Before a loop over the lanes, which is to become one round of vector instructions. It must not be
+// unrolled before that. With a count, clang unrolls after it has vectorised, and so removes the
+// loop.
+#if defined(__clang__)
+#define SKEIN_EACH_LANE \
+    _Pragma("clang loop vectorize(assume_safety) interleave(disable) unroll_count(2)")
+#else
+#define SKEIN_EACH_LANE \
+    SKEIN_INDEPENDENT   \
+    SKEIN_ROLLED
 #endif
 
 enum { SKEIN_MAX_LANES = 64 / sizeof(skein_real) };
@@ -151,20 +161,23 @@ SKEIN_INLINE uint64_t skein_row_value(skein_row_refs rows, size_t i, size_t colu
 // ---- Meeting ----
 
 // A vector of agents, a word at a time. The compiler keeps it in registers.
-typedef struct skein_lanes {
-    const skein_real *self; // the batch's columns, from the first lane on
+typedef struct __attribute__((aligned(64))) skein_lanes {
+    skein_real self[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
     skein_real sum[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
+    skein_real chosen[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
 } skein_lanes;
 
 SKEIN_INLINE void skein_lanes_start(skein_lanes *lanes, const skein_rule_batch *batch, size_t first,
                                     skein_form form, skein_start_fn *start, const void *data) {
-    lanes->self = (const skein_real *)batch->self + first;
-    SKEIN_INDEPENDENT
-    SKEIN_ROLLED
+    const skein_real *selves = (const skein_real *)batch->self + first;
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < form.self; i++)
+        memcpy(lanes->self[i], selves + i * SKEIN_PITCH, form.lanes * sizeof(skein_real));
+    SKEIN_EACH_LANE
     for (size_t lane = 0; lane < form.lanes; lane++) {
         skein_real self[SKEIN_MAX_WORDS], sum[SKEIN_MAX_WORDS];
         SKEIN_UNROLLED
-        for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i * SKEIN_PITCH + lane];
+        for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i][lane];
         SKEIN_UNROLLED
         for (size_t i = 0; i < form.sum; i++) sum[i] = 0;
         start(data, sum, self);
@@ -176,8 +189,7 @@ SKEIN_INLINE void skein_lanes_start(skein_lanes *lanes, const skein_rule_batch *
 SKEIN_INLINE void skein_lanes_end(const skein_lanes *lanes, const skein_rule_batch *batch,
                                   size_t first, skein_form form) {
     skein_real *sums = (skein_real *)batch->sums + first;
-    SKEIN_INDEPENDENT
-    SKEIN_ROLLED
+    SKEIN_EACH_LANE
     for (size_t lane = 0; lane < form.lanes; lane++) {
         SKEIN_UNROLLED
         for (size_t i = 0; i < form.sum; i++) sums[i * SKEIN_PITCH + lane] = lanes->sum[i][lane];
@@ -194,23 +206,59 @@ SKEIN_INLINE skein_real skein_offset_along(const skein_lanes *lanes, size_t lane
                                            const skein_real *other, size_t axis, skein_form form,
                                            bool wrap, skein_real size) {
     if (form.self < SKEIN_DIM || form.other < SKEIN_DIM) return 0;
-    skein_real offset = other[axis] - lanes->self[axis * SKEIN_PITCH + lane];
+    skein_real offset = other[axis] - lanes->self[axis][lane];
     return wrap ? skein_nearest_image(offset, size) : offset;
 }
 
 #define SKEIN_OFFSET(axis, i) skein_offset_along(lanes, lane, other, i, form, wrap, size.axis)
-SKEIN_INLINE skein_pair skein_pair_of(const skein_lanes *lanes, size_t lane,
-                                      const skein_real *other, skein_form form, bool wrap,
-                                      skein_vec size, skein_dice own, uint64_t id,
-                                      uint64_t handle) {
+SKEIN_INLINE skein_vec skein_offset_to(const skein_lanes *lanes, size_t lane,
+                                       const skein_real *other, skein_form form, bool wrap,
+                                       skein_vec size) {
     skein_vec offset = {SKEIN_PER_AXIS(SKEIN_OFFSET)};
-    skein_pair pair = {offset,
-                       skein_dot(offset, offset),
-                       id,
-                       {handle},
-                       {own.seed ^ skein_pair_salt(id), own.id, own.step}};
+    return offset;
+}
+
+SKEIN_INLINE skein_pair skein_pair_of(skein_vec offset, skein_real distance2, skein_dice own,
+                                      uint64_t id, uint64_t handle) {
+    skein_pair pair = {
+        offset, distance2, id, {handle}, {own.seed ^ skein_pair_salt(id), own.id, own.step}};
     return pair;
 }
+
+// A lane's new sum is chosen with `?:`, which is one masked instruction. gcc would make that a
+// conditional store to memory, so for gcc it goes to another array, and is copied back by vectors.
+// That in turn needs -fno-trapping-math. Otherwise the choice is made by bits.
+#if defined(__NO_TRAPPING_MATH__) && !defined(__clang__)
+#define SKEIN_COPY_VECTOR(to, from, bytes)                                   \
+    do {                                                                     \
+        typedef skein_real skein_vector __attribute__((vector_size(bytes))); \
+        *(skein_vector *)(to) = *(const skein_vector *)(from);               \
+    } while (0)
+
+SKEIN_INLINE void skein_lane_choose(skein_lanes *lanes, size_t lane, size_t word, bool is_new,
+                                    skein_real value) {
+    lanes->chosen[word][lane] = is_new ? value : lanes->sum[word][lane];
+}
+
+SKEIN_INLINE void skein_lanes_commit(skein_lanes *lanes, skein_form form) {
+    const size_t bytes = form.lanes * sizeof(skein_real);
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < form.sum; i++) {
+        if (bytes == 64) SKEIN_COPY_VECTOR(lanes->sum[i], lanes->chosen[i], 64);
+        if (bytes == 32) SKEIN_COPY_VECTOR(lanes->sum[i], lanes->chosen[i], 32);
+        if (bytes == 16) SKEIN_COPY_VECTOR(lanes->sum[i], lanes->chosen[i], 16);
+    }
+}
+#else
+SKEIN_INLINE void skein_lane_choose(skein_lanes *lanes, size_t lane, size_t word, bool is_new,
+                                    skein_real value) {
+    lanes->sum[word][lane] = skein_select(is_new, value, lanes->sum[word][lane]);
+}
+
+SKEIN_INLINE void skein_lanes_commit(skein_lanes *lanes, skein_form form) {
+    (void)lanes, (void)form;
+}
+#endif
 
 // One lane meets one neighbour, but keeps its sum unless that is `seen`.
 SKEIN_INLINE void skein_lane_meet(skein_lanes *lanes, size_t lane, const skein_real *other,
@@ -219,64 +267,115 @@ SKEIN_INLINE void skein_lane_meet(skein_lanes *lanes, size_t lane, const skein_r
     if (form.lanes == 1 && !seen) return;
     skein_real self[SKEIN_MAX_WORDS], sum[SKEIN_MAX_WORDS];
     SKEIN_UNROLLED
-    for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i * SKEIN_PITCH + lane];
+    for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i][lane];
     SKEIN_UNROLLED
     for (size_t i = 0; i < form.sum; i++) sum[i] = lanes->sum[i][lane];
     meet(data, sum, self, other, pair);
     SKEIN_UNROLLED
-    for (size_t i = 0; i < form.sum; i++)
-        lanes->sum[i][lane] = skein_select(seen, sum[i], lanes->sum[i][lane]);
+    for (size_t i = 0; i < form.sum; i++) {
+        if (form.lanes == 1)
+            lanes->sum[i][0] = sum[i];
+        else
+            skein_lane_choose(lanes, lane, i, seen, sum[i]);
+    }
 }
 
-// One candidate at a time is shown to all lanes.
-SKEIN_INLINE void skein_meet_candidates(const skein_rule_batch *batch, size_t first,
-                                        const uint32_t *slots, size_t count, bool wrap,
-                                        skein_form form, skein_start_fn *start, skein_pair_fn *meet,
-                                        const void *data) {
+// What the loop over candidates keeps for each lane.
+typedef struct __attribute__((aligned(64))) skein_block {
+    skein_real offset[SKEIN_DIM][SKEIN_MAX_LANES], distance2[SKEIN_MAX_LANES]; // to the candidate
+    skein_real radius2[SKEIN_MAX_LANES];
+    skein_whole own[SKEIN_MAX_LANES], met[SKEIN_MAX_LANES];
+} skein_block;
+
+#define SKEIN_KEEP_OFFSET(axis, i) block->offset[i][lane] = offset.axis
+SKEIN_INLINE void skein_measure(skein_block *block, const skein_lanes *lanes, size_t lane,
+                                const skein_real *position, skein_form form, bool wrap,
+                                skein_vec size) {
+    skein_vec offset = skein_offset_to(lanes, lane, position, form, wrap, size);
+    SKEIN_PER_AXIS(SKEIN_KEEP_OFFSET);
+    block->distance2[lane] = skein_dot(offset, offset);
+}
+
+// Loads the first `count` words of a neighbour, if it has that many.
+SKEIN_INLINE void skein_load_other(skein_real *words, size_t count, const skein_rule_batch *batch,
+                                   size_t slot, skein_form form) {
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < count; i++)
+        words[i] = i < form.other ? ((const skein_real *)batch->others[i])[slot] : 0;
+}
+
+// One candidate at a time is shown to all lanes. Each round measures the next candidate while it
+// meets this one: in one long chain, the two would be more than a processor can overlap.
+#define SKEIN_KEPT_OFFSET(axis, i) block->offset[i][lane]
+SKEIN_INLINE void skein_meet_slots(skein_block *block, skein_lanes *lanes, const uint64_t *ids,
+                                   const skein_rule_batch *batch, const uint32_t *slot,
+                                   const uint32_t *end, bool may_be_own, bool wrap, skein_form form,
+                                   skein_pair_fn *meet, const void *data) {
     const skein_vec size = skein_vec_of(batch->box.size);
     const skein_row_refs others = batch->other_rows;
     const uint64_t seed = batch->seed, step = batch->step;
-    const skein_real *columns[SKEIN_MAX_WORDS];
-    SKEIN_UNROLLED
-    for (size_t i = 0; i < form.other; i++) columns[i] = (const skein_real *)batch->others[i];
+    for (; slot < end; slot++) {
+        // Without this, gcc takes two candidates at a time, and runs out of registers.
+        __asm__("" : "+r"(slot));
+        const size_t current = *slot;
+        const uint64_t id = skein_row_value(others, current, others.width - 1);
+        const uint64_t handle = skein_row_value(others, current, 0);
+        skein_real other[SKEIN_MAX_WORDS], next[SKEIN_DIM];
+        skein_load_other(other, form.other, batch, current, form);
+        skein_load_other(next, SKEIN_DIM, batch, slot[1], form);
+        SKEIN_EACH_LANE
+        for (size_t lane = 0; lane < form.lanes; lane++) {
+            skein_dice dice = {seed, ids[lane], step};
+            skein_vec offset = {SKEIN_PER_AXIS(SKEIN_KEPT_OFFSET)};
+            skein_pair pair = skein_pair_of(offset, block->distance2[lane], dice, id, handle);
+            bool is_own = may_be_own && block->own[lane] == (skein_whole)current;
+            bool seen = (pair.distance2 <= block->radius2[lane]) & !is_own;
+            skein_lane_meet(lanes, lane, other, pair, seen, form, meet, data);
+            block->met[lane] += seen;
+            skein_measure(block, lanes, lane, next, form, wrap, size);
+        }
+        skein_lanes_commit(lanes, form);
+    }
+}
+
+SKEIN_INLINE void skein_meet_candidates(const skein_rule_batch *batch, size_t first,
+                                        const skein_candidates *candidates, bool wrap,
+                                        skein_form form, skein_start_fn *start, skein_pair_fn *meet,
+                                        const void *data) {
+    skein_lanes lanes;
+    skein_lanes_start(&lanes, batch, first, form, start, data);
+    skein_block block;
     uint64_t ids[SKEIN_MAX_LANES];
     SKEIN_ROLLED
     for (size_t lane = 0; lane < form.lanes; lane++)
         ids[lane] = skein_row_value(batch->rows, first + lane, batch->rows.width - 1);
-    const skein_real *radius2 = (const skein_real *)batch->radius2 + first;
-    const uint32_t *own = batch->own + first;
-    skein_whole met[SKEIN_MAX_LANES];
-    SKEIN_ROLLED
-    for (size_t lane = 0; lane < form.lanes; lane++) met[lane] = 0;
-    skein_lanes lanes;
-    skein_lanes_start(&lanes, batch, first, form, start, data);
-
-    for (size_t candidate = 0; candidate < count; candidate++) {
-        // Without this, gcc takes two candidates at a time, and runs out of registers.
-        __asm__("" : "+r"(candidate));
-        const uint32_t slot = slots[candidate];
-        const uint64_t id = skein_row_value(others, slot, others.width - 1);
-        const uint64_t handle = skein_row_value(others, slot, 0);
-        skein_real other[SKEIN_MAX_WORDS];
-        SKEIN_UNROLLED
-        for (size_t i = 0; i < form.other; i++) other[i] = columns[i][slot];
-        SKEIN_INDEPENDENT
-        SKEIN_ROLLED
-        for (size_t lane = 0; lane < form.lanes; lane++) {
-            skein_dice dice = {seed, ids[lane], step};
-            skein_pair pair =
-                skein_pair_of(&lanes, lane, other, form, wrap, size, dice, id, handle);
-            bool seen =
-                (pair.distance2 <= radius2[lane]) & ((skein_whole)own[lane] != (skein_whole)slot);
-            skein_lane_meet(&lanes, lane, other, pair, seen, form, meet, data);
-            met[lane] += seen;
-        }
+    const uint32_t *slots = candidates->slots;
+    const skein_vec size = skein_vec_of(batch->box.size);
+    skein_real position[SKEIN_DIM];
+    skein_load_other(position, SKEIN_DIM, batch, slots[0], form);
+    SKEIN_EACH_LANE
+    for (size_t lane = 0; lane < form.lanes; lane++) {
+        skein_measure(&block, &lanes, lane, position, form, wrap, size);
+        block.radius2[lane] = ((const skein_real *)batch->radius2)[first + lane];
+        block.own[lane] = (skein_whole)batch->own[first + lane];
+        block.met[lane] = 0;
     }
+
+    // Seams are rare, so the loop for them is made only once.
+    const uint32_t *end = slots + candidates->count;
+    const uint32_t *own_begin = wrap ? slots : slots + candidates->own_begin;
+    const uint32_t *own_end = wrap ? end : slots + candidates->own_end;
+    if (!wrap)
+        skein_meet_slots(&block, &lanes, ids, batch, slots, own_begin, false, false, form, meet,
+                         data);
+    skein_meet_slots(&block, &lanes, ids, batch, own_begin, own_end, true, wrap, form, meet, data);
+    if (!wrap)
+        skein_meet_slots(&block, &lanes, ids, batch, own_end, end, false, false, form, meet, data);
 
     skein_lanes_end(&lanes, batch, first, form);
     uint32_t *neighbors = batch->neighbors + first;
-    SKEIN_ROLLED
-    for (size_t lane = 0; lane < form.lanes; lane++) neighbors[lane] = (uint32_t)met[lane];
+    SKEIN_EACH_LANE
+    for (size_t lane = 0; lane < form.lanes; lane++) neighbors[lane] = (uint32_t)block.met[lane];
 }
 
 // In each round, each lane gets the next of its own list. A lane whose list has ended gets the
@@ -306,11 +405,10 @@ SKEIN_INLINE void skein_meet_lists(const skein_rule_batch *batch, size_t first, 
     skein_lanes_start(&lanes, batch, first, form, start, data);
 
     for (skein_whole round = 0; round < rounds; round++) {
-        __asm__("" : "+r"(round)); // as in skein_meet_candidates
+        __asm__("" : "+r"(round)); // as in skein_meet_slots
         skein_whole slots[SKEIN_MAX_LANES];
         skein_real words[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
-        SKEIN_INDEPENDENT
-        SKEIN_ROLLED
+        SKEIN_EACH_LANE
         for (size_t lane = 0; lane < form.lanes; lane++) {
             skein_whole entry = (starts[lane] + round) & -(skein_whole)(round < lengths[lane]);
             slots[lane] = (skein_whole)lists[entry];
@@ -323,17 +421,18 @@ SKEIN_INLINE void skein_meet_lists(const skein_rule_batch *batch, size_t first, 
             other_ids[lane] = skein_row_value(others, (size_t)slots[lane], others.width - 1);
             handles[lane] = skein_row_value(others, (size_t)slots[lane], 0);
         }
-        SKEIN_INDEPENDENT
-        SKEIN_ROLLED
+        SKEIN_EACH_LANE
         for (size_t lane = 0; lane < form.lanes; lane++) {
             skein_real other[SKEIN_MAX_WORDS];
             SKEIN_UNROLLED
             for (size_t i = 0; i < form.other; i++) other[i] = words[i][lane];
             skein_dice dice = {seed, ids[lane], step};
-            skein_pair pair = skein_pair_of(&lanes, lane, other, form, true, size, dice,
+            skein_vec offset = skein_offset_to(&lanes, lane, other, form, true, size);
+            skein_pair pair = skein_pair_of(offset, skein_dot(offset, offset), dice,
                                             other_ids[lane], handles[lane]);
             skein_lane_meet(&lanes, lane, other, pair, round < lengths[lane], form, meet, data);
         }
+        skein_lanes_commit(&lanes, form);
     }
     skein_lanes_end(&lanes, batch, first, form);
 }

@@ -29,6 +29,7 @@ void sk_batches_release(const skein_allocator *allocator, sk_search *search) {
         sk_batch *batch = sk_batch_at(search, i);
         sk_release(allocator, batch->slots);
         sk_release(allocator, batch->spans);
+        sk_release(allocator, batch->places);
         sk_release(allocator, batch->nearest);
         sk_release(allocator, batch->hits);
         sk_release(allocator, batch->screens);
@@ -161,6 +162,7 @@ void sk_batch_load(sk_batch *batch, const uint32_t *slots, size_t first, size_t 
         batch->neighbors[i] = 0;
     }
     load_words(batch, !slots);
+    sk_prefetch_rows(&search->seekers.rows, batch->refs, count, &search->written_words);
 }
 
 void sk_batch_load_one(sk_batch *batch, uint32_t ref) {

@@ -439,11 +439,11 @@ static skein_status check(skein_world *world, contest *contest) {
 
 static skein_status add_system(skein_schedule *schedule, contest *contest) {
     const skein_contest_desc *desc = &contest->desc;
-    skein_system_desc *system =
-        SKEIN_DESC(system, .name = desc->name, .update = update, .finalize = finalize,
-                   .data = contest, .data_size = sizeof *contest, .phase = desc->phase,
-                   .every = desc->every, .condition = desc->condition ? condition : NULL,
-                   .queries = {contest->query}, .resources = {{contest->resource, SKEIN_WRITE}});
+    skein_system_desc *system = SKEIN_DESC(
+        system, .name = desc->name, .update = update, .finalize = finalize, .data = contest,
+        .data_size = sizeof *contest, .phase = desc->phase, .every = desc->every,
+        .offset = desc->offset, .condition = desc->condition ? condition : NULL,
+        .queries = {contest->query}, .resources = {{contest->resource, SKEIN_WRITE}});
     for (size_t i = 0; i < SKEIN_MAX_LINKS; i++) {
         system->before[i] = desc->before[i];
         system->after[i] = desc->after[i];

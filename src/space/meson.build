@@ -27,6 +27,7 @@ core_sources += files(
   'sorter.c',
   'standings.c',
   'strips.c',
+  'tiles.c',
   'tree.c',
   'turns.c',
   'words.c',

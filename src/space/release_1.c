@@ -77,12 +77,12 @@ static void meet(sk_batch *batch, const kernels_1 *kernels, size_t first, const 
     kernels->meet(&old, first, &(span_1){0, (uint32_t)count, true}, 1, wrap);
 }
 
-static void meet_candidates(const skein_rule_batch *shown, size_t first, const uint32_t *slots,
-                            size_t count, bool wrap) {
+static void meet_candidates(const skein_rule_batch *shown, size_t first,
+                            const skein_candidates *candidates) {
     sk_batch *batch = (sk_batch *)shown;
     const sk_search *search = batch->search;
-    meet(batch, &search->rule_1->kernels[search->simd], first, slots, count, search->desc.radius,
-         wrap);
+    meet(batch, &search->rule_1->kernels[search->simd], first, candidates->slots, candidates->count,
+         search->desc.radius, candidates->wrap);
 }
 
 static void meet_lists(const skein_rule_batch *shown) {

@@ -17,6 +17,14 @@ typedef struct sk_nearest_job {
     skein_neighbor *scratch; // room for `wanted`
 } sk_nearest_job;
 
+typedef struct sk_span_list {
+    const sk_span *items;
+    size_t count;
+    sk_span own; // holds the slots in which the seekers would see themselves
+} sk_span_list;
+
+enum { SK_SPARE_SLOTS = 48 };
+
 typedef struct sk_routines {
     // classify.c. The data of the first two is an sk_sorted.
     sk_classify_fn *classify_by_strip;
@@ -26,10 +34,11 @@ typedef struct sk_routines {
 
     // sieve.c. The box round some of a batch's agents, and the largest of their radii.
     sk_region (*region_of)(const skein_rule_batch *batch, size_t first, size_t count);
-    // Lists the slots in the spans that lie within the region, and returns their number. It may
-    // write SK_FAN slots too many. Unless `wrap`, it ignores the seams.
-    size_t (*sieve)(const sk_sorted *targets, const sk_region *region, bool wrap,
-                    const sk_span *spans, size_t span_count, uint32_t *slots);
+    // These list the slots in the spans: those that lie within the region, or all. They need room
+    // for SK_SPARE_SLOTS more than the spans have. Unless `wrap`, the sieve ignores the seams.
+    skein_candidates (*sieve)(const sk_sorted *targets, const sk_region *region, bool wrap,
+                              const sk_span_list *spans, uint32_t *slots);
+    skein_candidates (*list_slots)(const sk_span_list *spans, uint32_t *slots);
 
     // walk.c. Sets the boxes of nodes [begin, end) of a level from the level below.
     void (*fit_boxes)(const sk_sorted *sorted, size_t level, size_t begin, size_t end);

@@ -9,6 +9,7 @@
 
 #include "space/lottery.h"
 #include "space/routines.h"
+#include "space/tiles.h"
 #include "walls/sight.h"
 
 #include <skein/links.h>
@@ -83,6 +84,7 @@ typedef struct sk_search {
     size_t batch_count, batch_size;
     sk_tickets tickets; // for turns, and for sorting outcomes
 
+    sk_tiles tiles;
     sk_adjacency adjacency;
     SK_ARRAY(uint64_t) target_bits;  // by entity index
     SK_ARRAY(atomic_bool) frontier;  // by entity index: linked to a target. Empty if not known
@@ -104,6 +106,7 @@ typedef struct sk_batch {
 
     SK_ARRAY(uint32_t) slots; // of candidates, or of the lists
     SK_ARRAY(sk_span) spans;
+    SK_ARRAY(sk_keyed) places; // for putting the candidates from tiles in order
     SK_ARRAY(skein_neighbor) nearest;
     SK_ARRAY(skein_wall_hit) hits;
     sk_wall_list screens;       // the walls that may hide a block's candidates
@@ -189,9 +192,9 @@ skein_total sk_batches_total(const sk_search *search);
 
 skein_job_fn sk_meet_within_radius, sk_meet_nearest, sk_meet_linked, sk_meet_walls;
 
-// search_radius.c. Lists the spans that hold all targets near a window, in the rings of strips
-// round one. Returns how many slots they have, or SIZE_MAX without memory.
-size_t sk_list_spans(sk_batch *batch, const sk_ring *rings, const sk_window *window);
+// search_radius.c. Lists the spans that hold all targets in a window of the rings' strips, and
+// makes room for their slots. False without memory.
+bool sk_list_spans(sk_batch *batch, const sk_ring *rings, const sk_window *window);
 
 // search_radius.c. Whether a nearest image within the region may lie across a seam.
 bool sk_is_near_seam(const sk_sorted *targets, const sk_region *region, double radius);

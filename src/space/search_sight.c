@@ -38,8 +38,10 @@ SKEIN_INLINE void meet_again(sk_batch *batch, size_t row, size_t count, size_t r
     sk_sight sight;
     sk_sight_from(search->desc.sight, &batch->screens, eye, reach, &sight);
     if (!sight.count || !list_visible(batch, &sight, reach, count, real_size)) return;
+    const size_t seen = batch->visible.count;
+    batch->visible.items[seen] = 0;
     search->rule.kernels[SKEIN_SIMD_SCALAR].meet_candidates(
-        &batch->shown, row, batch->visible.items, batch->visible.count, false);
+        &batch->shown, row, &(skein_candidates){batch->visible.items, seen, 0, seen, false});
 }
 
 void sk_mind_sight(sk_batch *batch, const sk_region *region, size_t first, size_t seekers,
@@ -49,7 +51,7 @@ void sk_mind_sight(sk_batch *batch, const sk_region *region, size_t first, size_
     const sk_rectangle seen = sk_rectangle_widened(box, sqrt(region->radius2) * (1 + 2 * SLACK));
     if (!sk_screens_within(search->desc.sight, seen, sk_search_allocator(search), &batch->screens))
         batch->lacked_memory = true;
-    if (!batch->screens.count || !sk_batch_reserve(batch, visible, candidates)) return;
+    if (!batch->screens.count || !sk_batch_reserve(batch, visible, candidates + 1)) return;
     for (size_t row = first; row < first + seekers; row++) {
         if (search->rule.real_size == sizeof(float))
             meet_again(batch, row, candidates, sizeof(float));

@@ -80,15 +80,25 @@ typedef struct sk_window {
     bool crosses_seam;
 } sk_window;
 
-// Keys are floats, and `slack` covers their rounding.
+// Keys are floats. Relative to a key, this is more than their rounding, and that of a sum of two.
+#define SK_KEY_ERROR 2.5e-7
+
+// How far from keys between these two the keys of neighbours may be.
+static inline double sk_key_reach(double radius, double low, double high) {
+    return sk_safe_reach(radius, 0) + (fabs(low) + fabs(high) + radius) * SK_KEY_ERROR;
+}
+
+// How much farther they may be across the seam.
+static inline double sk_seam_reach(const sk_strips *strips, double period) {
+    return strips->seam_error + period * SK_KEY_ERROR;
+}
+
 static inline sk_window sk_window_for(const sk_strips *strips, double period, double low,
                                       double high, double radius) {
-    const double epsilon = 2.5e-7;
-    double slack = (fabs(low) + fabs(high) + radius) * epsilon;
-    double reach = sk_safe_reach(radius, 0) + slack;
+    double reach = sk_key_reach(radius, low, high);
     sk_window window = {(float)(low - reach), (float)(high + reach), -INFINITY, INFINITY, false};
     if (period == HUGE_VAL) return window;
-    reach += strips->seam_error + period * epsilon;
+    reach += sk_seam_reach(strips, period);
     if (high + reach >= period) window.head = (float)(high + reach - period);
     if (low - reach < 0) window.tail = (float)(low - reach + period);
     window.crosses_seam = high + reach >= period || low - reach < 0;
@@ -100,13 +110,18 @@ uint32_t sk_bin_search(const sk_entry *entries, uint32_t begin, uint32_t end, fl
                        bool inclusive);
 
 // A slot before which all keys are below `key` (`lower`), or from which on all are above it.
-static inline uint32_t sk_strip_bound(const sk_sorter *sorter, size_t strip, float key,
-                                      bool lower) {
+static inline uint32_t sk_bound_in_bin(const sk_sorter *sorter, const uint32_t *bin, float key,
+                                       bool lower) {
     enum { CROWDED = 8 };
-    const sk_bucket *bucket = &sorter->buckets.items[strip];
-    const uint32_t *bin = sorter->bins.items + bucket->begin + strip + sk_bin_of(bucket, key);
     if (bin[1] - bin[0] <= CROWDED) return bin[!lower];
     return sk_bin_search(sorter->entries.items, bin[0], bin[1], key, lower);
+}
+
+static inline uint32_t sk_strip_bound(const sk_sorter *sorter, size_t strip, float key,
+                                      bool lower) {
+    const sk_bucket *bucket = &sorter->buckets.items[strip];
+    const uint32_t *bins = sorter->bins.items + bucket->begin + strip;
+    return sk_bound_in_bin(sorter, bins + sk_bin_of(bucket, key), key, lower);
 }
 
 enum { SK_SPANS_PER_STRIP = 3 };

@@ -85,3 +85,12 @@ void sk_scatter(const sk_row_list *rows, const uint32_t *refs, size_t count,
     else
         copy_words(transfer, words, sizeof(double), true);
 }
+
+void sk_prefetch_rows(const sk_row_list *rows, const uint32_t *refs, size_t count,
+                      const sk_word_list *words) {
+    enum { EVERY = 6 };
+    for (size_t i = 0; i < count; i += EVERY)
+        for (const sk_word *word = words->items; word < words->items + words->count; word++)
+            __builtin_prefetch(sk_row_list_value(rows, refs[i], word->column, word->field_size), 1,
+                               2);
+}

@@ -37,4 +37,9 @@ void sk_gather(const sk_row_list *rows, const uint32_t *refs, size_t count,
 void sk_scatter(const sk_row_list *rows, const uint32_t *refs, size_t count,
                 const sk_word_list *words, sk_word_columns columns);
 
+// Starts to fetch the rows that sk_scatter will write. Rows that follow one another here mostly do
+// so in memory too, so it takes only some of them.
+void sk_prefetch_rows(const sk_row_list *rows, const uint32_t *refs, size_t count,
+                      const sk_word_list *words);
+
 #endif

@@ -61,7 +61,21 @@ class Corners(Case):
         self.assertEqual((run["agents"], run["metrics"]["wolves"], rows("end.csv")), (0, 0, []))
         self.assertLess(run["steps"], 30)
 
-    def test_walls_hold_and_hawks_catch(self):
+    def test_walls_hold(self):
         self.skein("run", "boids", *sets(agents=500, size=20, boundary="walls", speed=7, dim=3), "--out", "end.csv")
         self.assertTrue(all(0 <= float(row[axis]) <= 20 for row in rows("end.csv") for axis in "xyz"))
-        self.assertLess(self.summary("run", BUILD / "examples/predator.so", "--steps", 300)["metrics"]["birds"], 3000)
+
+    def test_meals_equal_prey_eaten_at_every_step(self):
+        arguments = [BUILD / "examples/predator.so", *sets(agents=600, hawks=150, size=40, gain=30), "--steps", 80]
+        run = self.summary("run", *arguments, "--record", "all.csv", "--every", 1, "--metrics", "metrics.csv")
+        alive = {"bird": collections.defaultdict(set), "hawk": collections.defaultdict(set)}
+        for row in rows("all.csv"):
+            alive[row["species"]][int(row["step"])].add(row["id"])
+        meals = {0: 0} | {int(row["step"]): float(row["meals"]) for row in rows("metrics.csv")}
+        for step in range(80):
+            self.assertEqual(meals[step + 1] - meals[step], len(alive["bird"][step] - alive["bird"][step + 1]))
+        self.assertGreater(meals[80], 300)
+        for species in alive.values():
+            self.assertTrue(set().union(*species.values()) - species[0], "none was born")
+        self.assertTrue(alive["hawk"][0] - alive["hawk"][80], "no hawk starved")
+        self.assertEqual(self.hash(*arguments, "--threads", 3, "--checked"), run["hash"])

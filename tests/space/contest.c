@@ -207,4 +207,13 @@ TEST(contest, runs_when_every_and_its_condition_allow) {
                          NULL));
     for (int step = 0; step < 12; step++) OK(skein_step(schedule, 0));
     CHECK(asked == 4 && skein_system_describe(schedule, 0).runs == 2);
+
+    OK(skein_contest_add(schedule,
+                         SKEIN_DESC(contest, .name = "later", .id = id, .claim = number,
+                                    .targets = 1, .every = 3, .offset = 2),
+                         NULL));
+    for (size_t step = 0; step < 3; step++) {
+        OK(skein_step(schedule, 0));
+        CHECK(skein_system_describe(schedule, 1).runs == (step == 2));
+    }
 }

@@ -15,8 +15,9 @@
 sk_classify_fn SK_VARIED(sk_classify_by_strip), SK_VARIED(sk_classify_along_curve);
 sk_region SK_VARIED(sk_bounds)(char *const *columns, size_t count);
 sk_region SK_VARIED(sk_region_of)(const skein_rule_batch *batch, size_t first, size_t count);
-size_t SK_VARIED(sk_sieve)(const sk_sorted *targets, const sk_region *region, bool wrap,
-                           const sk_span *spans, size_t span_count, uint32_t *slots);
+skein_candidates SK_VARIED(sk_sieve)(const sk_sorted *targets, const sk_region *region, bool wrap,
+                                     const sk_span_list *spans, uint32_t *slots);
+skein_candidates SK_VARIED(sk_list_slots)(const sk_span_list *spans, uint32_t *slots);
 void SK_VARIED(sk_fit_boxes)(const sk_sorted *sorted, size_t level, size_t begin, size_t end);
 size_t SK_VARIED(sk_walk)(const sk_sorted *sorted, const sk_walk *walk);
 void SK_VARIED(sk_nearest)(const sk_sorted *targets, const sk_nearest_job *job);

@@ -38,16 +38,29 @@ SKEIN_INLINE uint32_t *append_four(uint32_t *slots, uint32_t first, unsigned mas
     return slots + counts[mask];
 }
 
-SKEIN_INLINE size_t sieve(const sk_sorted *targets, const sk_region *region, bool wrap,
-                          const sk_span *spans, size_t span_count, uint32_t *slots) {
+SKEIN_INLINE bool overlap(sk_span a, sk_span b) {
+    return a.begin < b.end && b.begin < a.end;
+}
+
+// Widens the part of the list that may hold the seekers' own slots.
+SKEIN_INLINE void may_hold_own(skein_candidates *list, size_t begin, size_t end) {
+    if (!list->own_end) list->own_begin = begin;
+    list->own_end = end;
+}
+
+SKEIN_INLINE skein_candidates sieve(const sk_sorted *targets, const sk_region *region, bool wrap,
+                                    const sk_span_list *spans, uint32_t *slots) {
     const sk_boxes box = sk_boxes_of(region);
     const sk_periods periods = sk_periods_of(&targets->space);
     const sk_reals radius2 = sk_all((skein_real)region->radius2);
     const char *coordinates = targets->coordinates.items;
     const size_t pitch = targets->pitch;
+    skein_candidates list = {.slots = slots, .wrap = wrap};
     uint32_t *next = slots;
-    for (const sk_span *span = spans; span < spans + span_count; span++) {
-        for (uint32_t slot = span->begin, end = span->end; slot < end; slot += SK_FAN) {
+    for (size_t i = 0; i < spans->count; i++) {
+        const sk_span span = spans->items[i];
+        const size_t before = (size_t)(next - slots);
+        for (uint32_t slot = span.begin; slot < span.end; slot += SK_FAN) {
             unsigned mask = 0;
             SKEIN_UNROLLED
             for (size_t lane = 0; lane < SK_FAN; lane += SK_LANES) {
@@ -55,16 +68,41 @@ SKEIN_INLINE size_t sieve(const sk_sorted *targets, const sk_region *region, boo
                 sk_reals gap2 = sk_gap2(&points, &box, &periods, wrap);
                 mask |= sk_mask_of((sk_wholes)(gap2 <= radius2)) << lane;
             }
-            mask &= (1u << SK_MIN(end - slot, SK_FAN)) - 1;
+            mask &= (1u << SK_MIN(span.end - slot, SK_FAN)) - 1;
             next = append_four(next, slot, mask & 15);
             next = append_four(next, slot + 4, mask >> 4);
         }
+        if (overlap(span, spans->own)) may_hold_own(&list, before, (size_t)(next - slots));
     }
-    return (size_t)(next - slots);
+    *next = 0;
+    list.count = (size_t)(next - slots);
+    return list;
 }
 
-size_t SK_VARIED(sk_sieve)(const sk_sorted *targets, const sk_region *region, bool wrap,
-                           const sk_span *spans, size_t span_count, uint32_t *slots) {
-    if (wrap) return sieve(targets, region, true, spans, span_count, slots);
-    return sieve(targets, region, false, spans, span_count, slots);
+skein_candidates SK_VARIED(sk_sieve)(const sk_sorted *targets, const sk_region *region, bool wrap,
+                                     const sk_span_list *spans, uint32_t *slots) {
+    if (wrap) return sieve(targets, region, true, spans, slots);
+    return sieve(targets, region, false, spans, slots);
+}
+
+// Most spans are short enough to take no loop whose end could be mispredicted.
+skein_candidates SK_VARIED(sk_list_slots)(const sk_span_list *spans, uint32_t *slots) {
+    const sk_span own = spans->own;
+    skein_candidates list = {.slots = slots};
+    for (size_t i = 0; i < spans->count; i++) {
+        const sk_span span = spans->items[i];
+        uint32_t *next = slots + list.count;
+        uint32_t slot = span.begin;
+        do {
+            for (uint32_t j = 0; j < SK_SPARE_SLOTS; j++) next[j] = slot + j;
+            next += SK_SPARE_SLOTS;
+            slot += SK_SPARE_SLOTS;
+        } while (slot < span.end);
+        if (overlap(span, own))
+            may_hold_own(&list, list.count + SK_MAX(own.begin, span.begin) - span.begin,
+                         list.count + SK_MIN(own.end, span.end) - span.begin);
+        list.count += span.end - span.begin;
+    }
+    slots[list.count] = 0;
+    return list;
 }
