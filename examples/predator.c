@@ -16,7 +16,8 @@ enum { TURN, BREED }; // the purposes of the random numbers
 
 static inline void fear(const rules *rules, skein_vec *away, const bird *self,
                         const skein_vec *hawk, skein_pair pair) {
-    xskein_add_scaled(*away, pair.offset, -1 / (pair.distance2 + 1));
+    (void)rules, (void)self, (void)hawk;
+    *away = skein_add_scaled(*away, pair.offset, -1 / (pair.distance2 + 1));
 }
 
 static inline void flee(const rules *rules, bird *self, const skein_vec *away, skein_agent agent) {

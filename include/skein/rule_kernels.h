@@ -288,9 +288,9 @@ typedef struct __attribute__((aligned(64))) skein_block {
 } skein_block;
 
 #define SKEIN_KEEP_OFFSET(axis, i) block->offset[i][lane] = offset.axis
-SKEIN_INLINE void skein_measure(skein_block *block, const skein_lanes *lanes, size_t lane,
-                                const skein_real *position, skein_form form, bool wrap,
-                                skein_vec size) {
+SKEIN_INLINE void skein_measure_pair(skein_block *block, const skein_lanes *lanes, size_t lane,
+                                     const skein_real *position, skein_form form, bool wrap,
+                                     skein_vec size) {
     skein_vec offset = skein_offset_to(lanes, lane, position, form, wrap, size);
     SKEIN_PER_AXIS(SKEIN_KEEP_OFFSET);
     block->distance2[lane] = skein_dot(offset, offset);
@@ -332,7 +332,7 @@ SKEIN_INLINE void skein_meet_slots(skein_block *block, skein_lanes *lanes, const
             bool seen = (pair.distance2 <= block->radius2[lane]) & !is_own;
             skein_lane_meet(lanes, lane, other, pair, seen, form, meet, data);
             block->met[lane] += seen;
-            skein_measure(block, lanes, lane, next, form, wrap, size);
+            skein_measure_pair(block, lanes, lane, next, form, wrap, size);
         }
         skein_lanes_commit(lanes, form);
     }
@@ -355,7 +355,7 @@ SKEIN_INLINE void skein_meet_candidates(const skein_rule_batch *batch, size_t fi
     skein_load_other(position, SKEIN_DIM, batch, slots[0], form);
     SKEIN_EACH_LANE
     for (size_t lane = 0; lane < form.lanes; lane++) {
-        skein_measure(&block, &lanes, lane, position, form, wrap, size);
+        skein_measure_pair(&block, &lanes, lane, position, form, wrap, size);
         block.radius2[lane] = ((const skein_real *)batch->radius2)[first + lane];
         block.own[lane] = (skein_whole)batch->own[first + lane];
         block.met[lane] = 0;

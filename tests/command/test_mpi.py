@@ -57,6 +57,11 @@ class Ranks(Case):
                      ["boids", *sets(agents=2000, boundary="open", speed=9)], ["boids", *sets(agents=2, size=20)], [BUILD / "examples/my_flock.so"]]:
             self.same(case, [3])
 
+    def test_a_rule_with_integers_ids_and_radii(self):
+        gossip = BUILD / "tests/gossip.so"
+        self.same([gossip], [2, 3])
+        self.refused(["run", gossip, *sets(claims=1)], "claim entities", ranks=2)
+
     def test_a_table_is_shared_out(self):
         self.skein("run", "boids", *sets(agents=500), "--steps", 2, "--record", "tracks.csv")
         write("bare.csv", "x,y\n" + "".join(f"{i * 7 % 40 - 9},{i * 3 % 50}\n" for i in range(300)))
