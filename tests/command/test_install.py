@@ -37,7 +37,7 @@ class Installed(Case):
         self.assertIn(r"\-\-checkpoint\-every", read(f"{self.prefix}/share/man/man1/skein.1").decode())
         completed = self.shell(f"""source {self.prefix}/share/bash-completion/completions/skein
             try() {{ COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _skein skein "${{@: -1}}" "${{@: -2:1}}" || true; echo "${{COMPREPLY[@]}}"; }}
-            try skein sw; try skein run vi; try skein run boids --me; try skein run boids --set coh""").stdout
+            try skein sw; try skein run vi; try skein run boids --met; try skein run boids --set coh""").stdout
         self.assertEqual(completed.split(), ["sweep", "vicsek", "--metrics", "cohere="])
 
     def test_a_moved_tree_compiles_a_model_with_its_own_headers(self):

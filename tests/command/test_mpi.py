@@ -147,7 +147,9 @@ class Launch(Case):
             self.skipTest("this build does not read control groups")
 
     def test_a_failure_of_mpi_on_one_rank_ends_all_with_its_reason(self):
-        done = self.call(two_ranks(["run", "boids", "--steps", 100], {}, preloading("failing_mpi")), status=1)
+        program = two_ranks(["run", "boids", "--steps", 100], {}, preloading("failing_mpi"))
+        done = subprocess.run(program, capture_output=True, text=True, timeout=280, check=False)
+        self.assertNotEqual(done.returncode, 0)  # Open MPI's mpirun sometimes crashes after an abort, so it need not be 1
         self.assertIn("rank 1 cannot exchange messages", done.stderr)
 
     def test_tasks_that_mpi_has_not_joined_are_refused(self):

@@ -100,7 +100,7 @@ class Usage(Case):
             (["boids", "--set", "vison=3"], "did you mean 'vision'"), (["boid"], "'boids'"), (["boids", "--step", 3], "'--steps'"),
             (["boids", "--agents", -5], "agents is '-5'"), (["boids", "--set", "speed=nan"], "speed is 'nan'"),
             (["boids", "--threads", 0], "--threads"), (["boids", "--set", "update=sequental"], "'sequential'"),
-            (["boids", "--record", "x.mp4"], ".xyz"), (["boids", "--every", 2], "--record"), (["boids", "--metrics", "out.csv"], "two outputs"),
+            (["boids", "--record", "x.gif"], ".xyz"), (["boids", "--every", 2], "--record"), (["boids", "--metrics", "out.csv"], "two outputs"),
             (["schelling", "--agents", 10001], "10000 cells"), (["sir", "--set", "infected=20000"], "only 10000"),
             ([write("text.so", "hello")], "not a library"), ([ODDITY, "--set", "dim=3"], "-DSKEIN_DIM=3"),
         ]:
