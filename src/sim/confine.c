@@ -43,34 +43,43 @@ static void remember(const skein_view *view) {
 }
 
 // A straight move also counts if it passes through an exit and out again.
-static bool enters(const skein_walls *exits, skein_xy from, skein_xy to, bool is_straight) {
+SKEIN_INLINE bool enters(const skein_walls *exits, skein_xy from, skein_xy to, bool is_straight) {
     skein_xy way = sk_xy_sub(to, from);
     sk_clearing clearing = sk_clearing_at(exits, to);
     if (clearing.radius > fabs(way.x) + fabs(way.y)) return clearing.is_inside;
     return skein_walls_inside(exits, to) || (is_straight && !skein_walls_clear(exits, from, to));
 }
 
+// Returns whether a wall was in the way.
+static bool retrace(const skein_view *view, size_t row) {
+    const skein_sim *sim = view->data;
+    const size_t real_size = sim->model->real_size;
+    const xy_columns positions = columns_of(view, POSITION);
+    const xy_columns velocities = columns_of(view, VELOCITY);
+    skein_mover mover = {.position = get(columns_of(view, FROM), real_size, row),
+                         .velocity = get(velocities, real_size, row),
+                         .radius = sim->plan.clearance,
+                         .bounces = !sim->plan.slides,
+                         .is_single = real_size == sizeof(float)};
+    if (!skein_walls_move(sim->parts.walls, &mover, get(positions, real_size, row))) return false;
+    put(positions, real_size, row, mover.position);
+    put(velocities, real_size, row, mover.velocity);
+    return true;
+}
+
 SKEIN_INLINE void confine_as(const skein_view *view, size_t real_size) {
     const skein_sim *sim = view->data;
     const skein_parts *parts = &sim->parts;
     const xy_columns positions = columns_of(view, POSITION);
-    const xy_columns velocities = columns_of(view, VELOCITY);
     const xy_columns starts = columns_of(view, FROM);
+    const double margin =
+        sim->plan.clearance + 2 * sk_skin_for(parts->walls, real_size == sizeof(float));
     for (size_t row = 0; row < view->count; row++) {
         const skein_xy from = get(starts, real_size, row);
         const skein_xy to = get(positions, real_size, row);
         if (!sk_xy_is_finite(to)) continue; // a search then names the agent
-        skein_mover mover = {.position = from,
-                             .velocity = get(velocities, real_size, row),
-                             .radius = sim->plan.clearance,
-                             .bounces = !sim->plan.slides,
-                             .is_single = real_size == sizeof(float)};
-        bool is_turned = skein_walls_move(parts->walls, &mover, to);
-        if (is_turned) {
-            put(positions, real_size, row, mover.position);
-            put(velocities, real_size, row, mover.velocity);
-        }
-        if (parts->exits && enters(parts->exits, from, mover.position, !is_turned))
+        bool is_turned = !sk_is_in_clearing(parts->walls, from, to, margin) && retrace(view, row);
+        if (parts->exits && enters(parts->exits, from, get(positions, real_size, row), !is_turned))
             skein_defer_destroy(view, row, view->entities[row]);
     }
 }

@@ -32,7 +32,9 @@ void sk_batches_release(const skein_allocator *allocator, sk_search *search) {
         sk_release(allocator, batch->places);
         sk_release(allocator, batch->nearest);
         sk_release(allocator, batch->hits);
-        sk_release(allocator, batch->screens);
+        sk_release(allocator, batch->screens.walls);
+        sk_release(allocator, batch->coordinates);
+        sk_release(allocator, batch->seen);
         sk_release(allocator, batch->visible);
         sk_release(allocator, batch->link_values);
         sk_release(allocator, batch->others);

@@ -109,8 +109,10 @@ typedef struct sk_batch {
     SK_ARRAY(sk_keyed) places; // for putting the candidates from tiles in order
     SK_ARRAY(skein_neighbor) nearest;
     SK_ARRAY(skein_wall_hit) hits;
-    sk_wall_list screens;       // the walls that may hide a block's candidates
-    SK_ARRAY(uint32_t) visible; // the slots that one seeker sees
+    sk_screens screens;           // the walls that may hide a block's candidates
+    SK_ARRAY(double) coordinates; // of those candidates
+    SK_ARRAY(int64_t) seen;       // whether one seeker sees each
+    SK_ARRAY(uint32_t) visible;   // the slots of those that it does
     SK_ARRAY(const char *) link_values;
     sk_bytes others;               // for neighbours that have no slots among the targets
     SK_ARRAY(uint32_t) other_refs; // of those

@@ -16,6 +16,7 @@ struct cast {
     skein_xy to;        // for line of sight
     double radius;      // of a disc
     double padding;     // of the boxes: that radius, and room for rounding
+    sk_rectangle swept; // holds all that the cast could hit
 
     double reach; // shrinks to the distance of the nearest hit so far
     size_t wall;  // of that hit
@@ -48,7 +49,9 @@ static void walk(cast *cast, const sk_wall_node *node) {
     const skein_walls *walls = cast->walls;
     if (node->is_leaf) {
         for (size_t index = node->first; index < node->first + node->count; index++) {
-            double distance = cast->distance_to(cast, &walls->list.items[index]);
+            const skein_wall *wall = &walls->list.items[index];
+            if (!sk_rectangles_touch(sk_wall_box(wall), cast->swept)) continue;
+            double distance = cast->distance_to(cast, wall);
             if (distance < cast->reach || (distance == cast->reach && index < cast->wall)) {
                 cast->reach = distance;
                 cast->wall = index;
@@ -69,7 +72,12 @@ static bool find_first(cast *cast) {
     cast->padding = cast->radius + scale * SK_WALL_TOLERANCE;
     cast->reach = SK_MIN(cast->reach, DBL_MAX); // so that MISS is beyond it
     cast->wall = SK_NO_WALL;
-    walk(cast, cast->walls->nodes.items);
+    const skein_xy end = sk_xy_add_scaled(cast->from, cast->direction, cast->reach);
+    cast->swept = sk_rectangle_widened(sk_rectangle_between(cast->from, end), cast->padding);
+    const sk_wall_node *nodes = cast->walls->nodes.items;
+    const sk_node_range range = sk_nodes_within(cast->walls, cast->swept);
+    for (uint32_t index = range.first; index < range.end; index = nodes[index].end)
+        if (sk_rectangles_touch(nodes[index].box, cast->swept)) walk(cast, &nodes[index]);
     return cast->wall != SK_NO_WALL;
 }
 

@@ -5,10 +5,6 @@
 // arithmetic: a leg is taken only if skein_walls_clear passes it, with its end already rounded.
 #include "walls/walls.h"
 
-// Relative to the largest coordinate: a few times the spacing of floats, and far more for doubles.
-#define SINGLE_SKIN 0x1p-21
-#define DOUBLE_SKIN 0x1p-40
-
 // A slide leaves the wall at this angle, so that rounding cannot make it hit the same wall again.
 #define LIFT 1e-9
 
@@ -75,7 +71,7 @@ static bool move_among_walls(const skein_walls *walls, skein_mover *mover, skein
 }
 
 bool skein_walls_move(const skein_walls *walls, skein_mover *mover, skein_xy to) {
-    double skin = walls->scale * (mover->is_single ? SINGLE_SKIN : DOUBLE_SKIN);
+    double skin = sk_skin_for(walls, mover->is_single);
     skein_xy end = as_stored(mover, to);
     if (sk_is_in_clearing(walls, mover->position, end, SK_MAX(mover->radius, 0) + 2 * skin)) {
         mover->position = end;

@@ -54,6 +54,10 @@ static bool may_be_near(const skein_walls *walls, skein_xy point, double reach) 
     return sk_xy_is_finite(point) && reach >= 0 && reach >= sk_clearing_at(walls, point).radius;
 }
 
+static sk_node_range nodes_near(const skein_walls *walls, skein_xy point, double reach) {
+    return sk_nodes_within(walls, sk_rectangle_widened((sk_rectangle){point, point}, reach));
+}
+
 // ---- The nearest ----
 
 // Of walls that are equally near, the first in the list wins.
@@ -80,7 +84,12 @@ bool skein_walls_nearest(const skein_walls *walls, skein_xy point, double reach,
                          skein_wall_hit *hit) {
     if (!may_be_near(walls, point, reach)) return false;
     skein_wall_hit best = {.distance = reach, .wall = SK_NO_WALL};
-    find_nearest(walls, walls->nodes.items, point, &best);
+    const sk_node_range range = nodes_near(walls, point, reach);
+    for (uint32_t index = range.first; index < range.end; index = walls->nodes.items[index].end) {
+        const sk_wall_node *node = &walls->nodes.items[index];
+        if (!is_beyond(walls, square_gap(node, point), best.distance))
+            find_nearest(walls, node, point, &best);
+    }
     if (best.wall == SK_NO_WALL) return false;
     *hit = best;
     return true;
@@ -102,7 +111,8 @@ static bool has_local_minimum(const skein_walls *walls, size_t index, skein_xy p
 void sk_walls_each_near(const skein_walls *walls, skein_xy point, double reach,
                         sk_wall_hit_fn *visit, void *data) {
     if (!may_be_near(walls, point, reach)) return;
-    for (uint32_t index = 0; index < walls->nodes.count;) {
+    const sk_node_range range = nodes_near(walls, point, reach);
+    for (uint32_t index = range.first; index < range.end;) {
         const sk_wall_node *node = &walls->nodes.items[index];
         if (is_beyond(walls, square_gap(node, point), reach)) {
             index = node->end;

@@ -5,11 +5,14 @@
 
 #include "walls/walls.h"
 
-typedef SK_ARRAY(uint32_t) sk_wall_list;
+typedef struct sk_screens {
+    SK_ARRAY(uint32_t) walls;
+    sk_rectangle box; // round them
+} sk_screens;
 
 // Lists the walls that may hide anything within the rectangle. False without memory.
 bool sk_screens_within(const skein_walls *walls, sk_rectangle rectangle,
-                       const skein_allocator *allocator, sk_wall_list *screens);
+                       const skein_allocator *allocator, sk_screens *screens);
 
 enum { SK_SIGHT_WALLS = 16 };
 
@@ -17,31 +20,28 @@ enum { SK_SIGHT_WALLS = 16 };
 typedef struct sk_sight {
     const skein_walls *walls;
     skein_xy eye;
+    double reach;
     size_t count;    // with 0, nothing is hidden
-    bool is_tangled; // there are more than the list holds, or a circle
+    bool is_tangled; // they fill the list, or one is a circle or in line with the eye
     struct {
         skein_xy from, to; // in the order that has the eye on the left
     } segments[SK_SIGHT_WALLS];
 } sk_sight;
 
 // `screens` is for a rectangle that holds all within the reach.
-void sk_sight_from(const skein_walls *walls, const sk_wall_list *screens, skein_xy eye,
-                   double reach, sk_sight *sight);
+void sk_sight_from(const skein_walls *walls, const sk_screens *screens, skein_xy eye, double reach,
+                   sk_sight *sight);
 
-// For a point within the reach: whether it is beyond a wall's line, and between the rays to its
-// ends. It has no branch that depends on the point, as those would often be missed.
-static inline bool sk_sight_hides(const sk_sight *sight, skein_xy point) {
-    if (sight->is_tangled) return !skein_walls_clear(sight->walls, sight->eye, point);
-    const skein_xy way = sk_xy_sub(point, sight->eye);
-    bool is_hidden = false;
-    for (size_t i = 0; i < sight->count; i++) {
-        const skein_xy from = sight->segments[i].from;
-        const skein_xy to = sight->segments[i].to;
-        is_hidden |= (sk_xy_cross(sk_xy_sub(to, from), sk_xy_sub(point, from)) <= 0) &
-                     (sk_xy_cross(sk_xy_sub(from, sight->eye), way) >= 0) &
-                     (sk_xy_cross(sk_xy_sub(to, sight->eye), way) <= 0);
-    }
-    return is_hidden;
-}
+// Points to look at. It is fastest if their count is a multiple of SK_SIGHT_LANES.
+enum { SK_SIGHT_LANES = 8 };
+typedef struct sk_sight_points {
+    size_t count;
+    const double *xs, *ys;
+    int64_t *seen; // as wide as the coordinates, so that the loops vectorise well
+} sk_sight_points;
+
+// Sets `seen` to 1 for the points that are within the reach and not hidden, and to 0 for the
+// others. Returns whether any within the reach is hidden.
+bool sk_sight_look(const sk_sight *sight, const sk_sight_points *points, skein_simd simd);
 
 #endif

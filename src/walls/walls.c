@@ -143,6 +143,7 @@ void skein_walls_destroy(skein_walls *walls) {
     sk_release(&allocator, walls->joints);
     sk_release(&allocator, walls->nodes);
     sk_release(&allocator, walls->raster.cells);
+    sk_release(&allocator, walls->raster.tiles);
     sk_delete(&allocator, walls, sizeof *walls);
 }
 

@@ -1,5 +1,6 @@
 // The inside of a set of walls. Two indexes serve the queries: a tree of boxes finds the walls near
-// a point or a ray, and a coarse raster answers at once where there are none.
+// a point or a ray. A coarse raster answers at once where there are none, and elsewhere tells where
+// in the tree to start.
 #ifndef SK_WALLS_H
 #define SK_WALLS_H
 
@@ -19,11 +20,19 @@ typedef struct sk_wall_node {
 // diagonal, to the nearest cell that a wall was drawn in.
 enum { SK_RASTER_INSIDE = 0x80, SK_RASTER_STEPS = 0x7F };
 
+// The nodes from one leaf to another. Following `end` from the first visits subtrees that hold all.
+typedef struct sk_node_range {
+    uint32_t first, end;
+} sk_node_range;
+
+enum { SK_TILE_SIDE = 4 }; // in cells
+
 typedef struct sk_wall_raster {
     SK_ARRAY(uint8_t) cells;
+    SK_ARRAY(sk_node_range) tiles; // of the leaves that were drawn in each
     skein_xy low;
     double side, per_side; // of a cell, and 1 / side
-    int32_t columns, rows;
+    int32_t columns, rows, tile_columns;
 } sk_wall_raster;
 
 #define SK_NO_WALL UINT32_MAX
@@ -59,6 +68,9 @@ bool sk_wall_tree_build(skein_walls *walls);
 // raster.c. It needs the tree. False without memory.
 bool sk_wall_raster_build(skein_walls *walls);
 
+// raster.c. Nodes that hold all walls that pass through the rectangle. For a large one, all nodes.
+sk_node_range sk_nodes_within(const skein_walls *walls, sk_rectangle rectangle);
+
 // inside.c. skein_walls_inside, by the tree alone.
 bool sk_wall_tree_contains(const skein_walls *walls, skein_xy point);
 
@@ -87,6 +99,12 @@ static inline bool sk_is_in_clearing(const skein_walls *walls, skein_xy from, sk
     skein_xy way = sk_xy_sub(to, from);
     double radius = sk_clearing_at(walls, from).radius - reach;
     return radius > 0 && sk_xy_dot(way, way) < radius * radius;
+}
+
+// move.c keeps this much further from the walls than a mover's radius: a few times the spacing of
+// floats at the largest coordinate, and far more for doubles.
+static inline double sk_skin_for(const skein_walls *walls, bool is_single) {
+    return walls->scale * (is_single ? 0x1p-21 : 0x1p-40);
 }
 
 // near.c. The point of one wall that is nearest to `point`.

@@ -13,7 +13,7 @@ TEST(walls, queries_equal_brute_force) {
         draw_scene(&scene, centres[seed % 3], &state);
         skein_walls *walls = new_walls(scene.outlines, OUTLINES);
         const skein_allocator allocator = counting();
-        sk_wall_list screens = {0};
+        sk_screens screens = {0};
         for (int i = 0; i < 2000; i++) {
             skein_xy point = random_point(&scene, &state);
             CHECK(skein_walls_inside(walls, point) == is_plainly_inside(&scene, point));
@@ -39,10 +39,13 @@ TEST(walls, queries_equal_brute_force) {
             sk_sight sight;
             sk_rectangle seen = sk_rectangle_widened((sk_rectangle){point, point}, 7);
             CHECK(sk_screens_within(walls, seen, &allocator, &screens));
-            sk_sight_from(walls, &screens, point, i % 2 ? reach : 6, &sight);
-            CHECK(sk_sight_hides(&sight, other) == is_hit);
+            sk_sight_from(walls, &screens, point, i % 2 ? 1.001 * reach : 6, &sight);
+            int64_t is_seen;
+            const sk_sight_points points = {1, &other.x, &other.y, &is_seen};
+            CHECK(sk_sight_look(&sight, &points, SKEIN_SIMD_SCALAR) == is_hit &&
+                  is_seen == !is_hit);
         }
-        sk_release(&allocator, screens);
+        sk_release(&allocator, screens.walls);
         skein_walls_destroy(walls);
     }
 }
