@@ -36,23 +36,19 @@ foreach name, sources : programs
   benchmark(name, executable(name, sources, c_args: found, cpp_args: same_bits_flags, link_with: peers,
                              include_directories: '../tools/bench', dependencies: [skein_dep, openmp, flecs],
                              override_options: 'cpp_std=c++17'),
-            env: huge_pages, timeout: 0, verbose: true)
+            env: huge_pages, timeout: 0)
 endforeach
-benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openmp, tbb, enkits], kwargs: peer_options),
-          timeout: 0, verbose: true)
+benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openmp, tbb, enkits], kwargs: peer_options), timeout: 0)
 
 if get_option('sim')
   foreach name : ['contagion', 'crowd']
     benchmark(name, executable(name, name + '.c', link_with: peers, dependencies: [skein_sim_dep, openmp]),
-              env: {'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1'}, timeout: 0, verbose: true)
+              env: {'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1'}, timeout: 0)
   endforeach
   rivals = [
-    # The reference has the compiler's default floating-point flags. With Skein's, gcc vectorises it.
-    executable('boids-baseline', 'boids_baseline.c', dependencies: [openmp, math],
-               kwargs: peer_options + {'c_args': [peer_options['c_args'], '-ftrapping-math', '-fmath-errno']}),
-    executable('boids-baseline-vectorised', 'boids_baseline.c', dependencies: [openmp, math], kwargs: peer_options),
+    executable('boids-baseline', 'boids_baseline.c', dependencies: [openmp, math], kwargs: peer_options),
     executable('plain-models', 'plain_models.c', dependencies: skein_dep, kwargs: peer_options),
   ]
   benchmark('models', find_program('python3'), args: [files('models.py'), meson.project_build_root()],
-            depends: [rivals, command, my_flock], timeout: 0, verbose: true)
+            depends: [rivals, command, my_flock], timeout: 0)
 endif

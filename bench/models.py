@@ -1,6 +1,6 @@
 """Times the models through the `skein` command, beside plain C programs of the same rules.
 
-usage: models.py BUILD_FOLDER [flocking] [variants] [memory] [public] [scaling] [files] [ranks]
+usage: models.py BUILD_FOLDER [flocking] [searches] [cliffs] [memory] [public] [scaling] [files] [ranks]
 """
 
 import json
@@ -26,7 +26,7 @@ class Run:
 
 
 def run(command: list[str]) -> Run:
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL if "--init" in command else None) as process:
         assert process.stdout
         result = json.load(process.stdout)
         peak = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
@@ -53,21 +53,44 @@ def flocking() -> None:
         for threads in (1, 2, 8):
             commands = [skein(model, steps, threads, agents=agents, size=size)
                         for model in ("boids", f"{BUILD}/examples/my_flock.so")]
-            baselines = [[f"{BUILD}/bench/boids-baseline{kind}", *map(str, (agents, size, steps, threads))]
-                         for kind in ("", "-vectorised")]
-            ours, own, *bases = race(commands + baselines * (threads <= 2), 5)
-            beside = "".join(f", {name} {base.rate / 1e6:.2f} ({ours.rate / base.rate:.1f} x)"
-                             for name, base in zip(("baseline", "vectorised"), bases))
+            baseline = [f"{BUILD}/bench/boids-baseline", *map(str, (agents, size, steps, threads))]
+            ours, own, *bases = race(commands + [baseline] * (threads <= 2), 5)
+            beside = "".join(f", baseline {base.rate / 1e6:.2f} ({ours.rate / base.rate:.1f} x)" for base in bases)
             print(f"  {agents:>9,} agents, {threads} thread(s): Skein {ours.rate / 1e6:.1f}{beside},"
                   f" my_flock.c {own.rate / ours.rate:.0%}  {ours.remark}", flush=True)
 
 
-def variants() -> None:
-    print("a million boids, in million updates a second")
-    cases: list[dict[str, object]] = [{"precision": "double"}, {"dim": 3}, {"dim": 3, "precision": "double"}]
-    for case in cases:
-        one, two = race([skein("boids", 10, threads, agents=10**6, **case) for threads in (1, 2)], 3)
-        print(f"  {case!s:<36} 1 thread {one.rate / 1e6:5.1f}, 2 threads {two.rate / 1e6:5.1f}  {two.remark}", flush=True)
+def searches() -> None:
+    print("other searches, in million updates a second")
+    cases: list[tuple[str, dict[str, object]]] = [
+        ("boids", {"agents": 10**6, "precision": "double"}),
+        ("boids", {"agents": 500_000, "dim": 3}),
+        ("boids", {"agents": 200_000, "size": 632, "nearest": 7}),
+        ("boids", {"agents": 500_000, "dim": 3, "nearest": 7}),
+        ("couzin", {"agents": 100_000, "start_radius": 200}),
+    ]
+    for model, case in cases:
+        one, two = race([skein(model, 10, threads, **case) for threads in (1, 2)], 3)
+        print(f"  {model} {case!s:<50} 1 thread {one.rate / 1e6:5.1f}, 2 threads {two.rate / 1e6:5.1f}", flush=True)
+
+
+def cliffs() -> None:
+    print("awkward cases: the time over that of the ordinary case")
+    for agents in (40_000, 400_000):
+        with tempfile.TemporaryDirectory() as folder:
+            run(skein("boids", 0, 1, agents=agents) + ["--out", f"{folder}/patch.csv"])
+            patch = ["--init", f"{folder}/patch.csv"]
+            pairs = {
+                "the nearest, in open space": [
+                    skein("boids", 5, 1, agents=agents, size=1e4, nearest=7, boundary=kind) for kind in ("open", "periodic")],
+                "a patch in a periodic box of 1e9": [
+                    skein("boids", 5, 1, size=1e9, boundary=kind) + patch for kind in ("periodic", "walls")],
+                "in turn, at 20 radii a step": [
+                    skein("boids", 3, 1, agents=agents, update="sequential", speed=speed) for speed in (100, 1)],
+            }
+            for name, commands in pairs.items():
+                awkward, ordinary = race(commands, 3)
+                print(f"  {agents:>7,} agents, {name:<34} {awkward.seconds / ordinary.seconds:.1f} x", flush=True)
 
 
 def memory() -> None:
@@ -149,6 +172,6 @@ def ranks() -> None:
           f" m = {(fast - still) / 600 * 1e9:.0f} ns", flush=True)
 
 
-for part in (flocking, variants, memory, public, scaling, files, ranks):
+for part in (flocking, searches, cliffs, memory, public, scaling, files, ranks):
     if len(sys.argv) == 2 or part.__name__ in sys.argv:
         part()

@@ -14,11 +14,18 @@ from pathlib import Path
 from typing import Any
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
-HEADERS = sorted(INCLUDE.glob("skein/*.h"))
-INCLUDES = "".join(f"#include <skein/{header.name}>\n" for header in HEADERS)
+# These are compiled into a model by SKEIN_RULE. What that code shares with the engine is in rule_batch.h.
+EXPANDED = ["rule_kernels", "rule_words"]
+HEADERS = sorted(header for header in INCLUDE.glob("skein/*.h") if header.stem not in EXPANDED)
+INCLUDES = "".join(f"#define SKEIN_{name.upper()}_H\n" for name in EXPANDED)
+INCLUDES += "".join(f"#include <skein/{header.name}>\n" for header in HEADERS)
 # The engine makes these and hands out pointers, so they may grow at the end; as may a struct that
 # starts with its size.
-GROWING = {"skein_view", "skein_job", "skein_parts", "skein_topology", "skein_standings", "skein_batch"}
+GROWING = {"skein_view", "skein_job", "skein_parts", "skein_topology", "skein_standings", "skein_rule_batch", "skein_candidates"}
+# These go with their size, in a call that ends in _sized or in a model's stride.
+GROWING |= {"skein_sim_info", "skein_setting", "skein_reading", "skein_parameter", "skein_metric"}
+# These never leave the file that has the rule.
+GROWING |= {"skein_pair", "skein_agent", "skein_outcome"}
 
 
 def output(command: list[str], text: str = "") -> str:

@@ -22,8 +22,9 @@ typedef struct group {
     sk_boxes points;
     sk_periods periods;
     sk_wholes own;
-    sk_wholes best[MOST_WANTED + 1]; // one more than is wanted, to see a tie for the last place
-    uint32_t leaves[MOST_LEAVES];    // that tags refer to
+    // One more than is wanted, to see a tie for the last place; and then up to a multiple of 8.
+    sk_wholes best[MOST_WANTED + SK_FAN];
+    uint32_t leaves[MOST_LEAVES]; // that tags refer to
     size_t leaf_count;
     size_t first_seed, seed_count; // the leaves that were taken first
 } group;
@@ -57,22 +58,76 @@ SKEIN_INLINE sk_reals distance2_to(const group *group, size_t slot, bool wrap) {
     return sum;
 }
 
+// Batcher's odd-even merge sort.
+SKEIN_INLINE void sort_eight(sk_wholes *keys) {
+    static const uint8_t pairs[19][2] = {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6},
+                                         {5, 7}, {1, 2}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7},
+                                         {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < 19; i++) order_keys(&keys[pairs[i][0]], &keys[pairs[i][1]]);
+}
+
+// Sorts eight keys that rise and then fall, or fall and then rise.
+SKEIN_INLINE void sort_bitonic(sk_wholes *keys) {
+    SKEIN_UNROLLED
+    for (size_t step = 4; step; step /= 2) {
+        SKEIN_UNROLLED
+        for (size_t i = 0; i < 8; i++)
+            if (!(i & step)) order_keys(&keys[i], &keys[i + step]);
+    }
+}
+
+// Of two sorted eights, leaves the lesser keys sorted in `best`, and the greater bitonic in `keys`.
+SKEIN_INLINE void merge_eights(sk_wholes *best, sk_wholes *keys) {
+    sk_wholes lesser[8];
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < 8; i++) {
+        lesser[i] = best[i];
+        order_keys(&lesser[i], &keys[7 - i]);
+    }
+    sort_bitonic(lesser);
+    SKEIN_UNROLLED
+    for (size_t i = 0; i < 8; i++) best[i] = lesser[i];
+}
+
+SKEIN_INLINE void keep_best(group *group, sk_wholes *keys) {
+    enum { FEW = 3 }; // for so many, insertion takes fewer operations than sorting does
+    _Static_assert(SK_FAN == 8, "a leaf's keys are sorted as an eight");
+    if (group->wanted <= FEW) {
+        for (size_t place = 0; place <= group->wanted; place++) {
+            sk_wholes best = group->best[place];
+            SKEIN_UNROLLED
+            for (size_t i = 0; i < SK_FAN; i++) order_keys(&best, &keys[i]);
+            group->best[place] = best;
+        }
+        return;
+    }
+    sort_eight(keys);
+    size_t place = 0;
+    for (; place + SK_FAN <= group->wanted; place += SK_FAN) {
+        merge_eights(group->best + place, keys);
+        sort_bitonic(keys);
+    }
+    merge_eights(group->best + place, keys);
+}
+
 SKEIN_INLINE void take_leaf(group *group, size_t leaf, bool wrap) {
     const sk_wholes own = group->own - (skein_whole)(leaf * SK_FAN);
-    const sk_wholes tag = (skein_whole)(group->leaf_count * SK_FAN) + (sk_wholes){0};
+    sk_wholes tag = (skein_whole)(group->leaf_count * SK_FAN) + (sk_wholes){0};
     group->leaves[group->leaf_count++] = (uint32_t)leaf;
     sk_wholes keys[SK_FAN];
     SKEIN_UNROLLED
-    for (skein_whole i = 0; i < SK_FAN; i++) {
-        sk_wholes bits = (sk_wholes)distance2_to(group, leaf * SK_FAN + (size_t)i, wrap);
-        keys[i] = ((bits | (sk_wholes)(own == i)) & (HIGHEST - TAG_MASK)) | tag | i;
+    for (size_t i = 0; i < SK_FAN; i++) {
+        sk_wholes bits = (sk_wholes)distance2_to(group, leaf * SK_FAN + i, wrap);
+        keys[i] = (bits & (HIGHEST - TAG_MASK)) | tag;
+        tag += 1;
     }
-    for (size_t place = 0; place <= group->wanted; place++) {
-        sk_wholes best = group->best[place];
+    if (sk_mask_of((sk_wholes)((own & -SK_FAN) == 0))) {
         SKEIN_UNROLLED
-        for (size_t i = 0; i < SK_FAN; i++) order_keys(&best, &keys[i]);
-        group->best[place] = best;
+        for (skein_whole i = 0; i < SK_FAN; i++)
+            keys[i] |= (sk_wholes)(own == i) & (HIGHEST - TAG_MASK);
     }
+    keep_best(group, keys);
 }
 
 // No lane needs what lies farther than this. It is NaN until a lane has enough.
@@ -166,7 +221,7 @@ SKEIN_INLINE bool take_the_rest(group *group, size_t home, const sk_boxes *box, 
 
 // Returns a bit for each lane whose keys are not to be trusted.
 static unsigned search(group *group) {
-    for (size_t place = 0; place <= group->wanted; place++)
+    for (size_t place = 0; place <= (group->wanted | (SK_FAN - 1)); place++)
         group->best[place] = HIGHEST + (sk_wholes){0};
     group->leaf_count = 0;
     const size_t home = home_leaf(group);
