@@ -5,7 +5,10 @@ install_subdir('skein', install_dir: package, strip_directory: true,
 install_subdir('../include/skein', install_dir: package / 'lib/include/skein', strip_directory: true)
 
 # A wheel has no symbolic links, so the libraries are linked again under the names that are loaded.
-beside = {'install': true, 'install_dir': package / 'lib', 'install_rpath': '$ORIGIN'}
+# With the old kind of rpath, the interpreter's own is searched too. In a conda environment, Skein then
+# shares the GEOS that Shapely needs, and does not load the system's older one in its place.
+beside = {'install': true, 'install_dir': package / 'lib', 'install_rpath': '$ORIGIN',
+          'link_args': cc.get_supported_link_arguments('-Wl,--disable-new-dtags')}
 abi = meson.project_version().split('.')[0]
 wheel_core = shared_library('skein', link_whole: core.get_static_lib(), dependencies: core_dependencies,
                             soversion: abi, kwargs: beside)

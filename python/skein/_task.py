@@ -6,7 +6,9 @@ So the call is made on a thread of its own, while the caller's waits where it ca
 
 from __future__ import annotations
 
+import atexit
 import datetime
+import os
 import sys
 import threading
 import time
@@ -34,6 +36,7 @@ class Task:
         self._total = 0
         self._width = 0  # of the line that is showing
         self._is_stopping = False
+        self._future: futures.Future[None] = futures.Future()
 
     def advance(self, done: int, total: int) -> bool:
         """Notes how far the call has come, and tells whether it is to go on."""
@@ -45,7 +48,7 @@ class Task:
 
     def run(self, work: Callable[[], None]) -> None:
         """Does the work. An exception such as KeyboardInterrupt is raised once that has stopped."""
-        future: futures.Future[None] = futures.Future()
+        future = self._future
 
         def perform() -> None:
             if not future.set_running_or_notify_cancel():
@@ -56,16 +59,24 @@ class Task:
             except BaseException as fault:  # noqa: BLE001, as the caller gets it
                 future.set_exception(fault)
 
+        _tasks.add(self)
         try:
+            _end_thread_at_exit()
             threading.Thread(target=perform, name="skein", daemon=True).start()
             while not futures.wait([future], _REDRAW_SECONDS).done:
                 self._draw()
         finally:
-            self._is_stopping = True
-            if not future.cancel():
-                futures.wait([future])
+            self.stop()
             self._end()
+        _end_thread_at_exit()
         future.result()
+
+    def stop(self) -> None:
+        """Returns once the work has ended, or can no longer begin."""
+        self._is_stopping = True
+        if not self._future.cancel():
+            futures.wait([self._future])
+        _tasks.discard(self)
 
     def _draw(self) -> None:
         seconds = time.monotonic() - self._began
@@ -86,3 +97,25 @@ class Task:
             self._draw()
         if self._width:
             print("\n" if self._is_asked_for else f"\r{' ' * self._width}\r", end="", file=self._stream, flush=True)
+
+
+# ---- The interpreter's exit. A callback into one that has ended would crash ----
+
+_tasks: set[Task] = set()
+_exiting = threading.Event()
+
+
+def _end_thread_at_exit() -> None:
+    """A daemon thread gets no run that was cut short, and starts no other."""
+    if _exiting.is_set() and threading.current_thread().daemon:
+        raise SystemExit
+
+
+def _stop_all() -> None:
+    _exiting.set()
+    for task in _tasks.copy():
+        task.stop()
+
+
+atexit.register(_stop_all)
+os.register_at_fork(after_in_child=_tasks.clear)

@@ -1,6 +1,7 @@
 # The package is taken from the checkout, and its libraries from this build.
 foreach name : ['declarations', 'simulations', 'tables', 'studies', 'neighbors', 'misuse', 'showing']
   test('python-' + name, python, args: ['-B', '-m', 'unittest', 'test_' + name], workdir: meson.current_source_dir(),
-       env: {'SKEIN_BUILD': meson.project_build_root(), 'PYTHONPATH': meson.project_source_root() / 'python'},
+       env: {'SKEIN_BUILD': meson.project_build_root(), 'PYTHONPATH': meson.project_source_root() / 'python',
+             'PYTHONMALLOC': 'debug'},
        suite: 'python', timeout: 600)
 endforeach

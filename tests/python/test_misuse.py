@@ -170,7 +170,8 @@ class Sharing(Case):
             import os, sys, threading, time, skein as sk
             sim = sk.Sim("boids", agents=5000, threads=2)
             threading.Thread(target=lambda: sim.run({FOREVER}, checkpoint="a.ck", checkpoint_every=5), daemon=True).start()
-            threading.Thread(target=lambda: sk.sweep("sir", replicates=10**6), daemon=True).start()
+            threading.Thread(target=lambda: sk.sweep("sir", agents=20, steps=1, replicates=10**6),
+                             daemon=True).start()
             while not os.path.exists("a.ck"):
                 time.sleep(0.01)
             if os.fork() == 0:
