@@ -50,7 +50,7 @@ SKEIN_VECTORIZED(wander, view) {
 // Whether a sheep eats is close to a coin toss, so it is used as a factor and not for a branch.
 static void graze(const skein_view *view) {
     const pasture *pasture = view->data;
-    const skein_cells cells = skein_cells_of(view, pasture->sim->lattice);
+    const skein_cell_columns cells = skein_cell_columns_of(view, pasture->sim->lattice);
     const uint32_t *rank = SKEIN_READS(view, Rank, rank);
     float *energy = SKEIN_WRITES(view, Energy, energy);
     uint16_t *wait = skein_resource(view->world, pasture->grass);
@@ -66,7 +66,7 @@ static void graze(const skein_view *view) {
 static void hunt(const skein_view *view) {
     const pasture *pasture = view->data;
     const skein_standings *prey = skein_standings_of(view->world, pasture->prey);
-    const skein_cells cells = skein_cells_of(view, pasture->sim->lattice);
+    const skein_cell_columns cells = skein_cell_columns_of(view, pasture->sim->lattice);
     const uint32_t *rank = SKEIN_READS(view, Rank, rank);
     float *energy = SKEIN_WRITES(view, Energy, energy);
     for (size_t row = 0; row < view->count; row++) {
@@ -78,7 +78,7 @@ static void hunt(const skein_view *view) {
 static void get_eaten(const skein_view *view) {
     const pasture *pasture = view->data;
     const skein_standings *pack = skein_standings_of(view->world, pasture->pack);
-    const skein_cells cells = skein_cells_of(view, pasture->sim->lattice);
+    const skein_cell_columns cells = skein_cell_columns_of(view, pasture->sim->lattice);
     const uint32_t *rank = SKEIN_READS(view, Rank, rank);
     for (size_t row = 0; row < view->count; row++)
         if (rank[row] < skein_claims(pack, skein_cell_index_at(cells, row)))

@@ -54,7 +54,8 @@ typedef struct skein_standings {
 SKEIN_API const skein_standings *skein_standings_of(const skein_world *world,
                                                     skein_component standings);
 
-// Whether a target is the slot of an entity that has died since the contest, and holds another now.
+// For skein_claims: whether the target is the slot of an entity that has died since the contest,
+// and holds another now.
 SKEIN_API bool skein_target_reused(const skein_standings *standings, size_t target);
 
 // How many claimed a target: its number, skein_cell_index of a cell, or skein_target_of an entity.

@@ -332,7 +332,8 @@ SKEIN_INLINE void *skein_column(const skein_view *view, size_t term, size_t fiel
 //     float *energy = SKEIN_WRITES(view, Energy, energy);
 //     const uint64_t *ids = SKEIN_READS_AS(view, uint64_t, "Id", "id");
 // The first two find the component that is named after the struct, with or without a leading '_'.
-// Each use searches the terms, so keep it outside the loop over the rows.
+// Each use searches the terms, so keep it outside the loop over the rows. An optional term that is
+// absent gives NULL.
 #define SKEIN_READS(view, type, member) \
     SKEIN_READS_AS(view, __typeof__(((type *)0)->member), #type, #member)
 #define SKEIN_WRITES(view, type, member) \

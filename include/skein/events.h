@@ -1,4 +1,5 @@
-// Events: values that systems send to one another. See docs/systems.md.
+// Events: values that systems send to one another. See docs/systems.md. (The skein_event of ecs.h
+// is another thing: what an observer hears of.)
 //
 // A system lists a kind of event among its `resources`, with SKEIN_SEND to send it and with
 // SKEIN_READ to receive it; it may list it both ways. A reader gets each event once: when it next
@@ -41,11 +42,12 @@ SKEIN_API const void *skein_receive(const skein_view *view, skein_component kind
 
 // ---- For the host, between steps ----
 
+// Copies the kind's struct, or zeroes for NULL. Each reader gets it when it next runs.
 SKEIN_API skein_status skein_world_send(skein_world *world, skein_component kind,
                                         const void *event);
 
 // The events that were sent since the last step began. The array lasts until the next step, send,
-// reset or load.
+// reset or load. *count is 0 if the handle is no kind of event.
 SKEIN_API const void *skein_world_events(const skein_world *world, skein_component kind,
                                          size_t *count);
 

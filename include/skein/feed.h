@@ -10,7 +10,8 @@
 typedef struct skein_feed skein_feed;
 
 // A frame holds the entities that match the query, and the fields of its terms. Those are read-only
-// components that own no memory. Where an optional one is absent, it has its default.
+// components that own no memory. Where an optional one is absent, it has its default. On failure,
+// *feed is NULL and the world has the error.
 SKEIN_API skein_status skein_feed_create(skein_world *world, const skein_query_desc *desc,
                                          skein_feed **feed);
 
@@ -22,8 +23,9 @@ SKEIN_API void skein_feed_destroy(skein_feed *feed);
 SKEIN_API skein_status skein_feed_publish(skein_feed *feed);
 
 // The latest frame, as one view of all its rows; before the first, one of no rows. It has `count`,
-// `entities`, `step`, `time` and columns for skein_column, but no world. It stays unchanged until
-// the next call. One thread at a time may call this, whatever the world is doing.
+// `entities`, `step`, `time` and columns for skein_column. It has no world, so it serves no other
+// call that takes a view, nor SKEIN_READS. The feed owns it, and it stays unchanged until the next
+// call. One thread at a time may call this, whatever the world is doing.
 SKEIN_API const skein_view *skein_feed_read(skein_feed *feed);
 
 #endif

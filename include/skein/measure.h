@@ -15,7 +15,7 @@ typedef struct skein_measure_desc {
     // largest_cluster. Default: all, the last two only with a `link`.
     const char *statistics;
     const char *species; // as "a,b": each statistic for each of these alone, and named NAME_SPECIES
-    double link;         // agents within this of each other are in one cluster
+    double link;         // agents within this distance of each other are in one cluster
     double period[3];    // the side of the box along each axis that wraps round; otherwise 0
 
     // The result is CSV with a row for each frame. It replaces the file `out`, where "-" is

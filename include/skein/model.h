@@ -18,7 +18,7 @@ typedef struct skein_parameter {
     const char *meaning;
     const char *choices; // as "a|b", for an int32_t that gets the index; the first is the default
     const char *format;  // such as "WKT", for a skein_file
-    uint64_t is_fixed;   // if not 0, it cannot change during a run
+    uint64_t is_fixed;   // if not 0, it cannot change during a run. A bool would leave padding
 } skein_parameter;
 
 // A parameter that is a file. The simulation owns it, and it lasts as long.
@@ -176,8 +176,9 @@ typedef struct skein_confine_desc {
 // call this, the engine does, with the last phase. See docs/places.md.
 SKEIN_API skein_status skein_confine_add(const skein_parts *sim, const skein_confine_desc *desc);
 
-// Adds a grid of the distance to the nearest exit, round the walls, for a disc of sim->radius. It
-// needs a plan and exits. Agents with no way out, and exits that none can reach, are then refused.
+// As skein_grid_add, and fills the grid with the distance to the nearest exit, round the walls, for
+// a disc of sim->radius. It needs a plan and exits, and comes after any skein_confine_add, which
+// sets that radius. Agents with no way out, and exits that none can reach, are then refused.
 SKEIN_API skein_status skein_route_add(const skein_parts *sim, const skein_grid_desc *desc,
                                        skein_grid *grid);
 
@@ -200,7 +201,8 @@ typedef struct skein_network_desc {
 
 // Registers a kind of link, and has the engine join the first agents by one link for each edge.
 // Without a table, the agents are those that the file names: this sets sim->agents, so call it
-// before adding species, which get the ids in ascending order. It is refused among ranks.
+// before adding species, which get the ids in ascending order. A model has at most one network, and
+// none among ranks. `kind` may be NULL.
 SKEIN_API skein_status skein_network_add(const skein_parts *sim, const skein_network_desc *desc,
                                          skein_component *kind);
 
@@ -211,7 +213,7 @@ SKEIN_API bool skein_table_range(const skein_parts *sim, const char *name, doubl
                                  double *high);
 
 // skein_grid_create, by default over the simulation's box, with a plan's walls as obstacles.
-// Pictures and files can show the grid unless its name starts with '_'. See docs/fields.md.
+// Pictures and files can show the grid unless its name starts with '_'. See docs/places.md.
 SKEIN_API skein_status skein_grid_add(const skein_parts *sim, const skein_grid_desc *desc,
                                       skein_grid *grid);
 
@@ -260,25 +262,30 @@ SKEIN_INLINE skein_dice skein_dice_at(skein_agents agents, size_t row) {
     return dice;
 }
 
-// Where the agents of a view stand on a lattice. The position is among its terms.
-typedef struct skein_cells {
+// Where the agents of a view stand on a lattice, for reading. The position is among its terms.
+typedef struct skein_cell_columns {
     skein_lattice lattice;
     const int32_t *x, *y;
-} skein_cells;
+} skein_cell_columns;
 
-SKEIN_INLINE skein_cells skein_cells_of(const skein_view *view, skein_lattice lattice) {
+SKEIN_INLINE skein_cell_columns skein_cell_columns_of(const skein_view *view,
+                                                      skein_lattice lattice) {
     const void *x =
         skein_column_named(view, "Position", "x", SKEIN_I32, sizeof(int32_t), SKEIN_READ);
     const void *y =
         skein_column_named(view, "Position", "y", SKEIN_I32, sizeof(int32_t), SKEIN_READ);
-    skein_cells cells = {lattice, (const int32_t *)x, (const int32_t *)y};
+    skein_cell_columns cells = {lattice, (const int32_t *)x, (const int32_t *)y};
     return cells;
 }
 
-SKEIN_INLINE size_t skein_cell_index_at(skein_cells cells, size_t row) {
+// skein_cell_index of one of them.
+SKEIN_INLINE size_t skein_cell_index_at(skein_cell_columns cells, size_t row) {
     skein_cell cell = {cells.x[row], cells.y[row]};
     return skein_cell_index(cells.lattice, cell);
 }
+
+// The three calls below take the number of a term, and check nothing. They suit a callback that
+// gets one row, as that of skein_sum does; a loop over rows is faster with the columns above.
 
 // The random numbers of one row, for a view in which the id is this term.
 SKEIN_INLINE skein_dice skein_dice_of(const skein_view *view, size_t term, size_t row) {

@@ -13,7 +13,8 @@ typedef struct skein_sim skein_sim; // see sim.h
 
 // Replaces a file, whole or not at all, with the present agents: a table in .csv, a picture in .png
 // or a figure in .svg. It may be the table that the simulation started from, unless a frame was
-// chosen from that.
+// chosen from that. A .npy or an .asc gets the model's grid; of several, the one whose name is part
+// of the file's.
 SKEIN_API skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error);
 
 // How pictures, figures, movies and pages look.
@@ -39,7 +40,7 @@ typedef struct skein_picture {
 // Adds a picture to a movie, or with NULL ends the movie. All have one size, and last only for the
 // call. `path` is a temporary file, which is renamed after the end. Calls come one at a time, from
 // any thread of the first rank; after one that has failed, and filled `error`, there is no other.
-typedef skein_status skein_encode_fn(const char *path, const skein_picture *picture, void *encoder,
+typedef skein_status skein_encode_fn(const char *path, const skein_picture *picture, void *data,
                                      skein_error *error);
 
 // Replaces a file, whole or not at all, with a checkpoint. It may be the one that was loaded.
@@ -64,11 +65,11 @@ typedef struct skein_run_desc {
     void *data;
     const skein_style_desc *style; // of `out` and `record`; may be NULL
     skein_encode_fn *encode;       // needed for an .mp4, as the library starts no encoder itself
-    void *encoder;                 // its data
+    void *encode_data;
 
-    // Gets rows of doubles in one call at the end, also of an interrupted run: the step, and each
-    // metric. They are of step 0 if the run starts there, of every `record_every` steps that it
-    // takes, by default all, and of its last.
+    // Gets the metrics in one call at the end, also of an interrupted run. Each row is doubles: the
+    // step, and then each metric. There is a row for step 0 if the run starts there, for each
+    // multiple of `record_every` (default 1) that it steps to, and for its last step.
     skein_stream history;
     double go_on_seconds; // if not 0, `go_on` is called no more often than this
 } skein_run_desc;

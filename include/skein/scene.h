@@ -43,7 +43,7 @@ typedef struct skein_transforms_desc {
 
 // Registers the two components, unless the world has them, and adds a system. That computes the
 // placement of every entity that has both, in parallel, from its transform and the placement of its
-// nearest ancestor that has one. `desc` may be NULL.
+// nearest ancestor that has one. `desc` may be NULL; `components` gets the two handles.
 SKEIN_API skein_status skein_transforms_add_with(skein_schedule *schedule,
                                                  const skein_transforms_desc *desc,
                                                  skein_transforms *components);

@@ -35,6 +35,7 @@ SKEIN_API skein_status skein_schedule_create(skein_world *world, const skein_sch
 // Finalises the systems, the last added first.
 SKEIN_API void skein_schedule_destroy(skein_schedule *schedule);
 
+// The length of the short lists in descriptors, such as `before`. It does not limit links.h.
 #define SKEIN_MAX_LINKS 8
 
 typedef struct skein_system_desc {

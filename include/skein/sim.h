@@ -66,25 +66,28 @@ typedef struct skein_sim_desc {
     const char *const *inputs;
     size_t input_count;
 
-    // If not 0, the simulation only lists the model's parameters and metrics. It reads no file that
-    // a parameter names, runs none of the model's code, and has no agents.
-    uint64_t describe_only;
+    // The simulation only lists the model's parameters and metrics. It reads no file that a
+    // parameter names, runs none of the model's code, and has no agents.
+    bool describe_only;
+    bool reseed; // a checkpoint goes on with `seed` in place of its own
 
     const char *const *changes; // each "STEP:KEY=VALUE"; see skein_sim_set
     size_t change_count;
-    uint64_t reseed; // if not 0, a checkpoint goes on with `seed` in place of its own
 
     // Adds the host's own components and systems, after each call of the model's `setup`. They then
     // survive a checkpoint and a change of parameters. It leaves an error in the world.
     skein_status (*extend)(const skein_parts *parts, void *data);
     void *extend_data;
 
-    // More metrics, as "nearest_distance,clusters": the statistics of measure.h, with `species` and
-    // `link` as there; or parameters, whose values they then show. A checkpoint keeps them.
-    const char *measure, *species;
-    double link;
+    // More metrics, as "nearest_distance,clusters": the statistics of measure.h; or parameters,
+    // whose values they then show. A checkpoint keeps them.
+    const char *measure;
+    const char *species; // as "a,b": each of those statistics for each of these alone
+    double link;         // for them, agents within this distance of each other are in one cluster
 } skein_sim_desc;
 
+// The descriptor's strings and arrays need last only for the call; its pool and its ranks must
+// outlive the simulation. On failure, *sim is NULL.
 SKEIN_API skein_status skein_sim_create(const skein_sim_desc *desc, skein_sim **sim,
                                         skein_error *error);
 SKEIN_API void skein_sim_destroy(skein_sim *sim);
@@ -106,8 +109,9 @@ SKEIN_API skein_status skein_sim_set(skein_sim *sim, const char *const *changes,
 // After a step or a metric has failed, the simulation refuses to step or to write a checkpoint.
 SKEIN_API skein_status skein_sim_step(skein_sim *sim, skein_error *error);
 
-// That failure, or one with the status SKEIN_OK. The calls that return no status, such as
-// skein_sim_metric and skein_count, leave theirs here.
+// The first failure of a step or a metric, or else an error with the status SKEIN_OK. The calls
+// that return no status, such as skein_sim_metric and skein_count, leave theirs here. The
+// simulation owns it.
 SKEIN_API const skein_error *skein_sim_failure(const skein_sim *sim);
 
 // A hash of the agents' values by id, and of the resources. Rows and handles do not enter it.
@@ -143,7 +147,7 @@ typedef struct skein_setting {
     char text[48];       // the value, as `settings` takes it; "" for a file
     const char *format;  // not NULL if the parameter is a file
     const char *file;    // its name, or NULL if none was given
-    bool is_fixed;       // it is declared not to change during a run
+    bool is_fixed;       // skein_sim_set refuses to change it
 } skein_setting;
 
 SKEIN_API void skein_sim_setting_sized(const skein_sim *sim, size_t index, skein_setting *setting,

@@ -1,7 +1,8 @@
-// Parameter sweeps, and pages of plots. These are in libskein-sim. See docs/sweeps.md.
+// Parameter sweeps. These are in libskein-sim. See docs/sweeps.md.
 #ifndef SKEIN_SWEEP_H
 #define SKEIN_SWEEP_H
 
+#include "plot.h"
 #include "sim.h"
 
 #define SKEIN_MAX_VARIED 64
@@ -28,10 +29,10 @@ typedef struct skein_sweep_desc {
     bool (*go_on)(uint64_t done, uint64_t runs, void *data);
     void *data;
 
-    // If not 0, a run's seed depends on its replicate alone. The sweep can then be called again
-    // with more replicates or values, and does only the new runs.
-    uint64_t same_seeds;
-    uint64_t round;      // if not 0, values of whole-number parameters are rounded to the nearest
+    // A run's seed depends on its replicate alone. The sweep can then be called again with more
+    // replicates or values, and does only the new runs.
+    bool same_seeds;
+    bool round;          // values of whole-number parameters are rounded to the nearest
     const char *metrics; // one long table, a .csv: the run, the step and the metrics
     uint64_t every;      // the steps between its rows; default 1
     // Each gets the bytes of that table in one call at the end, with or without a file.
@@ -47,52 +48,5 @@ typedef struct skein_sweep_result {
 // Does the runs that are not done yet, and writes the table of all that are.
 SKEIN_API skein_status skein_sweep(const skein_sweep_desc *desc, skein_sweep_result *result,
                                    skein_error *error);
-
-// ---- Plots ----
-
-typedef struct skein_point {
-    const char *series; // points that follow one another in a series are joined; may be NULL
-    const char *label;  // if not NULL, shown on the axis instead of x
-    double x, y, error; // a bar reaches `error` above and below; NaN is unknown
-} skein_point;
-
-typedef struct skein_plot {
-    const char *title, *x_name, *y_name;
-    const skein_point *points;
-    size_t count;
-    bool log_x, unjoined;
-} skein_plot;
-
-typedef struct skein_page_desc {
-    size_t size;
-    const char *title, *text; // each line of the text is a paragraph
-    const skein_plot *plots;
-    size_t plot_count;
-    const char *source; // a file that the data came from, which the page must not overwrite
-    // NULL, or for each plot how many samples are behind each of its points.
-    const size_t *const *samples;
-    const char
-        *reference; // a series of this name, such as an ideal, is a dashed line without points
-} skein_page_desc;
-
-// Replaces a file with one self-contained page, a .html; or with a figure of a single plot, a .svg.
-// With NULL for the plots, it only checks that it could.
-SKEIN_API skein_status skein_page_write(const char *path, const skein_page_desc *desc,
-                                        skein_error *error);
-
-// The strings stay the caller's.
-typedef struct skein_tables_desc {
-    size_t size;
-    const char *files[SKEIN_MAX_FILES]; // tables with a header; each is a series
-    const char *x;                      // a column's title; default: each table's first
-    const char *y;                      // titles as "a,b"; each is a plot
-    const char *by;                     // if not NULL, each value in this column is a series
-    const char *out;                    // as for skein_page_write
-    skein_allocator allocator;
-} skein_tables_desc;
-
-// Plots the rows in their order. Those that follow one another in a series with the same x become
-// their mean and standard deviation. Any thread may call this.
-SKEIN_API skein_status skein_plot_tables(const skein_tables_desc *desc, skein_error *error);
 
 #endif

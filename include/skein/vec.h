@@ -103,6 +103,7 @@ typedef struct skein_vec_columns {
         }                                                                 \
     }
 
+// These two read and write one row of such columns.
 #define SKEIN_LOAD_COLUMN(axis, i) columns.axes[i][row]
 SKEIN_VEC_FUNCTION(skein_vec_at(skein_vec_columns columns, size_t row), SKEIN_LOAD_COLUMN)
 

@@ -4,7 +4,8 @@
 static skein_status encode(const sk_movie *movie, const skein_picture *picture,
                            skein_error *error) {
     skein_error reason = {0};
-    skein_status status = movie->encode(movie->file.temporary, picture, movie->encoder, &reason);
+    skein_status status =
+        movie->encode(movie->file.temporary, picture, movie->encode_data, &reason);
     if (status == SKEIN_OK) return SKEIN_OK;
     return sk_fail(error, status, "cannot write %.200s: %s", movie->path, reason.message);
 }

@@ -7,7 +7,7 @@
 typedef struct sk_movie {
     const char *path; // NULL if there is no movie
     skein_encode_fn *encode;
-    void *encoder;
+    void *encode_data;
     sk_replacement file;
     bool is_open;
 } sk_movie;

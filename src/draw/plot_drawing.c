@@ -4,6 +4,8 @@
 #include "output/names.h"
 #include "text/number.h"
 
+#include <math.h>
+
 // The plot's size and its margins, in pixels.
 enum {
     WIDTH = SK_PLOT_WIDTH,

@@ -2,7 +2,7 @@
 #ifndef SK_PLOT_DRAWING_H
 #define SK_PLOT_DRAWING_H
 
-#include <skein/sweep.h>
+#include <skein/plot.h>
 
 #include <stdio.h>
 

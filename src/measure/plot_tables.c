@@ -6,8 +6,9 @@
 #include "text/list.h"
 #include "text/number.h"
 
-#include <skein/sweep.h>
+#include <skein/plot.h>
 
+#include <math.h>
 #include <strings.h>
 
 enum { MAX_SERIES = 64 };
@@ -26,7 +27,7 @@ typedef struct series {
 } series;
 
 typedef struct plotter {
-    skein_tables_desc desc;
+    skein_plot_tables_desc desc;
     skein_allocator allocator;
     sk_arena memory;
     sk_list y_names;
@@ -71,11 +72,12 @@ static skein_status find_column(const sk_delimited *file, const char *title, siz
 }
 
 static skein_status find_columns(plotter *plotter, skein_error *error) {
-    const skein_tables_desc *desc = &plotter->desc;
+    const skein_plot_tables_desc *desc = &plotter->desc;
     sk_delimited *file = &plotter->file;
     sk_header_rules rules = {1, rate_header, take_subtitles, plotter};
     SKEIN_TRY(sk_delimited_find_header(file, rules, error));
-    if (!file->header_line) return sk_fail(error, SKEIN_INVALID, "%s has no header", file->text.name);
+    if (!file->header_line)
+        return sk_fail(error, SKEIN_INVALID, "%s has no header", file->text.name);
     plotter->x_column = 0;
     if (desc->x) SKEIN_TRY(find_column(file, desc->x, &plotter->x_column, error));
     if (desc->by) SKEIN_TRY(find_column(file, desc->by, &plotter->by_column, error));
@@ -98,22 +100,22 @@ static skein_status read_number(const sk_delimited *file, size_t column, double 
     *number = numeral.value;
     bool is_doubtful = numeral.doubtful && numeral.mark == ',' && file->delimiter != ';';
     if (numeral.kind != SK_WORDS && !is_doubtful) return SKEIN_OK;
-    return sk_fail(error, SKEIN_INVALID, "%s, line %zu, column %zu (%.40s): '%.40s' %s",
-                   file->text.name, file->row_line, column + 1, sk_cell_text(&file->header, column),
-                   text,
-                   is_doubtful ? "may have a decimal comma or grouped thousands; save it with a point"
-                               : "is not a plain number; correct it, or name another column");
+    return sk_fail(
+        error, SKEIN_INVALID, "%s, line %zu, column %zu (%.40s): '%.40s' %s", file->text.name,
+        file->row_line, column + 1, sk_cell_text(&file->header, column), text,
+        is_doubtful ? "may have a decimal comma or grouped thousands; save it with a point"
+                    : "is not a plain number; correct it, or name another column");
 }
 
 static skein_status find_series(plotter *plotter, series **found, skein_error *error) {
-    const skein_tables_desc *desc = &plotter->desc;
+    const skein_plot_tables_desc *desc = &plotter->desc;
     const sk_delimited *file = &plotter->file;
     bool names_file = desc->files[1];
     char name[400];
     int length = snprintf(name, sizeof name, "%.200s", names_file ? file->text.name : "");
     if (desc->by)
-        snprintf(name + length, sizeof name - (size_t)length, "%s%.90s=%.90s", names_file ? ", " : "",
-                 desc->by, sk_cell_text(&file->row, plotter->by_column));
+        snprintf(name + length, sizeof name - (size_t)length, "%s%.90s=%.90s",
+                 names_file ? ", " : "", desc->by, sk_cell_text(&file->row, plotter->by_column));
     for (size_t i = plotter->first_series; i < plotter->series_count; i++) {
         *found = &plotter->series[i];
         if (strcmp((*found)->name, name) == 0) return SKEIN_OK;
@@ -177,7 +179,8 @@ static skein_point point_of(const series *series, const summed_point *sum) {
     return (skein_point){.series = *series->name ? series->name : NULL,
                          .x = sum->x,
                          .y = count > 0 ? sum->mean : (double)NAN,
-                         .error = count > 1 ? sqrt(sum->squared_deviations / (count - 1)) : (double)NAN};
+                         .error =
+                             count > 1 ? sqrt(sum->squared_deviations / (count - 1)) : (double)NAN};
 }
 
 static bool fill_plot(plotter *plotter, size_t y, skein_plot *plot, const size_t **samples) {
@@ -185,7 +188,8 @@ static bool fill_plot(plotter *plotter, size_t y, skein_plot *plot, const size_t
     for (size_t i = 0; i < plotter->series_count; i++) total += plotter->series[i].points[y].count;
     bool ok = true;
     const skein_allocator *allocator = &plotter->allocator;
-    skein_point *points = sk_arena_copy(allocator, &plotter->memory, NULL, total * sizeof *points, &ok);
+    skein_point *points =
+        sk_arena_copy(allocator, &plotter->memory, NULL, total * sizeof *points, &ok);
     size_t *counts = sk_arena_copy(allocator, &plotter->memory, NULL, total * sizeof *counts, &ok);
     for (size_t i = 0; ok && i < plotter->series_count; i++) {
         SK_EACH (const summed_point, sum, plotter->series[i].points[y]) {
@@ -222,12 +226,15 @@ static skein_status write_plots(plotter *plotter, skein_error *error) {
 }
 
 static skein_status plot(plotter *plotter, skein_error *error) {
-    const skein_tables_desc *desc = &plotter->desc;
+    const skein_plot_tables_desc *desc = &plotter->desc;
     SKEIN_TRY(sk_list_read(&plotter->y_names, desc->y, "y", error));
     if (!desc->files[0] || !desc->out || plotter->y_names.count == 0)
         return sk_fail(error, SKEIN_INVALID, "a plot needs a table, --y COLUMN and --out FILE");
     for (size_t i = 0; i < SKEIN_MAX_FILES && desc->files[i]; i++) {
-        SKEIN_TRY(skein_page_write(desc->out, SKEIN_DESC(page, .plot_count = plotter->y_names.count, .source = desc->files[i]), error));
+        SKEIN_TRY(skein_page_write(
+            desc->out,
+            SKEIN_DESC(page, .plot_count = plotter->y_names.count, .source = desc->files[i]),
+            error));
         skein_status status = read_file(plotter, desc->files[i], error);
         sk_delimited_close(&plotter->file);
         SKEIN_TRY(status);
@@ -235,8 +242,8 @@ static skein_status plot(plotter *plotter, skein_error *error) {
     return write_plots(plotter, error);
 }
 
-skein_status skein_plot_tables(const skein_tables_desc *given, skein_error *error) {
-    skein_tables_desc desc;
+skein_status skein_plot_tables(const skein_plot_tables_desc *given, skein_error *error) {
+    skein_plot_tables_desc desc;
     SKEIN_TRY(SK_DESC_READ(desc, given, error));
     skein_allocator allocator = sk_allocator_or_default(desc.allocator);
     plotter *plotter = sk_new(&allocator, sizeof *plotter);
@@ -247,7 +254,8 @@ skein_status skein_plot_tables(const skein_tables_desc *given, skein_error *erro
     skein_status status = plot(plotter, error);
     sk_locale_leave(locale);
     for (size_t i = 0; i < plotter->series_count; i++)
-        for (size_t y = 0; y < SK_MOST_ITEMS; y++) sk_release(&allocator, plotter->series[i].points[y]);
+        for (size_t y = 0; y < SK_MOST_ITEMS; y++)
+            sk_release(&allocator, plotter->series[i].points[y]);
     sk_arena_release(&allocator, &plotter->memory);
     sk_delete(&allocator, plotter, sizeof *plotter);
     return status;

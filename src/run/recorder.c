@@ -53,7 +53,7 @@ static skein_status assign_path(sk_recorder *recorder, const char *path, skein_e
 static skein_status plan_movie(sk_movie *movie, const skein_sim *sim, const skein_run_desc *run,
                                skein_error *error) {
     movie->encode = run->encode;
-    movie->encoder = run->encoder;
+    movie->encode_data = run->encode_data;
     if (!movie->path || !sk_is_root(sim->desc.ranks)) return SKEIN_OK;
     if (!movie->encode)
         return sk_fail(error, SKEIN_INVALID,

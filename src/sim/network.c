@@ -69,7 +69,7 @@ skein_status skein_network_add(const skein_parts *parts, const skein_network_des
                                            : SKEIN_DESC(link, .value_size = 0);
     link->name = desc->name;
     SKEIN_TRY(skein_link_register(parts->world, link, &network->kind));
-    *kind = network->kind;
+    if (kind) *kind = network->kind;
     return SKEIN_OK;
 }
 

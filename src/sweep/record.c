@@ -107,7 +107,7 @@ static void fill(record *record, cJSON *top) {
         text_or_null(family->origin == SK_LINKED_IN ? NULL : family->path));
     add(record, top, "identity", hexadecimal(sweep->identity));
     add(record, top, "seed", whole(base->seed));
-    add(record, top, "same_seeds", cJSON_CreateBool(sweep->desc.same_seeds != 0));
+    add(record, top, "same_seeds", cJSON_CreateBool(sweep->desc.same_seeds));
     add(record, top, "replicates", whole(sweep->desc.replicates));
     add(record, top, "runs", whole(sweep->runs));
     add(record, top, "steps", whole(sweep->desc.last_step));

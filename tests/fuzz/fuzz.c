@@ -1,5 +1,5 @@
-// libFuzzer's way into each reader; READER says which. A reader would refuse wrong checksums, so the
-// input is given right ones first. With no input, it writes a valid one to the file "seed".
+// libFuzzer's way into each reader; READER says which. A reader would refuse wrong checksums, so
+// the input is given right ones first. With no input, it writes a valid one to the file "seed".
 #include "base/hash.h"
 #include "ecs/packets.h"
 #include "scene/sync.h"
@@ -108,14 +108,17 @@ static void tracks(const char *bytes, size_t size) {
     const char *path = save("input", bytes, size);
     skein_error error = {0};
     skein_status status = skein_measure(
-        SKEIN_DESC(measure, .table = SKEIN_DESC(table, .path = path, .has_frame = size % 5 == 0, .frame = 2),
+        SKEIN_DESC(measure,
+                   .table = SKEIN_DESC(table, .path = path, .has_frame = size % 5 == 0, .frame = 2),
                    .species = size % 3 ? NULL : "p,q", .link = 2, .period = {size % 2 ? 7 : 0},
                    .out_stream = {take_bytes}, .notify = take_remark),
         &error);
     CHECK(status == SKEIN_OK || *error.message);
     error = (skein_error){0};
     if (size % 8 != 0) return; // writing a file is slow
-    status = skein_plot_tables(SKEIN_DESC(tables, .files = {path}, .y = "x", .by = size % 3 ? NULL : "id", .out = "plot.svg"), &error);
+    status = skein_plot_tables(SKEIN_DESC(plot_tables, .files = {path}, .y = "x",
+                                          .by = size % 3 ? NULL : "id", .out = "plot.svg"),
+                               &error);
     CHECK(status == SKEIN_OK || *error.message);
 }
 
@@ -326,9 +329,9 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
         const char *name;
         void (*read)(const char *bytes, size_t size);
     } readers[] = {
-        {"table", table},       {"design", design},         {"scenario", scenario},
-        {"plan", plan},         {"raster", raster},         {"edges", edges},
-        {"snapshot", snapshot}, {"checkpoint", checkpoint}, {"delta", delta}, {"tracks", tracks},
+        {"table", table},   {"design", design}, {"scenario", scenario}, {"plan", plan},
+        {"raster", raster}, {"edges", edges},   {"snapshot", snapshot}, {"checkpoint", checkpoint},
+        {"delta", delta},   {"tracks", tracks},
     };
     const char *name = getenv("READER");
     size_t chosen = 0;

@@ -47,7 +47,7 @@ typedef struct request {
     skein_run_desc run;
     skein_style_desc style;
     skein_sweep_desc sweep;
-    skein_tables_desc plot;
+    skein_plot_tables_desc plot;
     const char *periodic;
     struct bench_options {
         const char *workloads, *threads, *sizes, *compare;
@@ -56,7 +56,7 @@ typedef struct request {
     } bench;
     const char *settings[MAX_SETTINGS];
     const char *changes[SKEIN_MAX_CHANGES];
-    bool has_steps, same_seeds, round, json, dot, help;
+    bool has_steps, json, dot, help;
     struct text *texts; // the strings that it owns
 } request;
 

@@ -109,9 +109,9 @@ static bool send_picture(const movie *movie, const skein_picture *picture) {
     return true;
 }
 
-skein_status encode_movie(const char *path, const skein_picture *picture, void *encoder,
+skein_status encode_movie(const char *path, const skein_picture *picture, void *data,
                           skein_error *error) {
-    movie *movie = encoder;
+    movie *movie = data;
     if (picture && !movie->is_started) SKEIN_TRY(start_movie(movie, path, picture, error));
     if (picture && send_picture(movie, picture)) return SKEIN_OK;
     close(movie->input);

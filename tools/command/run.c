@@ -74,7 +74,7 @@ static skein_status run_steps(request *request, skein_sim *sim, int *exit_status
     request->run.data = &progress;
     movie movie = {0};
     request->run.encode = encode_movie;
-    request->run.encoder = &movie;
+    request->run.encode_data = &movie;
     request->run.style = &request->style;
     SKEIN_TRY(skein_ranks_agree(request->sim.ranks, check_ffmpeg(request, error), error));
     skein_run_result result;

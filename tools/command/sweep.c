@@ -26,11 +26,11 @@ static void print_result(const request *request, const skein_sweep_result *resul
 }
 
 static skein_status take_default_steps(request *request, skein_error *error) {
-    skein_sim_desc desc = request->sim;
-    desc.describe_only = true;
-    desc.ranks = NULL;
+    const skein_sim_desc *all = &request->sim;
+    const skein_sim_desc *model = SKEIN_DESC(sim, .model = all->model, .describe_only = true,
+                                             .notify = all->notify, .data = all->data);
     skein_sim *sim;
-    SKEIN_TRY(skein_sim_create(&desc, &sim, error));
+    SKEIN_TRY(skein_sim_create(model, &sim, error));
     request->run.last_step = skein_sim_describe(sim).default_steps;
     skein_sim_destroy(sim);
     return SKEIN_OK;
@@ -50,8 +50,6 @@ skein_status sweep_model(request *request, int *exit_status, skein_error *error)
     sweep->out = request->run.out[0];
     sweep->metrics = request->run.metrics;
     sweep->every = request->run.record_every;
-    sweep->same_seeds = request->same_seeds;
-    sweep->round = request->round;
     sweep->go_on = go_on;
     sweep->data = &progress;
     skein_sweep_result result;
