@@ -160,6 +160,7 @@ class Agent(_Declared, _Random):
     velocity: Vec  # not on a lattice
     won: bool  # whether it got what it claimed, in an earlier rule of this step
     claimed: bool  # whether another got it
+    model: Any  # what a rule calls `self`, for the agent's own methods
 
     def within(self, radius: float, among: Species | Sequence[Species] | None = None) -> Iterator[Neighbor]:
         """The others up to that distance: of its own species, or of those in `among`."""
@@ -179,6 +180,10 @@ class Agent(_Declared, _Random):
 
     def walls(self, radius: float) -> Iterator[Neighbor]:
         """The points where the walls of the plan come nearest, up to that distance."""
+        _only_in_rules()
+
+    def one_of(self, neighbors: Iterator[Neighbor]) -> Iterator[Neighbor]:
+        """One of the neighbours at random, or none if there is none: `for other in me.one_of(me.within(2))`."""
         _only_in_rules()
 
     def offset_to(self, point: Vec) -> Vec:
@@ -303,7 +308,7 @@ class Marked:
 
 
 def _marker(kind: Literal["rule", "start", "metric"], subjects: tuple[Any, ...],
-            statistic: str = "mean") -> Callable[[Function], Marked]:  # fmt: skip
+            statistic: str = "mean") -> Callable[[Function], Marked]:
     if not all(isinstance(each, (Species, Field)) for each in subjects) or not (subjects or kind == "metric"):
         caller = sys._getframe(2)
         reason = f"say whose {kind} this is, as in @sk.{kind}(sheep), where sheep = sk.Species(...) stands above it"
@@ -325,10 +330,11 @@ def start(*subjects: Species | Field) -> Callable[[Function], Marked]:
 
 
 def metric(*subjects: Species | Field,
-           statistic: Literal["mean", "sum", "min", "max"] = "mean") -> Callable[[Function], Marked]:  # fmt: skip
+           statistic: Literal["mean", "sum", "min", "max"] = "mean") -> Callable[[Function], Marked]:
     """Marks `def name(self, me)`, whose statistic over the species or the field's cells is then a metric.
 
-    With no subject it marks `def name(self)`, which works a metric out from the others.
+    With no subject it marks `def name(self)`, which works a metric out from the others. A rule can read a metric of
+    agents, as `self.name`, and gets its value from before the rule.
     """
     return _marker("metric", subjects, statistic)
 

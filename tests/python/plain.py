@@ -80,7 +80,7 @@ def vector_columns(name):
 
 def kinds_of(agent_class):
     hints = typing.get_type_hints(agent_class)
-    return {name: kind for name, kind in hints.items() if name[0] != "_" and name not in ("won", "claimed")}
+    return {name: kind for name, kind in hints.items() if name[0] != "_" and name not in ("won", "claimed", "model")}
 
 
 class World:
@@ -137,6 +137,7 @@ class World:
     def step(self):
         for rule in self.marked("rule").values():
             self.before, self.dead, self.births = [copy.copy(each) for each in self.agents], set(), []
+            vars(self.model).update(self.metrics())
             for agent in self.agents:
                 if agent.species in rule.subjects:
                     rule.function(self.model, agent)

@@ -273,6 +273,7 @@ class Writer:
         self.enter({"int": ["n", "me.i", *["me.j"] * (subjects == "blues")], "float": ["x", "me.a"], "bool": ["me.flag"],
                     "vec": ["v", self.pick("me.heading", self.has_reals and "me.velocity")]}, me=True)
         self.readable["int"] += ["self.few", "(self.step % 5)", "(me.id % 7)"]
+        self.readable["float"] += [self.pick("self.max", self.has_reals and "self.mean")]
         self.looks = 0
         self.line(f"@sk.rule({subjects})")
         with self.scope(f"def {self.name('rule')}(self, me):"):
@@ -292,7 +293,7 @@ class Writer:
                 self.line(f"{name} = sk.Species({agent}, count={60 // len(self.species)})")
             for _ in range(rules):
                 self.rule()
-            for statistic in ("mean", "max"):
+            for statistic in ("mean" if self.has_reals else "sum", "max"):
                 self.enter({"int": ["me.i"], "float": ["me.a"], "bool": ["me.flag"], "vec": ["me.heading", "me.position"]})
                 self.line(f"@sk.metric({self.pick(*self.species)}, statistic={statistic!r})")
                 with self.scope(f"def {statistic}(self, me):"):

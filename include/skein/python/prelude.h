@@ -351,8 +351,46 @@ static inline skein_dice py_now(const skein_parts *sim) {
     return (skein_dice){world.seed, 0, world.step};
 }
 
-static inline double py_mean(skein_total total) {
+// ---- Totals ----
+
+SKEIN_INLINE int32_t py_count(skein_total total) {
+    return (int32_t)total.count;
+}
+
+SKEIN_INLINE double py_sum(skein_total total) {
+    return total.sum;
+}
+
+SKEIN_INLINE double py_mean(skein_total total) {
     return total.count ? total.sum / (double)total.count : (double)NAN;
+}
+
+SKEIN_INLINE double py_least(skein_total total) {
+    return total.count ? total.min : (double)NAN;
+}
+
+SKEIN_INLINE double py_most(skein_total total) {
+    return total.count ? total.max : (double)NAN;
+}
+
+// A total that rules read. They get a copy among their parameters, as a resource may move.
+typedef struct py_total {
+    skein_component resource;
+    skein_total value;
+} py_total;
+
+static inline void py_fetch(const skein_view *view) {
+    py_total *total = view->data;
+    total->value = *(const skein_total *)skein_resource(view->world, total->resource);
+}
+
+// Adds the system that makes the copy. It counts as a writer, so that readers come after it.
+static inline skein_status py_fetch_add(const skein_parts *sim, py_total *total, const char *name,
+                                        int phase) {
+    return skein_system_add(sim->schedule,
+                            SKEIN_DESC(system, .name = name, .update = py_fetch, .data = total,
+                                       .phase = phase,
+                                       .resources = {{total->resource, SKEIN_WRITE}}));
 }
 
 #endif

@@ -5,7 +5,7 @@ There are four passes, which hand on the tree of tree.py:
     read    the class's declarations, and its functions' syntax
     check   their types, with statements, expressions, objects, operations and builder
     split   each rule into the engine's systems and searches
-    write   the C, with layout, functions and spelling
+    write   the C, with layout, functions, setup_code and spelling
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from ..errors import FileError
 from ..modeling import Model
 from .check import check
 from .read import read
+from .spelling import identifier
 from .split import split
 from .write import write
 
@@ -40,7 +41,7 @@ def cache_folder() -> Path:
 def source_file(model: type[Model]) -> Path:
     """Puts the model's C into the cache, under a name that its content gives. Any number of jobs may do so at once."""
     text, folder = c_source(model).encode(), cache_folder()
-    path = folder / f"{hashlib.sha256(text).hexdigest()[:32]}.c"
+    path = folder / f"{identifier(model.__name__)}-{hashlib.sha256(text).hexdigest()[:20]}.c"
     try:
         if not (path.is_file() and path.read_bytes() == text):
             folder.mkdir(0o700, parents=True, exist_ok=True)

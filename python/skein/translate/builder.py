@@ -80,7 +80,7 @@ class Widths:
     def fit(self, call: int, var: Var, value: Expr) -> Expr:
         if (var.type is Type.VEC) != (value.type is Type.VEC):
             raise Refusal(f"'{var.name}' is {var.type.spoken} elsewhere, and cannot also be {value.type.spoken}: "
-                          "use another name, or start a sum of vectors with sk.Vec()")  # fmt: skip
+                          "use another name, or start a sum of vectors with sk.Vec()")
         if value.type > var.type:
             var.type = self.types[call, var.name] = value.type
             self.have_grown = True

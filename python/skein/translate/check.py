@@ -29,7 +29,8 @@ def check_once(program: Program, routine: Routine, kind: str, names: Sequence[st
     """Fills the routine with the model's methods of these names. Returns the purposes used so far."""
     declaration, builder = program.declaration, Builder(routine.place)
     context = objects.Context(declaration, builder, kind, program.purposes, program.has_claims and kind != "start")
-    subjects = [(objects.Agent if each in declaration.defaults else objects.Cell)(context, each) for each in routine.subjects]
+    subjects = [objects.Agent(context, each) if each in declaration.defaults else objects.Cell(context, each)
+                for each in routine.subjects]
     statements = Statements(context, widths)
     for name in names:
         member = declaration.members[name]
@@ -41,7 +42,7 @@ def check_once(program: Program, routine: Routine, kind: str, names: Sequence[st
             if kind in ("rule", "start") and result is not None:
                 raise Refusal("a rule returns nothing: set a field of the agent, or mark this as a @sk.metric")
             if kind in ("metric", "summary"):
-                if result is None or objects.expression(result).type is Type.VEC:
+                if result is None or (result := objects.expression(result)).type is Type.VEC:
                     raise Refusal(f"{name}() must return a number or a bool")
                 context.effects.append(Effect("return", (result,)))
         except Refusal as refusal:
@@ -80,16 +81,6 @@ def check_rule(program: Program, name: str, subjects: Sequence[str]) -> None:
     program.rules.append(routines)
 
 
-def check_order_of_metrics(program: Program) -> None:
-    """A metric that uses only those above it cannot depend on itself."""
-    later = set(program.metrics)
-    for name, routine in program.metrics.items():
-        for leaf in tree.all_inputs(routine.body):
-            if isinstance(leaf, tree.Measured) and leaf.name in later:
-                raise ModelError(*routine.place, f"'{name}' uses '{leaf.name}', which must stand above it")
-        later.remove(name)
-
-
 def check_all(declaration: Declaration) -> Program:
     program = Program(declaration)
 
@@ -105,7 +96,6 @@ def check_all(declaration: Declaration) -> Program:
     for name, marked in declaration.marked("metric").items():
         kind = "metric" if marked.subjects else "summary"
         program.metrics[name] = check_routine(program, name, subjects_of(marked), kind, [name])
-    check_order_of_metrics(program)
     if "done" in declaration.members:
         program.done = check_routine(program, "done", (), "summary", ["done"])
     return program

@@ -19,7 +19,7 @@ from .. import modeling as sk
 from ..modeling import ModelError, Place
 from . import operations as ops
 from .builder import Widths
-from .objects import Bound, Context, Method, Neighbors, Object, expression
+from .objects import Bound, Context, Method, Neighbors, Object, Species, expression
 from .read import suggestion
 from .tree import EXPRESSIONS, Const, Expr, Refusal, Type, Var, is_uniform
 
@@ -27,22 +27,24 @@ SYMBOLS = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
     ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
-}  # fmt: skip
+}
 NO_LISTS = "a rule has no lists, sets or dicts: add up what you need in a loop, or write sum(... for ... in ...)"
 UNTRANSLATABLE = {
     ast.ListComp: NO_LISTS, ast.SetComp: NO_LISTS, ast.DictComp: NO_LISTS, ast.Dict: NO_LISTS, ast.Set: NO_LISTS,
-    ast.GeneratorExp: "a generator can only stand in sum(), min(), max(), any() or all()",
+    ast.GeneratorExp: "a generator can only stand in sum(), min(), max(), any(), all() or len()",
     ast.Lambda: "a lambda cannot be translated: write a def outside the rule",
     ast.NamedExpr: ":= cannot be translated: assign on a line of its own",
-    ast.JoinedStr: "a rule has no texts: use whole numbers, such as the members of an enum.IntEnum",
     ast.Starred: "* cannot unpack here: write the values out",
-}  # fmt: skip
+}
 LIBRARIES = {
     "random": "use the agent's own random numbers: me.random(), me.uniform(), me.randint() or me.gauss()",
     "numpy": "use the functions of `math` and sk.Vec, and for chance me.random() and its like",
     "builtins": "of Python's own functions there are abs, min, max, sum, any, all, len, round, int, float and bool",
 }
 MAX_TABLE = 256
+REDUCTIONS = (sum, min, max, any, all, len)
+
+Comprehension = ast.GeneratorExp | ast.ListComp
 
 
 @dataclass
@@ -84,7 +86,7 @@ class Expressions(ABC):
     def inline(self, function: sk.Function, arguments: list[Any], keywords: dict[str, Any]) -> Any: ...
 
     @abstractmethod
-    def reduce(self, function: Any, generator: ast.GeneratorExp, rest: list[Any]) -> Expr: ...
+    def reduce(self, function: Any, generator: Comprehension, rest: list[Any]) -> Expr: ...
 
     @abstractmethod
     def count(self, neighbors: Neighbors) -> Expr: ...
@@ -237,7 +239,8 @@ class Expressions(ABC):
                 if not isinstance(items, tuple) or len(items) > MAX_TABLE or len(node.ops) > 1:
                     raise Refusal("`in` takes a tuple of numbers, as in `me.state in (ILL, IMMUNE)`")
                 left = self.shared(left)
-                found = functools.reduce(ops.either, (ops.compare("==", left, expression(each)) for each in items), ops.FALSE)
+                matches = [ops.compare("==", left, expression(each)) for each in items]
+                found = functools.reduce(ops.either, matches, ops.FALSE)
                 return found if isinstance(operator, ast.In) else ops.negation(found)
             symbol, right = self.symbol(operator), self.number(operand)
             if operand is not node.comparators[-1]:
@@ -261,7 +264,7 @@ class Expressions(ABC):
         if any(each.arg is None for each in node.keywords):
             raise Refusal("** cannot unpack here: write the arguments out")
         keywords = {str(each.arg): self.value(each.value) for each in node.keywords}
-        if node.args and isinstance(node.args[0], ast.GeneratorExp) and function in (sum, min, max, any, all):
+        if node.args and isinstance(node.args[0], (ast.GeneratorExp, ast.ListComp)) and function in REDUCTIONS:
             if set(keywords) - {"default", "start"}:
                 raise Refusal(f"{name}() takes no key here: find the best in a loop, with `if`")
             return self.reduce(function, node.args[0], [*map(self.value, node.args[1:]), *keywords.values()])
@@ -278,8 +281,17 @@ class Expressions(ABC):
             raise Refusal(f"{name} is no function: leave the () out")
         if function is range:
             return checked_call(self.range, name, arguments, keywords)
-        if function is len and len(arguments) == 1 and isinstance(arguments[0], (Neighbors, tuple)):
-            return self.count(arguments[0]) if isinstance(arguments[0], Neighbors) else len(arguments[0])
+        match arguments:
+            case [Neighbors() as neighbors] if function in (len, list):
+                return self.count(neighbors) if function is len else neighbors
+            case [Species() as species] if function is len:
+                return species.count
+            case [tuple(items)] if function is len:
+                return len(items)
+            case [tuple(items)] if function in (min, max):
+                return self.apply(function, name, [*items[:1], *items], keywords)
+        if function in (sum, any, all, len):
+            raise Refusal(f"{name}() takes a comprehension, as in {name}([other.id > 5 for other in me.within(2)])")
         if isinstance(function, (type, types.FunctionType, types.BuiltinFunctionType)) and function in ops.FUNCTIONS:
             operands = [expression(each) for each in arguments]
             keywords = {key: expression(each) for key, each in keywords.items()}

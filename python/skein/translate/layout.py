@@ -42,13 +42,13 @@ class Layout:
         self.position = Component("position", [tree.POSITION], everyone)
         self.velocity = Component("velocity", [tree.VELOCITY], everyone)
         self.fields = [
-            Component(name, [attribute], frozenset(each for each in everyone if attribute in declaration.defaults[each]))
-            for name, attribute in declaration.attributes.items()
+            Component(name, [field], frozenset(each for each in everyone if field in declaration.defaults[each]))
+            for name, field in declaration.attributes.items()
         ]
         self.working = self.working_components(schedule)
         self.users = {attribute: {(stage, whose) for stage in schedule.stages for whose in ("self", "other")
                                   if attribute in used(stage, whose)}
-                      for attribute in declaration.attributes.values()}  # fmt: skip
+                      for attribute in declaration.attributes.values()}
         for species in declaration.defaults:
             while len(self.fields_of(species)) > MAX_COMPONENTS:
                 if not self.merge_two(self.fields_of(species)):
@@ -60,7 +60,7 @@ class Layout:
         for stage in schedule.stages:
             if not self.fits(stage, declaration.model.dim):
                 raise ModelError(*stage.place, f"a loop over neighbours can use at most {MAX_MEMBERS} fields or "
-                                 f"variables, of {MAX_WORDS} numbers in all: split the rule in two")  # fmt: skip
+                                 f"variables, of {MAX_WORDS} numbers in all: split the rule in two")
         self.fits_3d = all(self.fits(stage, 3) for stage in schedule.stages)
 
     def working_components(self, schedule: Schedule) -> list[Component]:
@@ -86,7 +86,7 @@ class Layout:
             return len(a - b) * size_b + len(b - a) * size_a, size_a + size_b
 
         pairs = [(a, b) for a, b in itertools.combinations(candidates, 2)
-                 if a.owners == b.owners and words_in(a.attributes + b.attributes, 3) <= MAX_FIELDS]  # fmt: skip
+                 if a.owners == b.owners and words_in(a.attributes + b.attributes, 3) <= MAX_FIELDS]
         if pairs:
             kept, absorbed = min(pairs, key=cost)
             kept.attributes += absorbed.attributes
@@ -115,8 +115,8 @@ class Layout:
         return attributes + [each for each in (tree.WEIGHT, tree.NORMAL) if each in used(stage, whose)]
 
     def fits(self, stage: Stage, dim: int) -> bool:
-        carried = [each for each in self.holding(stage.writes) if each.is_working]
-        if len(self.holding(used(stage, "self"))) >= MAX_TERMS or any(words_in(each.attributes, dim) > MAX_FIELDS for each in carried):
+        terms = self.holding(used(stage, "self"))
+        if len(terms) >= MAX_TERMS or any(words_in(each.attributes, dim) > MAX_FIELDS for each in terms):
             return False
         structs = [self.members(stage, "self"), self.members(stage, "other"), stage.sums] if stage.source else []
         return all(len(each) <= MAX_MEMBERS and words_in(each, dim) <= MAX_WORDS for each in structs)
@@ -126,4 +126,5 @@ def used(stage: Stage, whose: str) -> list[Attribute]:
     """The attributes that a stage reads or writes, of its own agent or of the others."""
     if whose == "other":
         return stage.reads("other")
-    return [*stage.reads("self"), *stage.writes, *(each for birth in stage.effects("spawn") for each in birth.attributes)]
+    given_to_young = [each for birth in stage.effects("spawn") for each in birth.attributes]
+    return [*stage.reads("self"), *stage.writes, *given_to_young]

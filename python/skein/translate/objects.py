@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import enum
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import modeling as sk
@@ -39,7 +40,7 @@ class Context:
     def need(self, action: str, *kinds: str) -> None:
         if self.kind not in kinds:
             where = "a @sk.start rule: do it in a rule, under `if self.step == 0`" if self.kind == "start" else \
-                    "a metric: do it in a rule, and keep the result in a field"  # fmt: skip
+                    "a metric: do it in a rule, and keep the result in a field"
             raise Refusal(f"{action} cannot be in {where}")
 
     def act(self, action: str, *kinds: str) -> None:
@@ -60,13 +61,14 @@ class Object:
     """Something that a rule can name, but that is no number."""
 
     spoken: str
+    instead = ""  # of changing it
 
     def get(self, name: str) -> Any:
         """An expression, another Object, a Method, a Bound, or a constant of Python's."""
         raise Refusal(f"{self.spoken} has no '{name}'")
 
     def set(self, name: str, value: Expr) -> None:
-        raise Refusal(f"{self.spoken} cannot be changed: a rule sets only the fields of its own agent")
+        raise Refusal(f"{self.spoken} cannot be changed: a rule sets only the fields of its own agent{self.instead}")
 
 
 @dataclass
@@ -98,6 +100,8 @@ def class_member(cls: type, name: str, receiver: Object, known: list[str]) -> An
 def expression(value: Any) -> Expr:
     if isinstance(value, tree.EXPRESSIONS):
         return value
+    if isinstance(value, Species):
+        return value.count
     if isinstance(value, (Method, Bound)) or callable(value):
         raise Refusal("this is a function: call it, with ()")
     if isinstance(value, Neighbor):
@@ -106,17 +110,37 @@ def expression(value: Any) -> Expr:
         raise Refusal("there is no None here: use a number, such as -1 or math.inf, or a bool")
     if isinstance(value, Neighbors):
         raise Refusal("neighbours can be looped over, or counted with len()")
-    spoken = value.spoken if isinstance(value, Object) else f"a {type(value).__name__}"
+    if isinstance(value, (str, enum.Enum)):
+        raise Refusal("a rule has no texts or plain enums: use whole numbers, such as the members of an enum.IntEnum")
+    spoken = value.spoken if isinstance(value, Object) else f"of the type {type(value).__name__}"
     raise Refusal(f"this is {spoken}, but a rule works with floats, ints, bools and Vecs")
 
 
 # ---- The model ----
 
 
+STATISTICS = {"mean": "py_mean", "sum": "py_sum", "min": "py_least", "max": "py_most"}
+
+
+def total(name: str) -> Expr:
+    """That of a metric or a species, which a stage before the rule works out."""
+    return Op("{}.value", Type.OPAQUE, (tree.Setting(tree.TOTAL + name, Type.OPAQUE),))
+
+
 @dataclass
 class Species(Object):
+    """As a number, it is how many there are."""
+
+    context: Context
     name: str
-    spoken = "a species (metrics and done() can use its count, but rules cannot)"
+    spoken = "a species"
+
+    @property
+    def count(self) -> Expr:
+        if self.context.kind == "summary":
+            return Op("(int32_t){}", INT, (tree.Measured(self.name),))
+        self.context.need("the number of agents", "rule")
+        return ops.call("py_count", INT, total(self.name))
 
 
 @dataclass
@@ -164,11 +188,11 @@ class Grid(Object):
 class Model(Object):
     context: Context
     spoken = "the model"
+    instead = ". For what all share, add a field up in a @sk.metric, which rules can read"
 
     def get(self, name: str) -> Any:
         context = self.context
         member = context.declaration.members.get(name)
-        is_metric = isinstance(member, (sk.Polarization, sk.MeanNeighbors)) or name in context.declaration.marked("metric")
         sides = {"size": 0, "width": 0, "height": 1, "depth": 2}
         if name in sides:
             side = Op(f"model->box.size[{sides[name]}]", REAL)
@@ -182,17 +206,28 @@ class Model(Object):
         if isinstance(member, sk.Param):
             type_ = type_of_param(member)
             return ops.truth(tree.Setting(name, INT)) if type_ is BOOL else tree.Setting(name, type_)
-        if context.kind == "summary" and (is_metric or isinstance(member, sk.Species)):
-            return tree.Measured(name)
-        if is_metric:
-            raise Refusal(f"the metric '{name}' is about all agents: only done() and @sk.metric() can use it")
+        if isinstance(member, (sk.Polarization, sk.MeanNeighbors)) or name in context.declaration.marked("metric"):
+            return self.metric(name, member)
         if isinstance(member, sk.Marked):
             raise Refusal(f"the engine runs '{name}' by itself: to share code, write a method with no decorator")
         if isinstance(member, sk.Species):
-            return Species(name)
+            return Species(context, name)
         if isinstance(member, sk.Field):
             return Grid(context, name)
+        if name in ("random", "rng") and member is None:
+            raise Refusal("each agent has its own random numbers: write me.random(), me.uniform() or me.randint()")
         return Network() if isinstance(member, sk.Network) else class_member(context.model, name, self, ["step"])
+
+    def metric(self, name: str, member: Any) -> Any:
+        if isinstance(member, sk.Marked) and not member.subjects:
+            return Bound(member.function, self, is_property=True)
+        if self.context.kind == "summary":
+            return Op("(skein_real){}", REAL, (tree.Measured(name),))
+        is_of_agents = isinstance(member, sk.Marked) and isinstance(member.subjects[0], sk.Species)
+        if self.context.kind != "rule" or not is_of_agents:
+            users = "rules, done() and @sk.metric()" if is_of_agents else "done() and @sk.metric()"
+            raise Refusal(f"only {users} can use the metric '{name}'")
+        return Op(f"(skein_real){STATISTICS[member.statistic]}({{}})", REAL, (total(name),))
 
 
 # ---- Neighbours ----
@@ -205,6 +240,7 @@ class Neighbors(Object):
     me: Agent
     source: tree.Source
     square: Expr | None = None  # if given, only those count that are this near along each axis
+    is_draw: bool = False  # only one of them counts, chosen at random
     spoken = "a set of neighbours"
 
 
@@ -213,11 +249,12 @@ class Neighbor(Object):
     me: Agent
     source: tree.Source
     spoken = "a neighbour"
+    instead = ". Note the other's id in a field, and let it look for that in the next rule; or claim() it"
 
     def get(self, name: str) -> Any:
         context, kind = self.me.context, self.source.kind
         given: dict[str, Expr] = {"offset": tree.OFFSET, "distance": ops.DISTANCE, "position": Read("other", POSITION),
-                                  "id": tree.Given("(int64_t)pair.id", LONG)}  # fmt: skip
+                                  "id": tree.OTHER_ID}
         if kind == "linked":
             given["link_weight"] = Read("other", tree.WEIGHT)
         if kind == "walls":
@@ -229,7 +266,9 @@ class Neighbor(Object):
         attributes = [attribute_of(context, species, name) for species in self.source.among]
         if attributes[0] and all(attributes):
             return Read("other", attributes[0])
-        if name in vars(sk.Agent) or hasattr(sk.Cell, name):
+        if name == "model":
+            return Model(context)
+        if name in Agent.METHODS:
             raise Refusal(f"only `me` can {name}(): a rule acts for its own agent, and may claim() another")
         classes = [context.declaration.members[species].agent for species in self.source.among]
         lacking = classes[attributes.index(None)]
@@ -330,8 +369,8 @@ class Cell(Subject):
 
 class Agent(Subject):
     spoken = "an agent"
-    METHODS = ("within", "nearest", "around", "linked", "walls", "offset_to", "move", "wander", "move_to_empty",
-               "claim", "spawn", "die", *Subject.RANDOM)  # fmt: skip
+    METHODS = ("within", "nearest", "around", "linked", "walls", "one_of", "offset_to", "move", "wander",
+               "move_to_empty", "claim", "spawn", "die", *Subject.RANDOM)
 
     def __init__(self, context: Context, name: str) -> None:
         super().__init__(context, name)
@@ -349,6 +388,8 @@ class Agent(Subject):
             return self.variable(attribute)
         if name in self.METHODS and getattr(self.agent, name) is getattr(sk.Agent, name):
             return Method(getattr(self, name))
+        if name == "model":
+            return Model(self.context)
         if name in ("x", "y", "z"):
             raise Refusal(f"write me.position.{name}")
         return class_member(self.agent, name, self, ["position", "velocity", *self.context.declaration.attributes])
@@ -406,7 +447,9 @@ class Agent(Subject):
     # ---- Neighbours ----
 
     def species_in(self, among: Any) -> tuple[str, ...]:
-        given = [Species(self.name)] if among is None else among if isinstance(among, tuple) else [among]
+        if among is None:
+            return (self.name,)
+        given = among if isinstance(among, tuple) else (among,)
         if not given or not all(isinstance(each, Species) for each in given):
             raise Refusal("`among` is a species, as self.sheep, or a tuple of them")
         return tuple(dict.fromkeys(each.name for each in given))
@@ -443,11 +486,16 @@ class Agent(Subject):
             raise Refusal("walls are in two dimensions, and not on a lattice")
         return Neighbors(self, tree.Source("walls", (), self.fixed("radius", ops.real(expression(radius)))))
 
+    def one_of(self, neighbors: Any) -> Neighbors:
+        if not isinstance(neighbors, Neighbors):
+            raise Refusal("one_of() takes neighbours, as in me.one_of(me.within(2)); of a tuple, use me.randint()")
+        return replace(neighbors, is_draw=True)
+
     def check_may_look(self) -> None:
         self.context.need("a loop over neighbours", "rule")
         if self.builder.is_in_loop:
             raise Refusal("a loop over neighbours cannot be inside another loop: write the two one after the other, "
-                          "or keep the inner one's result in a field, in an earlier rule")  # fmt: skip
+                          "or keep the inner one's result in a field, in an earlier rule")
         self.check_has_not_moved()
 
     def check_has_not_moved(self) -> None:
@@ -478,5 +526,6 @@ class Agent(Subject):
         attributes = tuple(self.settable(name) for name in fields)
         values = {}
         for attribute, value in zip(attributes, map(expression, fields.values()), strict=True):
-            values["young_" + attribute.name] = self.placed(value) if attribute is POSITION else fitted(attribute, value)
+            name = "young_" + attribute.name
+            values[name] = self.placed(value) if attribute is POSITION else fitted(attribute, value)
         self.context.add_effect("spawn", values, attributes)

@@ -129,7 +129,7 @@ def select(condition: Expr, a: Expr, b: Expr) -> Expr:
 
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq,
-               "!=": operator.ne}  # fmt: skip
+               "!=": operator.ne}
 
 
 def signed_square(expr: Expr) -> Expr:
@@ -153,7 +153,7 @@ def compare(symbol: str, a: Expr, b: Expr) -> Expr:
 
 ARITHMETIC = {"+": ("add", operator.add), "-": ("sub", operator.sub), "*": ("mul", operator.mul),
               "/": ("div", operator.truediv), "//": ("floordiv", operator.floordiv),
-              "%": ("mod", operator.mod)}  # fmt: skip
+              "%": ("mod", operator.mod)}
 BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 
 
@@ -267,7 +267,7 @@ FUNCTIONS: dict[Any, Callable[..., Expr]] = {
     sk.unit: lambda vector, otherwise=NO_VECTOR: call("skein_unit", VEC, converted(vector, VEC, "this"),
                                                       converted(otherwise, VEC, "this")),
     sk.rotated: lambda vector, angle: call("py_rotated", VEC, converted(vector, VEC, "this"), real(angle)),
-}  # fmt: skip
+}
 
 
 def component(expr: Expr, axis: str) -> Expr:

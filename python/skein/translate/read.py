@@ -21,14 +21,14 @@ from .tree import Attribute, Const, Expr, Refusal, Type
 
 MAX_SPECIES, MAX_METRICS, MAX_PARAMETERS, MAX_COLUMNS, MAX_GRIDS = 16, 32, 120, 57, 8
 ENGINE_PARAMETERS = {"agents", "size", "width", "height", "depth", "dim", "precision", "boundary", "density", "plan",
-                     "exits", "seed", "step", "steps", "threads"}  # fmt: skip
+                     "exits", "seed", "step", "steps", "threads"}
 ENGINE_COMPONENTS = {"Id", "Position", "Velocity", "neighbors", "next_id", "has", "changed"}
-ENGINE_COLUMNS = {"x", "y", "z", "vx", "vy", "vz", "step", "species"}
+TAKEN_FIELDS = {"x", "y", "z", "vx", "vy", "vz", "step", "species", "offset", "distance", "link_weight"}
 GRAPHS = ("regular", "small-world", "scale-free")
 CHOICES: dict[str, tuple[Any, ...]] = {
     "dim": (2, 3), "boundary": ("periodic", "walls", "open"), "precision": ("single", "double"),
     "lattice": (False, True), "one_per_cell": (False, True),
-}  # fmt: skip
+}
 
 
 @dataclass
@@ -59,7 +59,8 @@ class Declaration:
 
 
 def suggestion(typed: str, names: Iterable[str]) -> str:
-    close = difflib.get_close_matches(typed, [name for name in names if not name.startswith("_")], n=1)
+    others = [name for name in names if name != typed and not name.startswith("_")]
+    close = difflib.get_close_matches(typed, others, n=1, cutoff=0.7)
     return f"; did you mean '{close[0]}'?" if close else ""
 
 
@@ -84,7 +85,7 @@ def syntax_of(function: Function) -> ast.FunctionDef:
     try:
         lines, first = inspect.getsourcelines(function)
     except OSError:
-        raise Refusal(f"Python has not kept the source of {function.__name__}: put it in a file or a notebook") from None
+        raise Refusal(f"Python has not kept the text of {function.__name__}: put it in a file or a notebook") from None
     is_indented = lines[0][0].isspace()
     module = ast.parse("if True:\n" * is_indented + "".join(lines))
     ast.increment_lineno(module, first - 1 - is_indented)
@@ -101,11 +102,11 @@ def read_type(hint: object) -> Type:
     for python, type_ in ((bool, Type.BOOL), (int, Type.INT), (float, Type.REAL), (sk.Vec, Type.VEC)):
         if isinstance(hint, type) and issubclass(hint, python):
             return type_
-    raise Refusal("a field is a float, an int, a bool or a Vec")
+    raise Refusal("a field is a float, an int, a bool, a sk.Vec or an enum.IntEnum")
 
 
 def read_field(declaration: Declaration, agent: type[sk.Agent], name: str, hint: object) -> tuple[Attribute, Expr]:
-    if name in ENGINE_COLUMNS or name in inspect.get_annotations(sk.Neighbor) or hasattr(sk.Agent, name):
+    if name in TAKEN_FIELDS or hasattr(sk.Agent, name):
         raise Refusal(f"the name '{name}' is taken: call the field something else")
     if name.startswith("_"):
         raise Refusal("a field's name cannot start with '_'")
@@ -123,6 +124,9 @@ def read_field(declaration: Declaration, agent: type[sk.Agent], name: str, hint:
 
 def read_agent(declaration: Declaration, agent: type[sk.Agent]) -> dict[Attribute, Expr]:
     defaults = {}
+    if agent.__init__ is not object.__init__:
+        reason = "an agent has no __init__: declare fields, as energy: float = 10, and set them in a @sk.start rule"
+        raise ModelError(*place_of(agent, "__init__"), reason)
     try:
         hints = typing.get_type_hints(agent)
     except NameError as error:
@@ -155,7 +159,9 @@ def check_option(declaration: Declaration, name: str, value: Any) -> None:
         raise Refusal(f"{name} is a plain number above 0. Each run can set it, with no sk.Param")
     if name in ("plan", "exits", "color") and not isinstance(value, str | None):
         raise Refusal(f"{name} is a text" + ("" if name == "color" else ": WKT, such as a Shapely polygon's .wkt"))
-    if name in ("width", "height", "depth", "step"):
+    if name == "step":
+        raise Refusal("the engine takes the steps: mark what agents do in each with @sk.rule(species)")
+    if name in ("width", "height", "depth"):
         raise Refusal(f"a rule can read self.{name}, but a model cannot declare it")
     if name == "body_radius":
         check_setting(declaration, name, value)
@@ -188,6 +194,8 @@ def check_member(declaration: Declaration, name: str, member: Any) -> None:
             raise Refusal(f"'{name}' is taken, or is not up to 40 ASCII letters, digits and '_': choose another name")
         if declaration.name_of(member) != name:
             raise Refusal(f"'{name}' is a second name for {declaration.name_of(member)}: declare one of its own")
+    if name == "__init__":
+        raise Refusal("a model has no __init__: declare each sk.Param and sk.Species in the class itself")
     if isinstance(member, sk.Param):
         check_param(name, member)
     elif isinstance(member, sk.Species):
@@ -231,7 +239,7 @@ def check_names(declaration: Declaration) -> None:
     for count, most, what in ((len(declaration.defaults), MAX_SPECIES, "species"), (columns, MAX_COLUMNS, "fields"),
                               (len(parameters), MAX_PARAMETERS - 3, "parameters"),
                               (len(declaration.all(sk.Field)), MAX_GRIDS, "of sk.Field"),
-                              (len(metrics), MAX_METRICS, "metrics, its species included")):  # fmt: skip
+                              (len(metrics), MAX_METRICS, "metrics, its species included")):
         if count > most:
             raise declaration.error("", f"a model has at most {most} {what}")
 

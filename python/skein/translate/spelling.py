@@ -20,6 +20,13 @@ unix i386 math_errhandling stdin stdout stderr"""
 OWN_WORDS = "model settings sim view row rows cell dice pair agent self other sum young now box lattice town"
 
 
+def identifier(wish: str) -> str:
+    """In small letters, as macros and types have capitals; and not in the form of the names that the code calls."""
+    stem = re.sub(r"[^\x00-\x7f]", lambda found: f"u{ord(found[0]):04x}", wish.lower())
+    stem = re.sub(r"[^a-z0-9]+", "_", stem)[:48].strip("_")
+    return f"the_{stem}_" if re.match(r"$|\d|skein|py_|metric_|.*_t$", stem) else stem
+
+
 class Names:
     """Gives each thing of one scope an identifier of its own."""
 
@@ -29,11 +36,8 @@ class Names:
 
     def of(self, thing: Hashable, wish: str) -> str:
         if thing not in self.given:
-            # Macros are in capitals, and the library's and the prelude's names have these forms.
-            stem = re.sub(r"[^\x00-\x7f]", lambda found: f"u{ord(found[0]):04x}", wish.lower())
-            stem = re.sub(r"[^a-z0-9]+", "_", stem)[:48].strip("_")
-            stem = f"the_{stem}_" if re.match(r"$|\d|skein|py_|.*_t$", stem) else stem
-            name, count = stem, 1
+            name = stem = identifier(wish)
+            count = 1
             while name in self.taken:
                 count += 1
                 name = f"{stem}_{count}"
@@ -43,8 +47,10 @@ class Names:
 
 
 def quoted(text: str) -> str:
-    plain = [chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}" for byte in text.encode(errors="replace")]
-    return f'"{"".join(plain)}"'
+    def spelled(byte: int) -> str:
+        return chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}"
+
+    return '"' + "".join(map(spelled, text.encode(errors="replace"))) + '"'
 
 
 def comment(text: str) -> str:
@@ -84,7 +90,11 @@ def block(head: str, lines: Iterable[str], tail: str = "") -> list[str]:
 
 
 def struct(name: str, members: Iterable[tuple[str, str]]) -> list[str]:
-    return [*block("typedef struct", (f"{type_} {member};" for type_, member in members), f" {name};"), ""]
+    return block("typedef struct", (f"{type_} {member};" for type_, member in members), f" {name};")
+
+
+def braces(items: Sequence[str]) -> str:
+    return f"{{{', '.join(items)}}}" if items else ""
 
 
 def folded(line: str) -> list[str]:
@@ -94,7 +104,7 @@ def folded(line: str) -> list[str]:
         return [line]
     joined = re.sub(r'"[^"]*"|(?<![,&|+=]) ', lambda found: found[0].replace(" ", "\0"), line.lstrip())
     lines = textwrap.wrap(joined, WIDTH, initial_indent=indent, subsequent_indent=indent + "    ",
-                          break_long_words=False, break_on_hyphens=False)  # fmt: skip
+                          break_long_words=False, break_on_hyphens=False)
     return [each.replace("\0", " ") for each in lines]
 
 
@@ -102,7 +112,7 @@ class Body:
     """Spells the statements of one function. The callbacks spell what depends on the kind of function."""
 
     def __init__(self, names: Names, leaf: Callable[[tree.Setting | tree.Read | tree.Measured], str],
-                 action: Callable[[tree.Store | tree.Effect, Body], list[str]]) -> None:  # fmt: skip
+                 action: Callable[[tree.Store | tree.Effect], list[str]]) -> None:
         self.names, self.leaf, self.action = names, leaf, action
         self.declared: set[tree.Var] = set()
         self.place: Place | None = None
@@ -133,7 +143,7 @@ class Body:
         if isinstance(statement, tree.Assign):
             return self.assignment(statement)
         if not isinstance(statement, tree.Repeat):
-            return self.action(statement, self)
+            return self.action(statement)
         counter, outer = self.operand(statement.counter), set(self.declared)
         head = f"for (int32_t {counter} = 0; {counter} < {self.operand(statement.count)}; {counter}++)"
         lines = block(head, self.lines(statement.body))

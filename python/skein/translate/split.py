@@ -20,7 +20,6 @@ from . import tree
 from .check import Program
 from .tree import Assign, Attribute, Effect, Expr, Meet, Read, Repeat, Routine, Statement, Store, Type, Var
 
-
 MAX_COMPONENTS = 8  # of a species, and in each of a search's two lists
 
 
@@ -55,14 +54,14 @@ class Stage:
         return [each for each in self.finish if isinstance(each, Effect) and each.kind in kinds]
 
     @property
-    def grids(self) -> list[str]:
+    def resources(self) -> list[str]:
         settings = [each for each in tree.all_inputs(self.statements) if isinstance(each, tree.Setting)]
         return list(dict.fromkeys(each.name for each in settings if each.type is Type.OPAQUE))
 
-    @property
-    def deposited(self) -> list[str]:
-        grids = [each.operands[-1] for each in self.effects("deposit")]
-        return list(dict.fromkeys(each.name for each in grids if isinstance(each, tree.Setting)))
+    def targets(self, kind: str) -> list[str]:
+        """The resources that it deposits on, or reduces into."""
+        resources = [each.operands[-1] for each in self.effects(kind)]
+        return list(dict.fromkeys(each.name for each in resources if isinstance(each, tree.Setting)))
 
 
 @dataclass
@@ -183,8 +182,9 @@ class Handover:
         for statement in body:
             for var in assigned_in([statement]):
                 self.known.pop(var, None)
-            if isinstance(statement, Assign) and (isinstance(statement.value, Read) or tree.is_uniform(statement.value)):
-                self.known[statement.var] = statement.value
+            match statement:
+                case Assign(var=var, value=value) if isinstance(value, Read) or tree.is_uniform(value):
+                    self.known[var] = value
 
     def unknown(self, needed: set[Var]) -> list[Var]:
         return [var for var in self.variables if var in needed and var not in self.known]
@@ -261,7 +261,18 @@ def split_rule(schedule: Schedule, routines: list[Routine]) -> list[Stage]:
     movers = tuple(subject for stage in stages if tree.WISH in stage.writes for subject in stage.subjects)
     if movers:
         stages.append(Stage("moves", f"{routines[0].name}: moves", movers, routines[0].place))
-    return stages
+    totals = dict.fromkeys(each for stage in stages for each in stage.resources if each.startswith(tree.TOTAL))
+    return [*(totalling(schedule.program, each, routines[0].place) for each in totals), *stages]
+
+
+def totalling(program: Program, total: str, place: Place) -> Stage:
+    """Works out a metric, or counts a species, for a rule that reads that."""
+    name = total.removeprefix(tree.TOTAL)
+    metric = program.metrics.get(name) or Routine(name, (name,), place, [Effect("return", (ops.ZERO,))])
+    *body, result = cleaned(metric.body)
+    assert isinstance(result, Effect)
+    body.append(Effect("reduce", (*result.operands, tree.Setting(total, Type.OPAQUE))))
+    return Stage("commands", total, metric.subjects, metric.place, body)
 
 
 def for_all_agents(schedule: Schedule, name: str, stores: list[Statement]) -> Stage:
@@ -272,13 +283,13 @@ def for_all_agents(schedule: Schedule, name: str, stores: list[Statement]) -> St
 def add_deposits(stages: list[Stage]) -> list[Stage]:
     """Deposits wait for the end of the step, unless a later rule uses the field."""
     result: list[Stage] = []
-    waiting: dict[str, Stage] = {}
+    waiting: set[str] = set()
     for stage in stages:
-        for grid in [*stage.grids, *stage.subjects]:
-            if grid in waiting and grid not in stage.deposited and waiting[grid].place != stage.place:
+        for grid in [*stage.resources, *stage.subjects]:
+            if grid in waiting and grid not in stage.targets("deposit"):
                 result.append(Stage("deposits", f"{grid}: deposits", (grid,), stage.place, phase=stage.phase))
-                del waiting[grid]
-        waiting |= dict.fromkeys(stage.deposited, stage)
+                waiting.remove(grid)
+        waiting.update(stage.targets("deposit"))
         result.append(stage)
     return result
 
@@ -292,7 +303,8 @@ def split(program: Program) -> Schedule:
     for routines in program.rules:
         stages = split_rule(schedule, routines)
         if program.declaration.model.lattice and not has_points and any(stage.source for stage in stages):
-            stages.insert(0, for_all_agents(schedule, "note positions", [Store(tree.POINT, Read("self", tree.POSITION))]))
+            note = Store(tree.POINT, Read("self", tree.POSITION))
+            stages.insert(0, for_all_agents(schedule, "note positions", [note]))
             has_points = True
         for stage in stages:
             stage.phase = phase

@@ -7,7 +7,7 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import modeling as sk
@@ -15,7 +15,7 @@ from ..modeling import Place
 from . import operations as ops
 from . import tree
 from .builder import Widths
-from .expressions import Expressions, Frame, Range, bound_arguments, wrapped
+from .expressions import Comprehension, Expressions, Frame, Range, bound_arguments, wrapped
 from .objects import Context, Neighbor, Neighbors, Object, expression
 from .read import syntax_of
 from .tree import EXPRESSIONS, Assign, Const, Expr, Refusal, Statement, Type, Var
@@ -26,7 +26,7 @@ UNTRANSLATABLE = {
     ast.FunctionDef: "define this function outside the rule, and pass it what it needs",
     ast.Import: "import at the top of the file", ast.ImportFrom: "import at the top of the file",
     ast.Global: "a rule cannot change what all agents share: keep it in a field, and add that up in a metric",
-}  # fmt: skip
+}
 
 
 @dataclass
@@ -43,6 +43,11 @@ class Call:
 
 def contains(nodes: list[ast.stmt], kind: type[ast.stmt]) -> bool:
     return any(isinstance(inner, kind) for node in nodes for inner in ast.walk(node))
+
+
+def is_fixed(value: Any) -> bool:
+    """Whether no assignment can change it."""
+    return not isinstance(value, EXPRESSIONS) or tree.is_uniform(value)
 
 
 class Statements(Expressions):
@@ -105,7 +110,7 @@ class Statements(Expressions):
     def snapshot(self, value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(self.snapshot, value))
-        return self.builder.new("item", value) if isinstance(value, EXPRESSIONS) and not tree.is_uniform(value) else value
+        return value if is_fixed(value) else self.builder.new("item", value)
 
     def assign(self, target: ast.expr, value: Any) -> None:
         match target:
@@ -129,8 +134,7 @@ class Statements(Expressions):
     def bind(self, name: str, value: Any) -> None:
         """A name that is assigned once simply stands for its value, if that cannot change."""
         frame = self.frame
-        is_fixed = value is not None and (not isinstance(value, EXPRESSIONS) or tree.is_uniform(value))
-        if is_fixed and frame.assignments[name] == 1:
+        if value is not None and is_fixed(value) and frame.assignments[name] == 1:
             frame.names[name] = self.snapshot(value)
         else:
             self.set_variable(name, expression(value))
@@ -227,6 +231,7 @@ class Statements(Expressions):
     def meeting(self, neighbors: Neighbors) -> Iterator[Neighbor]:
         builder, given = self.builder, neighbors.source
         neighbors.me.check_may_look()
+        is_seen = ops.compare("==", tree.OTHER_ID, self.drawn(neighbors)) if neighbors.is_draw else ops.TRUE
         source = tree.Source(given.kind, given.among, given.reach)
         if given.reach and not tree.is_uniform(given.reach):
             self.radii += 1
@@ -235,12 +240,22 @@ class Statements(Expressions):
         meet = tree.Meet(source, [], builder.place)
         builder.block.append(meet)
         with builder.inside(meet.body):
-            is_seen: Expr = ops.TRUE
-            if neighbors.square:
-                is_seen = builder.new("is_seen", ops.call("py_in_square", Type.BOOL, tree.OFFSET, neighbors.square))
-            with builder.branch(is_seen):
+            if neighbors.square and not neighbors.is_draw:
+                is_seen = ops.call("py_in_square", Type.BOOL, tree.OFFSET, neighbors.square)
+            with builder.branch(builder.kept("is_seen", is_seen)):
                 yield Neighbor(neighbors.me, source)
         neighbors.me.check_has_not_moved()
+
+    def drawn(self, neighbors: Neighbors) -> Var:
+        """The id of a random one: each gets a lot, and the lowest wins."""
+        builder = self.builder
+        chosen, lowest = builder.new("chosen", Const(-1, Type.LONG)), builder.new("lowest_lot", Const(1, Type.REAL))
+        with self.meeting(replace(neighbors, is_draw=False)):
+            lot = builder.new("lot", neighbors.me.random())
+            with builder.branch(builder.new("is_lowest", ops.compare("<", lot, lowest))):
+                builder.assign(chosen, tree.OTHER_ID)
+                builder.assign(lowest, lot)
+        return chosen
 
     @contextmanager
     def neighbor_loop(self, target: ast.expr, neighbors: Neighbors) -> Iterator[None]:
@@ -257,10 +272,10 @@ class Statements(Expressions):
             self.builder.assign(count, ops.arithmetic("+", count, ops.whole(1)))
         return count
 
-    def reduce(self, function: Any, generator: ast.GeneratorExp, rest: list[Any]) -> Expr:
-        """sum(), min(), max(), any() or all() of a generator, as a loop."""
+    def reduce(self, function: Any, generator: Comprehension, rest: list[Any]) -> Expr:
+        """sum(), min(), max(), any(), all() or len() of a comprehension, as a loop."""
         is_extreme = function in (min, max)
-        if len(rest) > (0 if function in (any, all) else 1):
+        if len(rest) > (0 if function in (any, all, len) else 1):
             raise Refusal(f"{function.__name__}() has too many arguments")
         if is_extreme and not rest:
             raise Refusal(f"{function.__name__}() needs a value for when there are none, as default=math.inf")
@@ -270,8 +285,8 @@ class Statements(Expressions):
         first_items = self.value(generator.generators[0].iter)
         names = {name: value for name, value in outer.names.items() if name not in own}
         self.frame = Frame(outer.function, self.call_count, Counter({**outer.assignments, **dict.fromkeys(own, 1)}),
-                           names, outer.sure - set(own))  # fmt: skip
-        first = expression(rest[0]) if rest else Const(function is all, Type.INT if function is sum else Type.BOOL)
+                           names, outer.sure - set(own))
+        first = expression(rest[0]) if rest else {any: ops.FALSE, all: ops.TRUE}.get(function, ops.whole(0))
         total = self.set_variable(f"{function.__name__}()", first)
         is_first = builder.new("is_first", ops.TRUE)
 
@@ -282,7 +297,7 @@ class Statements(Expressions):
                 item = self.shared(self.number(generator.elt))
                 value = ops.select(is_first, item, ops.FUNCTIONS[function](total, item))
             else:
-                item = self.number(generator.elt)
+                item = ops.whole(1) if function is len else self.number(generator.elt)
                 if item.type is Type.VEC and total.type is not Type.VEC:
                     raise Refusal("a sum of vectors needs its start: sum((... for ... in ...), sk.Vec())")
                 value = ops.arithmetic("+", total, item)

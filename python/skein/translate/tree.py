@@ -71,7 +71,7 @@ class Op:
 
 @dataclass(frozen=True)
 class Setting:
-    """A parameter, or a field's grid."""
+    """A parameter. Or, if it is opaque, one of the engine's resources: a field's grid, or a total."""
 
     name: str
     type: Type
@@ -99,10 +99,10 @@ class Read:
 
 @dataclass(frozen=True)
 class Measured:
-    """The value of a metric."""
+    """The value of a metric between steps, as a double."""
 
     name: str
-    type: Type = Type.REAL
+    type: Type = Type.OPAQUE
 
 
 Expr = Const | Var | Op | Setting | Given | Read | Measured
@@ -110,10 +110,13 @@ EXPRESSIONS = (Const, Var, Op, Setting, Given, Read, Measured)
 
 DICE = Given("dice", Type.OPAQUE)  # they also tell the agent's id and the step
 MET = Given("(int32_t)agent.neighbors", Type.INT)
+OTHER_ID = Given("(int64_t)pair.id", Type.LONG)
 OFFSET = Given("pair.offset", Type.VEC)
 DISTANCE2 = Given("pair.distance2", Type.REAL)
 BOX = Op("model->box", Type.OPAQUE)
 LATTICE = Op("model->lattice", Type.OPAQUE)
+
+TOTAL = "total of "  # before a metric's name, it names the setting that holds its total
 
 # ---- Statements ----
 
@@ -164,7 +167,7 @@ class Store:
 class Effect:
     """What a rule does besides setting attributes, or what a metric gives."""
 
-    kind: Literal["claim", "die", "spawn", "deposit", "return"]
+    kind: Literal["claim", "die", "spawn", "deposit", "return", "reduce"]
     operands: tuple[Expr, ...]  # for die, spawn and deposit, the first tells whether it happens
     attributes: tuple[Attribute, ...] = ()  # that a spawn sets to its further operands
 
@@ -208,6 +211,8 @@ def inputs(statement: Statement) -> list[Expr]:
             return list(leaves(expr))
         case Effect(operands=operands):
             return [leaf for operand in operands for leaf in leaves(operand)]
+        case Meet(source=Source(reach=reach)) if reach:
+            return list(leaves(reach))
     return []
 
 
