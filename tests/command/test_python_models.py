@@ -36,7 +36,7 @@ class Shoal(sk.Model):
         company = len(me.within(1))
         for other in me.one_of(me.within(2, among=self.large)):
             me.velocity = -sk.unit(other.offset)
-        me.energy += me.gauss(0, 0.3) + 0.1 * company - self.mean_energy / 4
+        me.energy += me.gauss(0, 0.3) + 0.1 * min(company, 3) - self.mean_energy / 4
         me.move(1)
         if me.energy < 0:
             me.die()

@@ -2,22 +2,15 @@
 
 import importlib.util
 import itertools
-import os
 import sys
-import tempfile
 import textwrap
-import unittest
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
 import plain
+from case import Case
 
-import skein as sk
-
-SOURCE = Path(__file__).resolve().parents[2]
-EXAMPLES = SOURCE / "examples/python"
 numbers = itertools.count()
 
 
@@ -28,25 +21,13 @@ def imported(path):
     return module
 
 
-class ModelingCase(unittest.TestCase):
-    """A class's tests share a folder and a cache."""
+def written(text, name=None):
+    path = Path(name or f"model{next(numbers)}.py").absolute()
+    path.write_text(textwrap.dedent(text), encoding="utf-8")
+    return path
 
-    flags = "-O0"  # which compiles several times as fast
 
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory(prefix="skein-test-")
-        cls.addClassCleanup(folder.cleanup)
-        cls.folder = Path(folder.name)
-        environment = mock.patch.dict(os.environ, SKEIN_CACHE=str(cls.folder / "cache"), SKEIN_CFLAGS=cls.flags)
-        environment.start()
-        cls.addClassCleanup(environment.stop)
-
-    def file(self, text, name=None):
-        path = self.folder / (name or f"model{next(numbers)}.py")
-        path.write_text(textwrap.dedent(text), encoding="utf-8")
-        return path
-
+class ModelingCase(Case):
     def compare_with_python(self, model, sim, steps, edges=(), tolerance=1e-9, **settings):
         """Each step starts from the engine's state, so that rounding does not add up."""
         world = plain.World(model, sim.agents, edges, **settings)

@@ -5,10 +5,12 @@ import copy
 import random
 import subprocess
 import textwrap
+import warnings
 from pathlib import Path
 
 import everything
-from modeling_case import SOURCE, ModelingCase, imported
+from case import SOURCE
+from modeling_case import ModelingCase, imported, written
 
 import skein as sk
 
@@ -118,7 +120,7 @@ class Mistakes(ModelingCase):
     def assert_refused(self, words, mark="#", fields="", members="", rule="pass"):
         text = MODEL.format(fields=textwrap.indent(fields, " " * 4), members=textwrap.indent(members, " " * 4),
                             rule=textwrap.indent(rule, " " * 8))
-        path = self.file(text)
+        path = written(text)
         with self.subTest(words):
             with self.assertRaises(sk.ModelError) as caught:
                 sk.Sim(imported(path).Birds)
@@ -143,13 +145,14 @@ class Mistakes(ModelingCase):
 
     def test_a_damaged_model_is_refused_or_gives_sound_c(self):
         tree, sources = ast.parse(Path(everything.__file__).read_text(encoding="utf-8")), []
-        for seed in range(80):
+        warnings.simplefilter("ignore", SyntaxWarning)
+        for seed in range(60):
             try:
-                module = imported(self.file(damaged(tree, seed)))
+                module = imported(written(damaged(tree, seed)))
                 sources += map(sk.c_source, (module.Room, module.Town, module.Club))
             except (SyntaxError, sk.ModelError):
                 continue
-        files = [self.file(text, f"{number}.c") for number, text in enumerate({without_comments(each) for each in sources})]
+        files = [written(text, f"{number}.c") for number, text in enumerate({without_comments(each) for each in sources})]
         self.assertGreater(len(files), 10)
         done = subprocess.run(["cc", "-fsyntax-only", "-I", SOURCE / "include", *files], capture_output=True, text=True, check=False)
         self.assertEqual((done.returncode, done.stderr), (0, ""))

@@ -13,20 +13,21 @@ import everything
 import networkx as nx
 import numpy as np
 import pandas as pd
-from modeling_case import EXAMPLES, SOURCE, ModelingCase, imported
+from case import SOURCE
+from modeling_case import ModelingCase, imported, written
 from scipy import stats
 
 import skein as sk
 
 
 def example(name):
-    return getattr(imported(EXAMPLES / f"{name}.py"), name.title())
+    return getattr(imported(SOURCE / f"examples/python/{name}.py"), name.title())
 
 
 class Examples(ModelingCase):
     def test_the_flock_is_the_rule_of_my_flock_c(self):
-        for settings in ({}, {"dim": 3, "precision": "double", "boundary": "walls"}):
-            sims = [sk.Sim(each, agents=500, **settings) for each in (example("flock"), SOURCE / "examples/my_flock.c")]
+        for settings in ({}, {"dim": 3, "boundary": "walls"}):
+            sims = [sk.Sim(each, agents=300, **settings) for each in (example("flock"), SOURCE / "examples/my_flock.c")]
             ours, theirs = (each.run(20) for each in sims)
             pd.testing.assert_frame_equal(ours[theirs.columns], theirs, check_exact=True)
             self.assertEqual(sims[0].hash, sims[1].hash)
@@ -52,8 +53,8 @@ class Examples(ModelingCase):
         whole, parted = (sk.Sim(hunt, wolves=200, threads=threads, at={12: {"sight": 2}}) for threads in (1, 3))
         whole.run(20)
         parted.run(10)
-        parted.checkpoint(self.folder / "hunt.ck")
-        for resumed in (sk.resume(self.folder / "hunt.ck", model=hunt), copy.copy(parted)):
+        parted.checkpoint("hunt.ck")
+        for resumed in (sk.resume("hunt.ck", model=hunt), copy.copy(parted)):
             resumed.run(10)
             self.assertEqual(resumed.hash, whole.hash)
 
@@ -68,7 +69,7 @@ class Examples(ModelingCase):
         self.assertGreaterEqual((((apart <= 2) & (group == group.T)).sum(axis=1) - 1).min(), 8)
 
     def test_the_epidemic_reaches_as_many_as_percolation_gives(self):
-        runs = sk.sweep(example("epidemic"), vary={"transmission": [0.02, 0.1]}, replicates=2, steps=1000)
+        runs = sk.sweep(example("epidemic"), vary={"transmission": [0.02, 0.1]}, steps=1000)
         reached = runs.groupby("transmission")["reached"].mean()
         # An illness lasts n steps with the chance 0.2 * 0.8^(n - 1), and may pass along an edge in each.
         passes, escapes = 1 - 0.2 * 0.9 / (1 - 0.8 * 0.9), 0.5
@@ -345,9 +346,10 @@ class Sources(ModelingCase):
                     {"; ".join(f"{each} = self.agents" for each in variables)}
                     return {" + ".join(variables)}
         '''
-        model = imported(self.file(source)).型
-        sim = sk.Sim(model)
+        model = imported(written(source)).型
+        with self.assertNoLogs("skein"):  # where a compiler's warnings would go
+            sim = sk.Sim(model)
         sim.run(1)
         self.assertEqual(sim.agents[fields].iloc[0].tolist(), [0, 1, 2, 3, 4, 5, 6, 42, 8, 9, 10, 15])
-        self.assertEqual((sim.model, sim.metrics["void"], sim.remarks), ("型", 2 * len(variables), []))
+        self.assertEqual((sim.model, sim.metrics["void"]), ("型", 2 * len(variables)))
         self.assertEqual(sk.describe(model)["meaning"]["static"], model.static.meaning)

@@ -91,7 +91,7 @@ class Setup:
             name=quoted(name),
             file="&" + self.setting(name),
             weighted=any(tree.WEIGHT in stage.reads("other") for stage in self.stages),
-            graph="(skein_graph_kind)" + self.setting("graph"),
+            graph=self.setting("graph"),
             degree="(size_t)" + self.setting("degree"),
             rewiring=self.setting("rewiring"),
         )
