@@ -15,9 +15,10 @@ struct sk_track_file {
     const skein_allocator *allocator;
     sk_table_request request;
     sk_agent_reader reader;
+    const double *period;
     const sk_list *species;
     bool has_species[SK_MOST_ITEMS];
-    sk_list other_species; // the first few that are not wanted
+    sk_list other_species;  // the first few that are not wanted
     bool has_large_heading; // above 2 pi
     sk_track_sort sort;
     held_frame held[HELD_FRAMES];
@@ -89,7 +90,8 @@ static skein_status read_row(sk_track_file *file, skein_error *error) {
     const skein_table_desc *desc = &file->request.desc;
     sk_track_point point = {.line = reader->file.row_line};
     skein_status status = SKEIN_OK;
-    if (sk_has_column(reader, SK_FRAME)) status = sk_read_cell(reader, SK_FRAME, &point.frame, error);
+    if (sk_has_column(reader, SK_FRAME))
+        status = sk_read_cell(reader, SK_FRAME, &point.frame, error);
     if (isnan(point.frame)) {
         SKEIN_TRY(sk_delimited_check_width(&reader->file, error)); // which may be the cause
         reader->rows_with_gaps++;
@@ -140,7 +142,8 @@ static skein_status check_rows(const sk_track_file *file, skein_error *error) {
     for (size_t i = 0; i < file->species->count; i++)
         if (!file->has_species[i])
             return sk_fail(error, SKEIN_INVALID, "%s has no agent of the species '%s'%s%s",
-                           name_of(file), file->species->items[i], *others.text ? ", but of " : "", others.text);
+                           name_of(file), file->species->items[i], *others.text ? ", but of " : "",
+                           others.text);
     return SKEIN_OK;
 }
 
@@ -165,7 +168,8 @@ static void drop_gaps(sk_track_file *file, held_frame *frame) {
 
 // An id that is there twice, as after a cell has divided, cannot be followed between frames. Its
 // rows stay agents, but lose the id. Without a column of frames, repeats mean that it was missed.
-static skein_status forget_repeated_ids(sk_track_file *file, held_frame *frame, skein_error *error) {
+static skein_status forget_repeated_ids(sk_track_file *file, held_frame *frame,
+                                        skein_error *error) {
     sk_track_point *points = frame->points.items;
     double last_id = NAN;
     for (size_t i = 0; i < frame->points.count; i++) {
@@ -201,8 +205,14 @@ static skein_status advance(sk_track_file *file, skein_error *error) {
     return forget_repeated_ids(file, next, error);
 }
 
+// Along an axis that wraps round, an agent is taken to have gone the shorter way.
+static double displacement(double from, double to, double period) {
+    return period > 0 ? remainder(to - from, period) : to - from;
+}
+
 // For the agents that have no velocity yet. Both frames are ordered by id, so one pass pairs them.
-static void derive_velocities(held_frame *frame, const held_frame *adjacent) {
+static void derive_velocities(held_frame *frame, const held_frame *adjacent,
+                              const double period[3]) {
     const sk_track_points *others = &adjacent->points;
     size_t next = 0;
     SK_EACH (sk_track_point, point, frame->points) {
@@ -213,14 +223,15 @@ static void derive_velocities(held_frame *frame, const held_frame *adjacent) {
         if (other->id != point->id) continue;
         for (size_t axis = 0; axis < 3; axis++)
             point->velocity[axis] =
-                (other->position[axis] - point->position[axis]) / (adjacent->number - frame->number);
+                displacement(point->position[axis], other->position[axis], period[axis]) /
+                (adjacent->number - frame->number);
     }
 }
 
 static void complete_frame(sk_track_file *file, held_frame *frame) {
     if (file->reader.derives_velocities) {
-        derive_velocities(frame, &file->held[NEXT]);
-        derive_velocities(frame, &file->held[PREVIOUS]);
+        derive_velocities(frame, &file->held[NEXT], file->period);
+        derive_velocities(frame, &file->held[PREVIOUS], file->period);
     }
     SK_EACH (sk_track_point, point, frame->points) {
         if (!isnan(point->direction[0]))
@@ -243,10 +254,11 @@ static void report(const sk_track_file *file) {
     if (*others.text)
         sk_remark(notifier, "%s: species that are not measured: %s", name_of(file), others.text);
     if (file->repeated_ids)
-        sk_remark(notifier,
-                  "warning: %s: %zu row(s) repeat an id within their frame, as line %llu does; each "
-                  "counts as an agent. If the id is in another column, give --columns id=NAME",
-                  name_of(file), file->repeated_ids, (unsigned long long)file->first_repeat_line);
+        sk_remark(
+            notifier,
+            "warning: %s: %zu row(s) repeat an id within their frame, as line %llu does; each "
+            "counts as an agent. If the id is in another column, give --columns id=NAME",
+            name_of(file), file->repeated_ids, (unsigned long long)file->first_repeat_line);
     if (file->without_motion)
         sk_remark(notifier, "warning: %s: %zu position(s) have no velocity, and are left out of %s",
                   name_of(file), file->without_motion,
@@ -257,12 +269,13 @@ static void report(const sk_track_file *file) {
 
 skein_status sk_track_file_open(sk_track_file **made, const skein_allocator *allocator,
                                 const skein_table_desc *desc, const sk_list *species,
-                                sk_notifier notifier, skein_error *error) {
+                                const double period[3], sk_notifier notifier, skein_error *error) {
     sk_track_file *file = sk_new(allocator, sizeof *file);
     *made = file;
     if (!file) return sk_no_memory(error, "a table");
     file->allocator = allocator;
     file->species = species;
+    file->period = period;
     file->sort.allocator = allocator;
     file->request = (sk_table_request){.desc = *desc,
                                        .wants_velocity = true,

@@ -38,7 +38,8 @@ static sk_body body_of(const sk_track_point *point) {
 }
 
 static skein_status measure_group(measurement *measurement, const sk_track_frame *frame,
-                                  size_t species, double values[SK_STATISTICS], skein_error *error) {
+                                  size_t species, double values[SK_STATISTICS],
+                                  skein_error *error) {
     const skein_measure_desc *desc = &measurement->desc;
     if (!sk_reserve(&desc->allocator, measurement->bodies, frame->count))
         return sk_no_memory(error, "a frame of tracks");
@@ -119,7 +120,8 @@ static skein_status measure(measurement *measurement, skein_error *error) {
     sk_output output = {desc->out};
     SKEIN_TRY(sk_outputs_check(&output, 1, &inputs, error));
     SKEIN_TRY(sk_track_file_open(&measurement->file, &desc->allocator, &measurement->table,
-                                 &measurement->selection.species, measurement->notifier, error));
+                                 &measurement->selection.species, desc->period,
+                                 measurement->notifier, error));
     if (!desc->out) return sk_stream_write(desc->out_stream, write_table, measurement, error);
     return sk_file_replace(output, &inputs, write_table, measurement, error);
 }

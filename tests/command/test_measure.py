@@ -83,6 +83,12 @@ class Measuring(Case):
                              preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (24 << 20, 24 << 20)))  # the rows would take 38 MB
         self.assertEqual([list(row.values()) for row in table], [[str(frame), "24.5", str(frame + 1)] for frame in range(frames)])
 
+    def test_tracks_that_cross_the_edge_of_a_periodic_box(self):
+        write("t.csv", "id,frame,x,y\n" + "".join(f"{fish},{frame},{(x + 3 * frame) % 40},{(y - 4 * frame) % 25}\n"
+                                                 for frame in range(12) for fish, (x, y) in enumerate([(38, 1), (5, 20)])))
+        table = self.measure("t.csv", "--periodic", "40,25")
+        numpy.testing.assert_allclose([[float(row["speed"]), float(row["polarization"])] for row in table], [[5, 1]] * 12)
+
     def test_a_run_has_the_statistics_of_its_recording(self):
         run = ["run", "boids", "--agents", 300, *sets(size=40, precision="double"), "--steps", 4, "--measure", ALL, "--link", 1.5]
         summary = self.summary(*run, "--record", "t.csv", "--metrics", "m.csv", "--threads", 3)
