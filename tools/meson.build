@@ -8,10 +8,11 @@ build.set_quoted('BUILD_FLAGS', ' '.join(build_flags))
 configure_file(output: 'build_flags.h', configuration: build)
 
 command_parts = static_library('command', files(
-  'command/describe.c', 'command/dispatch.c', 'command/errors.c', 'command/measure.c',
-  'command/movie.c', 'command/options.c', 'command/pool.c',
-  'command/progress.c', 'command/resume_hint.c', 'command/run.c', 'command/scenario.c',
-  'command/signals.c', 'command/summary.c', 'command/sweep.c',
+  'command/arguments.c', 'command/dispatch.c', 'command/errors.c', 'command/measure.c',
+  'command/models.c', 'command/movie.c', 'command/options.c', 'command/plot.c', 'command/pool.c',
+  'command/progress.c', 'command/request.c', 'command/resume_hint.c', 'command/run.c',
+  'command/scenario.c', 'command/signals.c', 'command/summary.c', 'command/sweep.c',
+  'command/topology.c',
 
   'bench/bench.c', 'bench/chain.c', 'bench/compare.c', 'bench/csv.c', 'bench/findings.c',
   'bench/machine.c', 'bench/measure.c', 'bench/page.c', 'bench/plan.c', 'bench/probes.c',

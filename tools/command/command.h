@@ -22,7 +22,7 @@ enum {
     PLOT = 256
 };
 
-enum { MAX_SETTINGS = 512 };
+enum { MAX_SETTINGS = 512, MAX_OPTIONS = 128 };
 
 // dispatch.c: the whole command. It gives the exit status.
 typedef struct launch {
@@ -85,14 +85,26 @@ typedef struct option {
 extern const option options[];
 extern const size_t option_count;
 
-void request_start(request *request, unsigned command, launch launch);
-void request_release(request *request);
+static inline bool is_option(const option *option, const char *name) {
+    return strcmp(option->name, name) == 0;
+}
+
 skein_status set_option(request *request, const option *option, const char *value,
                         skein_error *error);
 skein_status read_whole(const option *option, const char *text, uint64_t least, uint64_t most,
                         uint64_t *number, skein_error *error);
 skein_status add_setting(request *request, const char *setting, skein_error *error);
+
+// Puts `value` in the place of the list's first NULL.
+skein_status add_to_list(const char **list, size_t capacity, const option *option,
+                         const char *value, skein_error *error);
+
+// arguments.c
 skein_status read_arguments(request *request, int count, char **arguments, skein_error *error);
+
+// request.c
+void request_start(request *request, unsigned command, launch launch);
+void request_release(request *request);
 
 // Formats a string that lives as long as the request; NULL when memory runs out.
 SKEIN_PRINTF(2, 3) const char *keep_text(request *request, const char *format, ...);
@@ -160,7 +172,7 @@ skein_status print_json(FILE *stream, struct cJSON *object, skein_error *error);
 skein_status print_summary(const request *request, skein_sim *sim, const skein_run_result *result,
                            skein_error *error);
 
-// describe.c
+// topology.c
 struct cJSON *topology_json(const skein_topology *topology);
 
 // The subcommands. One that returns SKEIN_OK may still set an exit status other than 0.

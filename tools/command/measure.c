@@ -1,4 +1,4 @@
-// `skein measure` and `skein plot`.
+// `skein measure`.
 #include "command.h"
 
 #include <skein/measure.h>
@@ -27,17 +27,11 @@ skein_status measure_tracks(request *request, int *exit_status, skein_error *err
     SKEIN_TRY(start_pool(request, error));
     request->table.path = request->subject;
     const skein_sim_desc *shared = &request->sim;
-    skein_measure_desc *desc = SKEIN_DESC(
-        measure, .table = &request->table, .statistics = shared->measure, .species = shared->species,
-        .link = shared->link, .out = request->run.out[0] ? request->run.out[0] : "-",
-        .pool = shared->pool, .notify = shared->notify, .data = shared->data);
+    skein_measure_desc *desc =
+        SKEIN_DESC(measure, .table = &request->table, .statistics = shared->measure,
+                   .species = shared->species, .link = shared->link,
+                   .out = request->run.out[0] ? request->run.out[0] : "-", .pool = shared->pool,
+                   .notify = shared->notify, .data = shared->data);
     if (request->periodic) SKEIN_TRY(read_periods(request->periodic, desc->period, error));
     return skein_measure(desc, error);
-}
-
-skein_status plot_tables(request *request, int *exit_status, skein_error *error) {
-    (void)exit_status;
-    if (request->run.out[1]) return refuse(error, "a plot has one --out");
-    request->plot.out = request->run.out[0];
-    return skein_plot_tables(&request->plot, error);
 }

@@ -1,8 +1,7 @@
-// The options, and reading them from the command line.
+// The options, and what each does to a request.
 #include "command.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -40,7 +39,8 @@ const option options[] = {
     {"--frame", "N", MEASURE, "only this frame"},
     {"--scale", "F", TABLE, "multiply its positions and velocities"},
     {"--flip", "AXES", TABLE, "mirror it along x, y or z"},
-    {"--angles", "KIND", TABLE, "its headings: compass (from north) or math (from the x axis)"},
+    {"--angles", "KIND", TABLE,
+     "its headings: compass (from north) or math (from the x axis); degrees or radians"},
     {"--decimal", "MARK", TABLE, "its decimal mark, point or comma, where that is in doubt"},
     {"--periodic", "SIDES", MEASURE, "the tracks are in a box that wraps round: 40, or 40,25"},
     {"--measure", "A,B", GO | SWEEP,
@@ -94,54 +94,7 @@ const option options[] = {
     {"--help", NULL, ALL, "show this"},
 };
 const size_t option_count = sizeof options / sizeof *options;
-
-struct text {
-    struct text *next;
-    char letters[];
-};
-
-const char *keep_text(request *request, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    struct text *text = malloc(sizeof *text + size);
-    if (!text) return NULL;
-    va_start(arguments, format);
-    vsnprintf(text->letters, size, format, arguments);
-    va_end(arguments);
-    text->next = request->texts;
-    request->texts = text;
-    return text->letters;
-}
-
-static void notify(const char *message, void *request) {
-    say(request, "%s", message);
-}
-
-void request_start(request *request, unsigned command, launch launch) {
-    *request =
-        (struct request){.command = command,
-                         .pool = *SKEIN_DESC(pool, .share = launch.share, .shares = launch.shares,
-                                             .quota = launch.quota),
-                         .masks_overlap = launch.masks_overlap,
-                         .sweep = {.size = sizeof request->sweep},
-                         .plot = {.size = sizeof request->plot},
-                         .table = {.size = sizeof request->table},
-                         .style = {.size = sizeof request->style},
-                         .sim = *SKEIN_DESC(sim, .seed = 1, .settings = request->settings,
-                                            .changes = request->changes, .ranks = launch.ranks,
-                                            .notify = notify, .data = request),
-                         .run = *SKEIN_DESC(run, .last_step = 100)};
-}
-
-void request_release(request *request) {
-    while (request->texts) {
-        struct text *next = request->texts->next;
-        free(request->texts);
-        request->texts = next;
-    }
-}
+_Static_assert(sizeof options / sizeof *options <= MAX_OPTIONS, "raise MAX_OPTIONS");
 
 // Digits, or a whole number such as 1e6.
 skein_status read_whole(const option *option, const char *text, uint64_t least, uint64_t most,
@@ -170,8 +123,8 @@ static skein_status read_real(const option *option, const char *text, bool posit
                   option->name, text, positive ? " above 0" : "");
 }
 
-static skein_status add_to(const char **list, size_t capacity, const option *option,
-                           const char *value, skein_error *error) {
+skein_status add_to_list(const char **list, size_t capacity, const option *option,
+                         const char *value, skein_error *error) {
     size_t used = 0;
     while (used < capacity && list[used]) used++;
     if (used == capacity) return refuse(error, "%s is given too often", option->name);
@@ -195,10 +148,6 @@ static skein_status add_change(request *request, const char *change, skein_error
     return SKEIN_OK;
 }
 
-static bool is(const option *option, const char *name) {
-    return strcmp(option->name, name) == 0;
-}
-
 static skein_status read_shard(request *request, const option *option, const char *value,
                                skein_error *error) {
     const char *slash = strchr(value, '/');
@@ -210,35 +159,39 @@ static skein_status read_shard(request *request, const option *option, const cha
 
 static skein_status set_number(request *request, const option *option, const char *value,
                                skein_error *error) {
-    request->has_steps |= is(option, "--steps");
-    request->sim.averaged |= is(option, "--burn-in");
-    request->sim.reseed |= is(option, "--seed");
-    request->table.has_frame |= is(option, "--frame");
-    if (is(option, "--steps"))
+    request->has_steps |= is_option(option, "--steps");
+    request->sim.averaged |= is_option(option, "--burn-in");
+    request->sim.reseed |= is_option(option, "--seed");
+    request->table.has_frame |= is_option(option, "--frame");
+    if (is_option(option, "--steps"))
         return read_whole(option, value, 0, INT64_MAX, &request->run.last_step, error);
-    if (is(option, "--seed"))
+    if (is_option(option, "--seed"))
         return read_whole(option, value, 0, UINT64_MAX, &request->sim.seed, error);
-    if (is(option, "--burn-in"))
+    if (is_option(option, "--burn-in"))
         return read_whole(option, value, 0, INT64_MAX, &request->sim.burn_in, error);
-    if (is(option, "--every"))
+    if (is_option(option, "--every"))
         return read_whole(option, value, 1, INT64_MAX, &request->run.record_every, error);
-    if (is(option, "--checkpoint-every"))
+    if (is_option(option, "--checkpoint-every"))
         return read_whole(option, value, 1, INT64_MAX, &request->run.checkpoint_every, error);
-    if (is(option, "--replicates"))
+    if (is_option(option, "--replicates"))
         return read_whole(option, value, 1, SKEIN_MAX_RUNS, &request->sweep.replicates, error);
-    if (is(option, "--pixels")) {
+    if (is_option(option, "--pixels")) {
         uint64_t pixels = 0;
         SKEIN_TRY(read_whole(option, value, 16, 8192, &pixels, error));
         request->style.pixels = pixels;
         return SKEIN_OK;
     }
-    if (is(option, "--shard")) return read_shard(request, option, value, error);
-    if (is(option, "--frame")) return read_real(option, value, false, &request->table.frame, error);
-    if (is(option, "--link")) return read_real(option, value, true, &request->sim.link, error);
-    if (is(option, "--sustain"))
+    if (is_option(option, "--shard")) return read_shard(request, option, value, error);
+    if (is_option(option, "--frame"))
+        return read_real(option, value, false, &request->table.frame, error);
+    if (is_option(option, "--link"))
+        return read_real(option, value, true, &request->sim.link, error);
+    if (is_option(option, "--sustain"))
         return read_real(option, value, true, &request->bench.sustain, error);
-    if (is(option, "--time")) return read_real(option, value, true, &request->bench.seconds, error);
-    if (is(option, "--scale")) return read_real(option, value, true, &request->table.scale, error);
+    if (is_option(option, "--time"))
+        return read_real(option, value, true, &request->bench.seconds, error);
+    if (is_option(option, "--scale"))
+        return read_real(option, value, true, &request->table.scale, error);
     uint64_t threads = 0;
     SKEIN_TRY(read_whole(option, value, 1, SKEIN_MAX_THREADS, &threads, error));
     request->pool.threads = (unsigned)threads;
@@ -249,21 +202,22 @@ skein_status set_option(request *request, const option *option, const char *valu
                         skein_error *error) {
     if (option->value && !*value)
         return refuse(error, "%s needs a value: %s %s", option->name, option->name, option->value);
-    if (is(option, "--set")) return add_setting(request, value, error);
-    if (is(option, "--at")) return add_change(request, value, error);
-    if (is(option, "--agents"))
+    if (is_option(option, "--set")) return add_setting(request, value, error);
+    if (is_option(option, "--at")) return add_change(request, value, error);
+    if (is_option(option, "--agents"))
         return add_setting(request, keep_text(request, "agents=%s", value), error);
-    if (is(option, "--out")) return add_to(request->run.out, SKEIN_MAX_FILES, option, value, error);
-    if (is(option, "--record"))
-        return add_to(request->run.record, SKEIN_MAX_FILES, option, value, error);
-    if (is(option, "--decimal")) {
+    if (is_option(option, "--out"))
+        return add_to_list(request->run.out, SKEIN_MAX_FILES, option, value, error);
+    if (is_option(option, "--record"))
+        return add_to_list(request->run.record, SKEIN_MAX_FILES, option, value, error);
+    if (is_option(option, "--decimal")) {
         request->table.decimal = strcasecmp(value, "comma") == 0 ? ',' : '.';
         return request->table.decimal == ',' || strcasecmp(value, "point") == 0
                    ? SKEIN_OK
                    : refuse(error, "--decimal is '%.60s', but must be point or comma", value);
     }
-    if (is(option, "--vary"))
-        return add_to(request->sweep.vary, SKEIN_MAX_VARIED, option, value, error);
+    if (is_option(option, "--vary"))
+        return add_to_list(request->sweep.vary, SKEIN_MAX_VARIED, option, value, error);
     const struct {
         const char *name, **text;
         bool *flag;
@@ -304,65 +258,10 @@ skein_status set_option(request *request, const option *option, const char *valu
         {"--help", .flag = &request->help},
     };
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        if (!is(option, places[i].name)) continue;
+        if (!is_option(option, places[i].name)) continue;
         if (places[i].text) *places[i].text = value;
         if (places[i].flag) *places[i].flag = true;
         return SKEIN_OK;
     }
     return set_number(request, option, value, error);
-}
-
-static skein_status find_option(const request *request, const char *argument, const option **found,
-                                skein_error *error) {
-    const char *names[sizeof options / sizeof *options];
-    char name[128];
-    size_t count = 0;
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(argument, "="), argument);
-    const char *wanted = strcmp(name, "-h") == 0 ? "--help" : name;
-    bool in_other_command = false;
-    for (const option *option = options; option < options + option_count; option++) {
-        if (!(option->commands & request->command)) {
-            in_other_command |= is(option, wanted);
-            continue;
-        }
-        *found = option;
-        if (is(option, wanted)) return SKEIN_OK;
-        names[count++] = option->name;
-    }
-    if (!in_other_command) return refuse_name(error, "option", name, names, count);
-    return refuse(error, "%s does not go with this command%s", name,
-                  request->command == RESUME ? ": the checkpoint holds the model's agents" : "");
-}
-
-static skein_status take_subject(request *request, const char *argument, skein_error *error) {
-    if (request->command == PLOT)
-        return add_to(request->plot.files, SKEIN_MAX_FILES, &(option){"a table"}, argument, error);
-    if (request->subject || request->command == TOPOLOGY)
-        return refuse(error, "unexpected '%.100s'%s", argument,
-                      strchr(argument, '=') ? "; a parameter goes after --set" : "");
-    request->subject = argument;
-    return SKEIN_OK;
-}
-
-skein_status read_arguments(request *request, int count, char **arguments, skein_error *error) {
-    for (int i = 0; i < count; i++) {
-        const char *argument = arguments[i];
-        const char *equals = strchr(argument, '=');
-        bool is_standard_input = strcmp(argument, "-") == 0 && request->command & (MEASURE | PLOT);
-        if (argument[0] != '-' || is_standard_input) {
-            SKEIN_TRY(take_subject(request, argument, error));
-            continue;
-        }
-        const option *option;
-        SKEIN_TRY(find_option(request, argument, &option, error));
-        if (equals && !option->value) return refuse(error, "%s takes no value", option->name);
-        const char *value = equals ? equals + 1 : "";
-        bool next_is_value = i + 1 < count && strncmp(arguments[i + 1], "--", 2) != 0;
-        if (option->value && !equals && next_is_value) {
-            i++;
-            value = arguments[i];
-        }
-        SKEIN_TRY(set_option(request, option, value, error));
-    }
-    return SKEIN_OK;
 }

@@ -22,8 +22,8 @@ static bool equal(const char *a, const char *b) {
 // ---- What a key is ----
 
 static bool is_for_scenarios(const option *option) {
-    return option->value && (option->commands & RUN) && !equal(option->name, "--set") &&
-           !equal(option->name, "--agents");
+    return option->value && (option->commands & RUN) && !is_option(option, "--set") &&
+           !is_option(option, "--agents");
 }
 
 // NULL if the key is no option. `burn_in` and `burn in` are as good as `burn-in`.
@@ -34,7 +34,7 @@ static const option *option_for(const char *section, const char *key) {
     for (char *letter = name; *letter; letter++)
         if (*letter == '_' || *letter == ' ') *letter = '-';
     for (const option *option = options; option < options + option_count; option++)
-        if (is_for_scenarios(option) && equal(option->name, name)) return option;
+        if (is_for_scenarios(option) && is_option(option, name)) return option;
     return NULL;
 }
 
@@ -86,13 +86,14 @@ static const char *with_decimal_point(request *request, const char *value) {
 
 static skein_status take_option(scenario *scenario, const option *option, const char *value,
                                 skein_error *error) {
-    bool may_repeat = equal(option->name, "--out") || equal(option->name, "--record") ||
-                      equal(option->name, "--at");
+    bool may_repeat =
+        is_option(option, "--out") || is_option(option, "--record") || is_option(option, "--at");
     if (!may_repeat) SKEIN_TRY(check_given_once(scenario, option->name + 2, error));
     const char *kept;
     if (equal(option->value, "FILE"))
         kept = resolve_path(scenario, value);
-    else if (equal(option->name, "--scale") || equal(option->name, "--frame") || equal(option->name, "--link"))
+    else if (is_option(option, "--scale") || is_option(option, "--frame") ||
+             is_option(option, "--link"))
         kept = with_decimal_point(scenario->request, value);
     else
         kept = keep_text(scenario->request, "%s", value);
@@ -180,7 +181,7 @@ static skein_status check_entry(const char *section, const char *key, const char
                                 skein_error *error) {
     const scenario *scenario = data;
     const option *option = option_for(section, key);
-    if (option && equal(option->name, "--at"))
+    if (option && is_option(option, "--at"))
         return skein_sim_set(scenario->model, &value, 1, error);
     if (option || names_model(section, key)) return SKEIN_OK;
     skein_setting parameter = find_parameter(scenario->model, key);
