@@ -10,28 +10,36 @@ typedef struct command {
     unsigned bit;
     command_fn *run;
     const char *help;
+    const char *example; // its arguments
 } command;
 
 static const command commands[] = {
     {"run", "MODEL", RUN, run_model,
-     "run a model: a built-in name, a scenario .ini, a source .c or .py, or a library .so"},
-    {"resume", "CHECKPOINT", RESUME, run_model, "go on from a checkpoint"},
-    {"sweep", "MODEL", SWEEP, sweep_model, "run a model at many settings, into one table"},
+     "run a model: a built-in name, a scenario .ini, a source .c or .py, or a library .so",
+     "boids --agents 100000 --steps 500 --out flock.png"},
+    {"resume", "CHECKPOINT", RESUME, run_model, "go on from a checkpoint",
+     "flock.checkpoint --steps 1000 --out flock.png"},
+    {"sweep", "MODEL", SWEEP, sweep_model, "run a model at many settings, into one table",
+     "vicsek --vary noise=0:6:0.5 --replicates 5 --out order.csv"},
     {"measure", "FILE", MEASURE, measure_tracks,
-     "give statistics of a file of tracks, frame by frame"},
-    {"plot", "FILE...", PLOT, plot_tables,
-     "plot columns of tables, such as metrics and statistics"},
-    {"models", "[MODEL]", MODELS, show_models, "list the models, or one's parameters and metrics"},
+     "give statistics of a file of tracks, frame by frame",
+     "tracks.csv --link 2 --out statistics.csv"},
+    {"plot", "FILE...", PLOT, plot_tables, "plot columns of tables, such as metrics and statistics",
+     "order.csv --x noise --y polarization --out order.svg"},
+    {"models", "[MODEL]", MODELS, show_models, "list the models, or one's parameters and metrics",
+     "couzin"},
     {"graph", "MODEL", GRAPH, run_model,
-     "show a model's systems, their edges, the plan and the times"},
+     "show a model's systems, their edges, the plan and the times", "wolf-sheep --dot"},
     {"topology", "", TOPOLOGY, show_topology,
-     "show the cores, caches, NUMA nodes, quota and default threads"},
-    {"bench", "[RESULTS]", BENCH, run_bench, "score this machine, or show saved results"},
+     "show the cores, caches, NUMA nodes, quota and default threads", "--json"},
+    {"bench", "[RESULTS]", BENCH, run_bench, "score this machine, or show saved results",
+     "--quick --report machine.html"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
-// The help of one subcommand, or with NULL that of all.
+// The help of one subcommand; or with NULL, a line for each, and the options of the first.
 static void print_help(FILE *stream, const command *chosen) {
+    const command *detailed = chosen ? chosen : &commands[0];
     fputs("Usage:\n", stream);
     for (const command *each = commands; each < commands + COMMAND_COUNT; each++) {
         if (chosen && each != chosen) continue;
@@ -41,15 +49,16 @@ static void print_help(FILE *stream, const command *chosen) {
     fprintf(stream, "\nOptions%s:\n",
             chosen ? "" : " of run (for the others: skein COMMAND --help)");
     for (const option *option = options; option < options + option_count; option++) {
-        if (!(option->commands & (chosen ? chosen->bit : RUN))) continue;
+        if (!(option->commands & detailed->bit)) continue;
         fprintf(stream, "  %s %-*s %s\n", option->name, 22 - (int)strlen(option->name),
                 option->value ? option->value : "", option->help);
     }
-    fputs("\nExample: skein run boids --agents 100000 --steps 500 --out flock.png\n"
-          "As an output file, - is standard output.\n"
-          "SKEIN_SIMD=scalar|neon|avx2|avx512 caps the instruction set.\n"
-          "Exit status: 0 done, 1 the run failed, 2 bad usage or input, 75 stopped with a "
-          "checkpoint.\n",
+    fprintf(stream, "\nExample: skein %s %s\n", detailed->name, detailed->example);
+    if (detailed->bit & (RUN | RESUME | SWEEP | MEASURE))
+        fputs("As an output file, - is standard output.\n", stream);
+    fputs("SKEIN_SIMD=scalar|neon|avx2|avx512 caps the instruction set.\n"
+          "Exit status: 0 done, 1 the work failed, 2 bad usage or input, 75 stopped, and can go "
+          "on.\n",
           stream);
 }
 
