@@ -14,8 +14,8 @@ support_sources = files(
 )
 support_sources += linux ? files('platform_linux.c', 'platform_linux_limits.c') : files('platform_posix.c')
 core_sources += files(
-  'agree.c',
   'allocator.c',
+  'ranks_agree.c',
   'simd.c',
   'tally.c',
   'version.c',

@@ -8,6 +8,7 @@ sim_sources += files(
   'pictures.c',
   'recorder.c',
   'run.c',
+  'state_file.c',
   'style.c',
   'update.c',
 )

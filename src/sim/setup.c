@@ -1,85 +1,8 @@
-// Making a model's world, and the calls that its `setup` can make.
+// Making a model's world and having the model set it up; and undoing that.
 #include "base/hash.h"
 #include "sim/added_metrics.h"
 #include "sim/changes.h"
-#include "sim/memory_check.h"
 #include "sim/partition.h"
-
-skein_status skein_refuse(const skein_parts *parts, const char *format, ...) {
-    skein_error reason;
-    va_list arguments;
-    va_start(arguments, format);
-    sk_error_vset(&reason, SKEIN_INVALID, format, arguments);
-    va_end(arguments);
-    return skein_world_fail(parts->world, SKEIN_INVALID, "%s", reason.message);
-}
-
-void skein_remark(const skein_parts *parts, const char *format, ...) {
-    if (parts->sim->is_trial) return; // the real set-up will make the same remark
-    skein_error remark;
-    va_list arguments;
-    va_start(arguments, format);
-    sk_error_vset(&remark, SKEIN_OK, format, arguments);
-    va_end(arguments);
-    sk_notifier notifier = sk_notifier_of(&parts->sim->desc);
-    sk_remark(&notifier, "%s", remark.message);
-}
-
-// sk_desc_read, with its error in the world.
-static skein_status read_desc(const skein_parts *parts, void *desc, size_t size,
-                              const void *given) {
-    skein_error error;
-    if (sk_desc_read(desc, size, given, &error) == SKEIN_OK) return SKEIN_OK;
-    return skein_refuse(parts, "%s", error.message);
-}
-
-static skein_status keep_ids(skein_sim *sim, skein_species_desc *species) {
-    bool ok = species->count <= SIZE_MAX / sizeof *species->ids;
-    if (ok)
-        species->ids = sk_arena_copy(sk_allocator_of(sim), &sim->memory, species->ids,
-                                     species->count * sizeof *species->ids, &ok);
-    return ok ? SKEIN_OK : sk_sim_no_memory(sim, "the agents' ids");
-}
-
-skein_status skein_species_add(const skein_parts *parts, const skein_species_desc *given,
-                               skein_component *tag) {
-    skein_sim *sim = parts->sim;
-    if (sim->species_count == SKEIN_MAX_SPECIES)
-        return skein_refuse(parts, "a model has at most %d species", SKEIN_MAX_SPECIES);
-    sk_species *species = &sim->species[sim->species_count];
-    *species = (sk_species){0};
-    SKEIN_TRY(read_desc(parts, &species->desc, sizeof species->desc, given));
-    if (sim->species_count && (!species->desc.name || !sim->species[0].tag.id))
-        return skein_refuse(parts, "where there are several species, each needs a name");
-    if (species->desc.ids) SKEIN_TRY(keep_ids(sim, &species->desc));
-    if (species->desc.name)
-        SKEIN_TRY(
-            skein_component_register(parts->world, SKEIN_TAG(species->desc.name), &species->tag));
-    sim->species_names[sim->species_count++] =
-        species->tag.id ? skein_component_describe(parts->world, species->tag)->name : "agent";
-    if (tag) *tag = species->tag;
-    return SKEIN_OK;
-}
-
-skein_status skein_rule_add(const skein_parts *parts, const skein_search_desc *given) {
-    skein_search_desc desc;
-    SKEIN_TRY(read_desc(parts, &desc, sizeof desc, given));
-    if (!desc.data) desc.data = parts->data;
-    desc.id = parts->id;
-    desc.box = parts->box;
-    bool is_by_radius = !desc.nearest && !desc.links.id && !desc.walls;
-    if (!desc.sight && is_by_radius && !desc.sequential) desc.sight = parts->walls;
-    if (!desc.self[0].component.id) {
-        desc.self[0] = (skein_term){parts->position, SKEIN_WRITE};
-        desc.self[1] = (skein_term){parts->velocity, SKEIN_WRITE};
-    }
-    if (!desc.other[0].id && desc.rule && !desc.walls && !desc.links.id) {
-        desc.other[0] = parts->position;
-        if (desc.rule->other_size > desc.rule->dim * desc.rule->real_size)
-            desc.other[1] = parts->velocity;
-    }
-    return skein_search_add(parts->schedule, &desc);
-}
 
 static skein_status add_component(skein_world *world, const char *name, skein_type type,
                                   const char *const *names, size_t count, size_t field_size,
@@ -94,22 +17,10 @@ static skein_status add_component(skein_world *world, const char *name, skein_ty
         component);
 }
 
-static skein_status add_resource(skein_world *world, const char *name, skein_type type, size_t size,
-                                 skein_component *resource) {
+skein_status sk_add_resource(skein_world *world, const char *name, skein_type type, size_t size,
+                             skein_component *resource) {
     SKEIN_TRY(add_component(world, name, type, (const char *[]){"value"}, 1, size, resource));
     return skein_resource_set(world, *resource, NULL);
-}
-
-skein_status skein_cells_add(const skein_parts *parts, const char *name, skein_type type,
-                             skein_component *field) {
-    if (!parts->lattice.width || type == SKEIN_OPAQUE || type >= SKEIN_ENTITY)
-        return skein_refuse(parts, "the per-cell field '%s' needs a lattice, and a type of number",
-                            name);
-    size_t cells = skein_cell_count(parts->lattice);
-    skein_error error;
-    if (sk_check_cell_memory((double)cells, sk_size_of(type), &error) != SKEIN_OK)
-        return skein_world_fail(parts->world, error.status, "%s", error.message);
-    return add_resource(parts->world, name, type, cells * sk_size_of(type), field);
 }
 
 static skein_status add_standard_components(skein_sim *sim) {
@@ -128,8 +39,8 @@ static skein_status add_standard_components(skein_sim *sim) {
                                 model->dim, sk_size_of(real), &parts->velocity));
     SKEIN_TRY(skein_component_register(world, SKEIN_TOTAL("neighbors"), &parts->neighbors));
     SKEIN_TRY(skein_resource_set(world, parts->neighbors, NULL));
-    SKEIN_TRY(add_resource(world, "next_id", SKEIN_U64, sizeof(uint64_t), &sim->next_id));
-    SKEIN_TRY(add_resource(world, "_progress", SKEIN_U64, sizeof(sk_progress), &sim->progress));
+    SKEIN_TRY(sk_add_resource(world, "next_id", SKEIN_U64, sizeof(uint64_t), &sim->next_id));
+    SKEIN_TRY(sk_add_resource(world, "_progress", SKEIN_U64, sizeof(sk_progress), &sim->progress));
     sk_progress_of(sim)->record_every = model->record_every;
     for (size_t i = 0; i < model->metric_count; i++) {
         char name[32];
@@ -139,7 +50,7 @@ static skein_status add_standard_components(skein_sim *sim) {
         snprintf(
             name, sizeof name, "_mean.%016llx",
             (unsigned long long)sk_hash(model->metrics[i].name, strlen(model->metrics[i].name), 0));
-        SKEIN_TRY(add_resource(world, name, SKEIN_U64, sizeof(sk_moments), &sim->moments[i]));
+        SKEIN_TRY(sk_add_resource(world, name, SKEIN_U64, sizeof(sk_moments), &sim->moments[i]));
     }
     return SKEIN_OK;
 }

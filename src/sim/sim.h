@@ -6,8 +6,8 @@
 #include "input/agent_file.h"
 #include "measure/selection.h"
 #include "output/frame.h"
+#include "sim/floor_plan.h"
 #include "sim/network.h"
-#include "sim/plan.h"
 
 #include <skein/events.h>
 #include <skein/links.h>
@@ -240,6 +240,10 @@ void sk_files_release(skein_sim *sim);
 // setup.c: makes the world and has the model set it up; and undoes that.
 skein_status sk_set_up(skein_sim *sim, skein_ranks *ranks, skein_error *error);
 void sk_tear_down(skein_sim *sim);
+
+// Registers and makes a resource of `size` zero bytes, which are an array of one type.
+skein_status sk_add_resource(skein_world *world, const char *name, skein_type type, size_t size,
+                             skein_component *resource);
 
 // A reset, or a snapshot of an older model, leaves the world without resources that the set-up
 // made. They come back with their defaults.

@@ -8,6 +8,7 @@ sim_sources += files(
   'report.c',
   'results.c',
   'row.c',
+  'runs.c',
   'series.c',
   'sweep.c',
 )

@@ -78,12 +78,24 @@ static inline bool sk_wants_series(const sk_sweep *sweep) {
 
 // ---- factors.c ----
 
-skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error);
 skein_status sk_factor_add(sk_sweep *sweep, const char *name, sk_factor **factor,
                            skein_error *error);
 skein_status sk_factor_extend(sk_sweep *sweep, sk_factor *factor, const char *value,
                               skein_error *error);
 bool sk_is_varied(const sk_sweep *sweep, const char *name);
+skein_status sk_too_many_runs(skein_error *error);
+
+// Adds a factor with its values, from "KEY=A,B,FROM:TO:STEP".
+skein_status sk_factor_read(sk_sweep *sweep, const char *given, skein_error *error);
+
+// Each run reads its files anew, so a pipe will not do.
+bool sk_can_be_read_again(const char *path);
+skein_status sk_check_run_file(const char *parameter, const char *path, skein_error *error);
+
+// ---- runs.c ----
+
+// Opens the model, reads the factors, counts the runs, and tries the first and the last.
+skein_status sk_sweep_plan(sk_sweep *sweep, skein_error *error);
 
 // The description of one run, and the strings that it points to.
 typedef struct sk_run_setup {

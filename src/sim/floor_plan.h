@@ -1,6 +1,6 @@
 // A simulation's plan: the walls that its agents keep to, and the exits by which they leave.
-#ifndef SK_PLAN_H
-#define SK_PLAN_H
+#ifndef SK_FLOOR_PLAN_H
+#define SK_FLOOR_PLAN_H
 
 #include "base/memory.h"
 #include "input/agent_file.h"
@@ -23,7 +23,7 @@ typedef struct sk_floor_plan {
     skein_grid route;     // its values are NULL if the model asked for none
 } sk_floor_plan;
 
-// plan.c. The parameter, if the engine provides it and the user named a file; else NULL.
+// floor_plan.c. The parameter, if the engine provides it and the user named a file; else NULL.
 const struct sk_setting *sk_floor_plan_setting(const skein_sim *sim, const char *name);
 
 // Loads the files that the parameters name, and makes the box that of the walls.
@@ -36,10 +36,17 @@ void sk_floor_plan_release(skein_sim *sim);
 // Makes the plan's walls the grid's obstacles. `blocked` has a byte for each cell.
 void sk_floor_plan_block(const skein_sim *sim, const skein_grid *grid, const uint8_t *blocked);
 
-// plan_start.c. A random place for each of `count` agents. The caller releases them, also if this
-// fails. All ranks get the same.
+// floor_plan_scatter.c. A random place for each of `count` agents. The caller releases them, also
+// if this fails. All ranks get the same.
 typedef SK_ARRAY(skein_xy) sk_places;
 skein_status sk_floor_plan_scatter(skein_sim *sim, size_t count, sk_places *places);
+
+// Refuses more discs than any packing of the plan holds.
+skein_status sk_floor_plan_check_room(const skein_sim *sim, size_t count);
+
+// floor_plan_check.c. Why no agent may stand there, in words that go before the plan's name; or
+// NULL.
+const char *sk_floor_plan_fault(const skein_sim *sim, skein_xy point);
 
 // Refuses agents that stand in a wall or have no way out, and exits that none can reach. `table`
 // may be NULL.
@@ -51,8 +58,5 @@ size_t sk_route_cell(const skein_sim *sim, skein_xy point);
 // Refuses an exit that no way joins to any of the cells, on any rank. It uses the list up.
 typedef SK_ARRAY(uint32_t) sk_cell_list;
 skein_status sk_route_check_exits(skein_sim *sim, sk_cell_list *cells);
-
-// plan_start.c. Why no agent may stand there, in words that go before the plan's name; or NULL.
-const char *sk_floor_plan_fault(const skein_sim *sim, skein_xy point);
 
 #endif

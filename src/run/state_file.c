@@ -1,0 +1,78 @@
+// See state_file.h.
+#include "run/state_file.h"
+#include "draw/drawing.h"
+#include "output/format.h"
+#include "run/capture.h"
+#include "run/field_file.h"
+#include "run/style.h"
+
+// A file with the agents of one step, and how to write it.
+typedef struct state_file {
+    sk_output output;
+    sk_write_fn *write;
+    const sk_inputs *inputs;
+    bool is_drawn;
+    sk_style style; // if it is
+} state_file;
+
+static skein_status choose_format(const skein_sim *sim, const char *path, state_file *file,
+                                  skein_error *error) {
+    if (sk_has_ending(path, ".png"))
+        *file = (state_file){{path}, sk_write_png, &sim->inputs, .is_drawn = true};
+    else if (sk_has_ending(path, ".svg"))
+        *file = (state_file){{path}, sk_write_svg, &sim->inputs, .is_drawn = true};
+    else if (sk_has_ending(path, ".csv") || sk_is_stream_name(path))
+        *file = (state_file){{path, .state = SK_STATE_AGENTS}, sk_write_csv, &sim->inputs};
+    else
+        return sk_fail(error, SKEIN_INVALID,
+                       "cannot write the agents to %s: the name must end in .csv, .png or .svg; or "
+                       "for a field, in .npy or .asc",
+                       path);
+    return SKEIN_OK;
+}
+
+skein_status sk_state_file_plan(const skein_sim *sim, const char *path, sk_output *output,
+                                skein_error *error) {
+    *output = (sk_output){path};
+    if (sk_is_field_file(path)) return sk_field_for_file(sim, path, &(skein_grid){0}, error);
+    state_file file;
+    SKEIN_TRY(choose_format(sim, path, &file, error));
+    *output = file.output;
+    return SKEIN_OK;
+}
+
+static skein_status write_state_file(const sk_frame *frame, void *data, skein_error *error) {
+    state_file *file = data;
+    if (!file->is_drawn)
+        return sk_file_replace(file->output, file->inputs, file->write, (void *)frame, error);
+    sk_style_fit(&file->style, frame);
+    sk_styled_frame styled = {frame, &file->style};
+    return sk_file_replace(file->output, file->inputs, file->write, &styled, error);
+}
+
+static skein_status capture_state(skein_sim *sim, const skein_style_desc *style, state_file *file,
+                                  sk_capture *capture, skein_error *error) {
+    SKEIN_TRY(sk_capture_agents(sim, capture, error));
+    if (!file->is_drawn) return SKEIN_OK;
+    SKEIN_TRY(sk_style_resolve(sim, style, &file->style, error));
+    return sk_capture_scenery(sim, capture, &file->style, error);
+}
+
+skein_status skein_sim_draw(skein_sim *sim, const char *path, const skein_style_desc *style,
+                            skein_error *error) {
+    if (sk_is_field_file(path)) return sk_field_write(sim, path, error);
+    state_file file;
+    sk_capture capture = {0};
+    skein_status status = choose_format(sim, path, &file, error);
+    if (status == SKEIN_OK) status = capture_state(sim, style, &file, &capture, error);
+    status = skein_ranks_agree(sim->desc.ranks, status, error);
+    if (status == SKEIN_OK)
+        status = sk_with_gathered_frame(sim, &capture, write_state_file, &file, error);
+    if (status == SKEIN_OK && file.write == sk_write_png) sk_style_remark(sim, &file.style, path);
+    sk_capture_release(sim, &capture);
+    return status;
+}
+
+skein_status skein_sim_write(skein_sim *sim, const char *path, skein_error *error) {
+    return skein_sim_draw(sim, path, NULL, error);
+}
