@@ -129,13 +129,13 @@ typedef struct legend {
 } legend;
 
 static void add_swatch(legend *legend, const char *name, sk_colour colour) {
-    legend->entries[legend->count++] = (entry){.name = sk_name_of("", name), .colour = colour};
+    legend->entries[legend->count++] = (entry){.name = sk_make_name("", name), .colour = colour};
 }
 
 static void add_bar(legend *legend, const char *prefix, sk_scale scale, const sk_ramp *ramp) {
     if (scale.low > scale.high) return; // nothing has a value
     legend->entries[legend->count++] =
-        (entry){.name = sk_name_of(prefix, scale.name.text), .ramp = ramp, .scale = scale};
+        (entry){.name = sk_make_name(prefix, scale.name.text), .ramp = ramp, .scale = scale};
 }
 
 static bool lacks_values(const sk_drawing *drawing) {
@@ -289,7 +289,7 @@ skein_status sk_write_svg(FILE *stream, void *data, skein_error *error) {
     list_entries(&legend, &drawing);
     char caption[2 * SK_NAME_SIZE];
     snprintf(caption, sizeof caption, "%s, step %llu, seed %llu, %zu agents",
-             sk_name_of("", frame->title).text, (unsigned long long)frame->step,
+             sk_make_name("", frame->title).text, (unsigned long long)frame->step,
              (unsigned long long)frame->seed, frame->count);
 
     size_t legend_left = camera->width + MARGIN;

@@ -167,11 +167,6 @@ void sk_table_copy_rows(const sk_table *to, const uint32_t *to_rows, const sk_ta
 void sk_table_copy_row(const sk_table *to, size_t to_row, const sk_table *from, size_t from_row,
                        uint32_t toggled);
 
-// sk_table_copy_row into another table, sk_table_finish_move and sk_table_remove, in one pass over
-// the columns.
-skein_entity sk_table_move_row(const sk_table *to, size_t to_row, sk_table *from,
-                               uint32_t from_row);
-
 // Moves the last row into `row`. Returns the entity that moved, or null if `row` was the last.
 skein_entity sk_table_remove(sk_table *table, uint32_t row);
 

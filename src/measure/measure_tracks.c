@@ -25,7 +25,7 @@ static skein_status select_statistics(measurement *measurement, skein_error *err
         SKEIN_TRY(sk_selection_add(selection, names.items[i], error));
     for (size_t i = 0; names.count == 0 && i < SK_STATISTICS; i++)
         if (desc->link > 0 || !(SK_NEED_LINK & 1 << i))
-            SKEIN_TRY(sk_selection_add(selection, sk_statistic_names[i], error));
+            SKEIN_TRY(sk_selection_add(selection, sk_statistics[i].name, error));
     return sk_selection_finish(selection, desc->species, desc->link, error);
 }
 

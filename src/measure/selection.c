@@ -6,27 +6,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-const char *const sk_statistic_names[SK_STATISTICS] = {
-    "agents",           "speed",    "polarization",    "rotation",
-    "nearest_distance", "clusters", "largest_cluster",
-};
-
-const char *sk_statistic_meaning(sk_statistic statistic) {
-    static const char *const meanings[SK_STATISTICS] = {
-        [SK_AGENT_COUNT] = "how many there are",
-        [SK_SPEED] = "the mean length of their velocities",
-        [SK_POLARIZATION] = "the length of the mean unit heading",
-        [SK_ROTATION] = "the length of the mean unit angular momentum about the centroid",
-        [SK_NEAREST_DISTANCE] = "the mean distance to the nearest other agent",
-        [SK_CLUSTERS] = "the groups of agents that are linked, directly or through others",
-        [SK_LARGEST_CLUSTER] = "the agents in the largest such group",
-    };
-    return meanings[statistic];
-}
-
 sk_statistic sk_statistic_named(const char *name) {
     sk_statistic statistic = 0;
-    while (statistic < SK_STATISTICS && strcasecmp(name, sk_statistic_names[statistic]) != 0)
+    while (statistic < SK_STATISTICS && strcasecmp(name, sk_statistics[statistic].name) != 0)
         statistic++;
     return statistic;
 }
@@ -35,8 +17,8 @@ static skein_status refuse_name(const char *name, skein_error *error) {
     sk_guess guess = {.typed = name};
     sk_listing all = {0};
     for (size_t i = 0; i < SK_STATISTICS; i++) {
-        sk_guess_offer(&guess, sk_statistic_names[i]);
-        sk_listing_add(&all, "%s", sk_statistic_names[i]);
+        sk_guess_offer(&guess, sk_statistics[i].name);
+        sk_listing_add(&all, "%s", sk_statistics[i].name);
     }
     return sk_fail(error, SKEIN_INVALID, "there is no statistic '%s' (there are %s)%s", name,
                    all.text, sk_guess_hint(&guess));
@@ -65,6 +47,6 @@ skein_status sk_selection_finish(sk_selection *selection, const char *species, d
 void sk_name_statistic(const sk_selection *selection, size_t group, sk_statistic statistic,
                        char name[SK_STATISTIC_NAME_SIZE]) {
     bool has_species = selection->species.count > 0;
-    snprintf(name, SK_STATISTIC_NAME_SIZE, "%s%s%s", sk_statistic_names[statistic],
+    snprintf(name, SK_STATISTIC_NAME_SIZE, "%s%s%s", sk_statistics[statistic].name,
              has_species ? "_" : "", has_species ? selection->species.items[group] : "");
 }

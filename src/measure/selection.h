@@ -5,8 +5,6 @@
 #include "measure/statistics.h"
 #include "text/list.h"
 
-extern const char *const sk_statistic_names[SK_STATISTICS];
-
 // Starts as all zero.
 typedef struct sk_selection {
     sk_statistic statistics[SK_STATISTICS]; // in the order given
@@ -15,8 +13,6 @@ typedef struct sk_selection {
     sk_list species; // if it is empty, all agents are one group
     double link;
 } sk_selection;
-
-const char *sk_statistic_meaning(sk_statistic statistic);
 
 // SK_STATISTICS if there is none of that name.
 sk_statistic sk_statistic_named(const char *name);

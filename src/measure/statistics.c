@@ -3,6 +3,17 @@
 
 #include <math.h>
 
+const sk_statistic_info sk_statistics[SK_STATISTICS] = {
+    [SK_AGENT_COUNT] = {"agents", "how many there are"},
+    [SK_SPEED] = {"speed", "the mean length of their velocities"},
+    [SK_POLARIZATION] = {"polarization", "the length of the mean unit heading"},
+    [SK_ROTATION] = {"rotation", "the length of the mean unit angular momentum about the centroid"},
+    [SK_NEAREST_DISTANCE] = {"nearest_distance", "the mean distance to the nearest other agent"},
+    [SK_CLUSTERS] = {"clusters",
+                     "the groups of agents that are linked, directly or through others"},
+    [SK_LARGEST_CLUSTER] = {"largest_cluster", "the agents in the largest such group"},
+};
+
 static double length_of(const double vector[3]) {
     return sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
 }

@@ -19,6 +19,13 @@ typedef enum sk_statistic {
     SK_STATISTICS
 } sk_statistic;
 
+// The help of --measure in tools/command/options.c and skein/measure.h list the names too.
+typedef struct sk_statistic_info {
+    const char *name, *meaning;
+} sk_statistic_info;
+
+extern const sk_statistic_info sk_statistics[SK_STATISTICS];
+
 // Sets of statistics have a bit for each.
 enum {
     SK_NEED_MOTION = 1 << SK_SPEED | 1 << SK_POLARIZATION | 1 << SK_ROTATION,

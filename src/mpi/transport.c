@@ -1,4 +1,5 @@
-// The callbacks of a skein_ranks, on MPI_COMM_WORLD.
+// The callbacks of a skein_ranks, on MPI_COMM_WORLD. If MPI itself fails, all ranks are aborted.
+// Any other failure of one rank reaches the others as base/ranks.h describes.
 #include "mpi/transport.h"
 #include "base/error.h"
 #include "base/memory.h"

@@ -4,11 +4,11 @@
 static void put_header(FILE *stream, const sk_frame *frame, bool with_step) {
     sk_name names[SK_MAX_COLUMNS + 3];
     size_t count = 0;
-    if (with_step) names[count++] = sk_name_of("", "step");
-    if (with_step && frame->is_numbered) names[count++] = sk_name_of("", "frame");
+    if (with_step) names[count++] = sk_make_name("", "step");
+    if (with_step && frame->is_numbered) names[count++] = sk_make_name("", "frame");
     for (size_t i = 0; i < frame->column_count; i++)
-        names[count++] = sk_name_of("", frame->columns[i].name);
-    if (frame->species) names[count++] = sk_name_of("", "species");
+        names[count++] = sk_make_name("", frame->columns[i].name);
+    if (frame->species) names[count++] = sk_make_name("", "species");
     sk_put_csv_header(stream, names, count);
 }
 
@@ -56,9 +56,9 @@ static skein_status add_agents(sk_recording *recording, const sk_frame *frame, s
 
 static void put_metrics_header(FILE *stream, const sk_frame *frame) {
     sk_name names[1 + SK_MAX_METRICS];
-    names[0] = sk_name_of("", "step");
+    names[0] = sk_make_name("", "step");
     for (size_t i = 0; i < frame->metric_count; i++)
-        names[1 + i] = sk_name_of("", frame->metric_names[i]);
+        names[1 + i] = sk_make_name("", frame->metric_names[i]);
     sk_put_csv_header(stream, names, 1 + frame->metric_count);
 }
 

@@ -1,4 +1,5 @@
-// The formats in which frames are written.
+// The formats of trajectories, in which frames are written. run/recorder.c chooses one by the
+// ending of the file's name.
 #ifndef SK_FORMAT_H
 #define SK_FORMAT_H
 

@@ -6,7 +6,7 @@
 
 enum { MAX_SUFFIX = 12 };
 
-sk_name sk_name_of(const char *prefix, const char *text) {
+sk_name sk_make_name(const char *prefix, const char *text) {
     sk_name name;
     snprintf(name.text, sizeof name.text - MAX_SUFFIX, "%s%s", prefix, text);
     return name;

@@ -13,7 +13,7 @@ typedef struct sk_name {
 } sk_name;
 
 // The prefix and the text, cut short where there would be no room for a suffix.
-sk_name sk_name_of(const char *prefix, const char *text);
+sk_name sk_make_name(const char *prefix, const char *text);
 
 // Gives each name that repeats an earlier one the first of the suffixes _2, _3, ... with which it
 // differs from all others. A format thus lists its own columns before the model's.

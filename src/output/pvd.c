@@ -45,18 +45,18 @@ static void declare_point_data(vtp_writer *writer, skein_type real) {
     array arrays[SK_MAX_COLUMNS + 2];
     sk_name names[SK_MAX_COLUMNS + 2];
     size_t count = 0;
-    names[count] = sk_name_of("", "id");
+    names[count] = sk_make_name("", "id");
     arrays[count++] = (array){COLUMN, SKEIN_I64, 1, SK_ID_COLUMN};
     if (!sk_frame_is_lattice(frame)) {
-        names[count] = sk_name_of("", "velocity");
+        names[count] = sk_make_name("", "velocity");
         arrays[count++] = (array){VELOCITIES, real, 3};
     }
     if (frame->species) {
-        names[count] = sk_name_of("", "species");
+        names[count] = sk_make_name("", "species");
         arrays[count++] = (array){SPECIES, SKEIN_I32, 1};
     }
     for (size_t i = frame->first_own; i < frame->column_count; i++) {
-        names[count] = sk_name_of("", frame->columns[i].name);
+        names[count] = sk_make_name("", frame->columns[i].name);
         arrays[count++] = (array){COLUMN, frame->columns[i].type, 1, i};
     }
     sk_names_make_unique(names, count);

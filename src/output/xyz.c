@@ -13,7 +13,7 @@ static const char *const reserved[] = {"id",      "species", "pos", "positions",
 
 // The format has no quoting, so a name keeps only what cannot be mistaken for its syntax.
 static sk_name plain_name(const char *text) {
-    sk_name name = sk_name_of("", text);
+    sk_name name = sk_make_name("", text);
     for (char *letter = name.text; *letter; letter++)
         if (!isalnum((unsigned char)*letter)) *letter = '_';
     return name;

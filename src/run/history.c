@@ -9,7 +9,7 @@ static skein_status add_row(sk_history *history, skein_sim *sim, skein_error *er
     if (!history->stream.transfer) return SKEIN_OK;
     size_t start = history->rows.count;
     size_t metrics = sim->model->metric_count;
-    sk_measure(sim);
+    sk_measure_metrics(sim);
     if (!sk_resize(sk_allocator_of(sim), history->rows, start + 1 + metrics))
         return sk_no_memory(error, "the history of the metrics");
     history->rows.items[start] = (double)step_of(sim);

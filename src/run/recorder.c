@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-_Static_assert(SK_PAGE_MARK + 1 == SK_FORMATS, "a checkpoint has a mark for each");
+_Static_assert(SK_PAGE_MARK + 1 == SK_MARKS, "a checkpoint has a mark for each");
 
 static const sk_format *const formats[SK_GROWING_FILES] = {
     [SK_METRICS_FILE] = &sk_metrics_format,

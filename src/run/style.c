@@ -93,7 +93,7 @@ static skein_status read_item(char *item, const choices *choices, sk_style *styl
         return sk_fail(error, SKEIN_INVALID,
                        "'%.100s' and '%.100s' would both colour the %s: choose one",
                        scale->name.text, choice.name, is_field ? "background" : "agents");
-    scale->name = sk_name_of("", choice.name);
+    scale->name = sk_make_name("", choice.name);
     if (!is_field) {
         style->source = choice.source;
         style->column = choice.column;
@@ -118,7 +118,7 @@ static void choose_defaults(const skein_sim *sim, const choices *choices, sk_sty
     if (sim->model->lattice) return;
     for (size_t i = 0; i < choices->count; i++) {
         if (choices->items[i].source != SK_BY_NOTHING) continue;
-        style->field.name = sk_name_of("", choices->items[i].name);
+        style->field.name = sk_make_name("", choices->items[i].name);
         return;
     }
 }

@@ -34,7 +34,7 @@ static skein_status add_statistics(skein_sim *sim, skein_error *error) {
         for (size_t i = 0; i < selection->count; i++) {
             sk_added_metric metric = {.statistic = selection->statistics[i], .group = group};
             sk_name_statistic(selection, group, metric.statistic, metric.name);
-            SKEIN_TRY(add_metric(sim, &metric, sk_statistic_meaning(metric.statistic), error));
+            SKEIN_TRY(add_metric(sim, &metric, sk_statistics[metric.statistic].meaning, error));
         }
     }
     return SKEIN_OK;

@@ -1,4 +1,4 @@
-// Births in a model. The schedule gives the newborn their ids.
+// Births in a model. The newborn get their ids later, in sched/newborn.c.
 #include "ecs/view.h"
 #include "sim/sim.h"
 

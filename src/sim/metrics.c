@@ -13,15 +13,15 @@ static double read_metric(skein_sim *sim, size_t index) {
     return sim->failure.status ? (double)NAN : value;
 }
 
-void sk_measure(skein_sim *sim) {
+void sk_measure_metrics(skein_sim *sim) {
     if (sim->measured) return;
     for (size_t i = 0; i < sim->added.first; i++) sim->readings[i] = read_metric(sim, i);
     sk_measure_added(sim, sim->added.first, sim->model->metric_count, sim->readings);
     sim->measured = true;
 }
 
-void sk_average(skein_sim *sim) {
-    sk_measure(sim);
+void sk_add_to_means(skein_sim *sim) {
+    sk_measure_metrics(sim);
     for (size_t i = 0; i < sim->model->metric_count; i++) {
         double value = sim->readings[i];
         if (isnan(value)) continue;

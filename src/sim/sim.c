@@ -230,7 +230,7 @@ skein_status skein_sim_step(skein_sim *sim, skein_error *error) {
     if (!all_succeeded(sim, step)) return report_failure(sim, error);
     const sk_progress *progress = sk_progress_of(sim);
     if (!progress->averaged || step <= progress->burn_in) return SKEIN_OK;
-    sk_average(sim);
+    sk_add_to_means(sim);
     return all_succeeded(sim, step) ? SKEIN_OK : report_failure(sim, error);
 }
 

@@ -16,7 +16,11 @@
 #include <stdatomic.h>
 
 enum { SK_MAX_OWN_SETTINGS = 120, SK_MAX_SETTINGS = SK_MAX_OWN_SETTINGS + 16 };
-enum { SK_VARIANTS = 4, SK_FORMATS = 5 };
+enum { SK_VARIANTS = 4 };
+
+// One for each file that a resumed run continues; see run/recorder.h. Checkpoints hold exactly so
+// many in sk_progress, so the mark of a new format needs a resource of its own.
+enum { SK_MARKS = 5 };
 
 // A model, built for each dimension and precision that it supports. The first is its default.
 typedef struct sk_family {
@@ -68,7 +72,7 @@ typedef struct sk_table_column {
 // What a run must remember across a checkpoint. It is a resource, so the snapshot holds it.
 typedef struct sk_progress {
     uint64_t last_step, burn_in, averaged, record_every;
-    sk_mark marks[SK_FORMATS];
+    sk_mark marks[SK_MARKS];
 } sk_progress;
 
 // The sums of a metric's powers over the steps after the burn-in.
@@ -284,7 +288,7 @@ static inline size_t sk_component_term(const skein_sim *sim) {
 }
 
 // metrics.c: measures all metrics into sim->readings; and does that and adds them to the means.
-void sk_measure(skein_sim *sim);
-void sk_average(skein_sim *sim);
+void sk_measure_metrics(skein_sim *sim);
+void sk_add_to_means(skein_sim *sim);
 
 #endif

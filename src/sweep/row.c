@@ -52,27 +52,27 @@ void sk_put_header(const sk_sweep *sweep, FILE *stream) {
     sk_name names[MAX_CELLS_IN_ROW];
     size_t count = 0;
     for (size_t i = 0; i < SK_COUNT(leading_columns); i++)
-        names[count++] = sk_name_of("", leading_columns[i]);
+        names[count++] = sk_make_name("", leading_columns[i]);
     for (size_t i = 0; i < sweep->factor_count; i++) {
         const char *name = sweep->factors[i].name;
         bool is_taken = is_fixed_column(name) || is_metric(model, name);
-        names[count++] = sk_name_of(is_taken ? "set_" : "", name);
+        names[count++] = sk_make_name(is_taken ? "set_" : "", name);
     }
     for (size_t statistic = 0; statistic < statistic_count(sweep); statistic++) {
         for (size_t i = 0; i < model->metric_count; i++) {
             const char *name = model->metrics[i].name;
             bool is_taken = statistic == SK_FINAL && is_fixed_column(name);
-            names[count++] = sk_name_of(is_taken ? "final_" : prefixes[statistic], name);
+            names[count++] = sk_make_name(is_taken ? "final_" : prefixes[statistic], name);
         }
     }
     for (size_t i = 0; i < SK_COUNT(trailing_columns); i++)
-        names[count++] = sk_name_of("", trailing_columns[i]);
-    names[count++] = sk_name_of("", "stopped");
-    names[count++] = sk_name_of("", "final_agents");
+        names[count++] = sk_make_name("", trailing_columns[i]);
+    names[count++] = sk_make_name("", "stopped");
+    names[count++] = sk_make_name("", "final_agents");
     for (size_t i = 0; i < model->metric_count; i++)
-        names[count++] = sk_name_of("min_", model->metrics[i].name);
+        names[count++] = sk_make_name("min_", model->metrics[i].name);
     for (size_t i = 0; i < model->metric_count; i++)
-        names[count++] = sk_name_of("max_", model->metrics[i].name);
+        names[count++] = sk_make_name("max_", model->metrics[i].name);
     sk_put_csv_header(stream, names, count);
 }
 
@@ -194,7 +194,8 @@ void sk_put_row(const sk_sweep *sweep, uint64_t run, FILE *stream) {
     const char *row = sweep->rows.items[run];
     fprintf(stream, "%" PRIu64 ",%s", run, row);
     if (!find_after_statistics(sweep, row, STOPPED_CELL)) {
-        const char *stopped = sk_row_steps(sweep, row) < (double)sweep->desc.last_step ? "done" : "steps";
+        const char *stopped =
+            sk_row_steps(sweep, row) < (double)sweep->desc.last_step ? "done" : "steps";
         fprintf(stream, ",%s", sk_row_succeeded(sweep, row) ? stopped : "error");
         for (size_t i = 0; i < 1 + 2 * metric_count(sweep); i++) fputc(',', stream);
     }

@@ -20,7 +20,7 @@ bool sk_series_start(const sk_sweep *sweep, uint64_t run, sk_bytes *text) {
 bool sk_series_add_step(const sk_sweep *sweep, skein_sim *sim, sk_bytes *text) {
     char part[(SK_MAX_METRICS + 1) * SK_NUMBER_SIZE] = ";";
     char *end = sk_put_whole(part + 1, skein_world_describe(sim->parts.world).step);
-    sk_measure(sim);
+    sk_measure_metrics(sim);
     for (size_t i = 0; i < sim->model->metric_count; i++) {
         *end++ = ',';
         end = sk_put_shortest(end, sim->readings[i]);
@@ -31,7 +31,7 @@ bool sk_series_add_step(const sk_sweep *sweep, skein_sim *sim, sk_bytes *text) {
 static void put_header(const skein_model *model, FILE *stream) {
     sk_name names[2 + SK_MAX_METRICS] = {{"run"}, {"step"}};
     for (size_t i = 0; i < model->metric_count; i++)
-        names[2 + i] = sk_name_of("", model->metrics[i].name);
+        names[2 + i] = sk_make_name("", model->metrics[i].name);
     sk_put_csv_header(stream, names, 2 + model->metric_count);
 }
 
