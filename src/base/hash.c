@@ -75,3 +75,7 @@ uint64_t sk_hash(const void *bytes, size_t size, uint64_t seed) {
     sk_hasher_add(&hasher, bytes, size);
     return sk_hasher_finish(&hasher);
 }
+
+uint64_t sk_hash_text(const char *text, uint64_t seed) {
+    return text ? sk_hash(text, strlen(text), seed) : sk_mix(seed);
+}

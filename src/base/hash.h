@@ -23,6 +23,9 @@ uint64_t sk_hasher_finish(const sk_hasher *hasher);
 
 uint64_t sk_hash(const void *bytes, size_t size, uint64_t seed);
 
+// Of a string without its zero byte. NULL has a hash too, which is not that of "".
+uint64_t sk_hash_text(const char *text, uint64_t seed);
+
 // A bijection in which each bit of the input affects each bit of the output: SplitMix64's
 // finaliser.
 static inline uint64_t sk_mix(uint64_t word) {

@@ -53,7 +53,7 @@ uint64_t sk_machine_id(void) {
     char boot_id[128];
     gethostname(name, sizeof name - 1);
     read_line("/proc/sys/kernel/random", "boot_id", "", boot_id, sizeof boot_id);
-    return sk_hash(name, strlen(name), sk_hash(boot_id, strlen(boot_id), 0));
+    return sk_hash_text(name, sk_hash_text(boot_id, 0));
 }
 
 // ---- Finding the control groups ----

@@ -30,7 +30,7 @@ unsigned sk_allowed_cpus(void) {
 uint64_t sk_machine_id(void) {
     char name[256] = "";
     gethostname(name, sizeof name - 1);
-    return sk_hash(name, strlen(name), 0);
+    return sk_hash_text(name, 0);
 }
 
 sk_limits sk_cpu_limits(const char *root) {

@@ -221,11 +221,17 @@ skein_status sk_component_prepare(skein_world *world, const skein_component_desc
     return status;
 }
 
-void sk_component_publish(skein_world *world, sk_component *component, skein_component *handle) {
+skein_status sk_component_finish(skein_world *world, sk_component *component, skein_status status,
+                                 skein_component *handle) {
+    if (status != SKEIN_OK) {
+        sk_component_delete(world, component);
+        return status;
+    }
     SK_ASSERT(component->id == world->components.count);
     world->components.items[world->components.count++] = component;
     if (component->desc.sparse) world->sparse_ids.items[world->sparse_ids.count++] = component->id;
     if (handle) handle->id = component->id;
+    return SKEIN_OK;
 }
 
 void sk_component_delete(skein_world *world, sk_component *component) {
@@ -244,12 +250,7 @@ skein_status skein_component_register(skein_world *world, const skein_component_
     SKEIN_TRY(SK_DESC_READ(desc, given, &world->error));
     sk_component *component;
     SKEIN_TRY(sk_component_prepare(world, &desc, &component));
-    skein_status status = sk_fulfil(world, component);
-    if (status == SKEIN_OK)
-        sk_component_publish(world, component, handle);
-    else
-        sk_component_delete(world, component);
-    return status;
+    return sk_component_finish(world, component, sk_fulfil(world, component), handle);
 }
 
 skein_component skein_component_find(const skein_world *world, const char *name) {

@@ -109,10 +109,12 @@ bool sk_is_name_letter(char letter);
 size_t sk_field_find(const skein_component_desc *desc, const char *name, size_t length);
 
 // Registration has two steps, so that a failure between them leaves no trace. The first checks a
-// description and copies it. The second lists the result with the world, and cannot fail.
+// description and copies it. The second takes the status of the work between, and returns it: it
+// lists the result with the world, which cannot fail, or else deletes it.
 skein_status sk_component_prepare(skein_world *world, const skein_component_desc *desc,
                                   sk_component **made);
-void sk_component_publish(skein_world *world, sk_component *component, skein_component *handle);
+skein_status sk_component_finish(skein_world *world, sk_component *component, skein_status status,
+                                 skein_component *handle);
 
 // Frees one that was prepared, or does nothing with NULL.
 void sk_component_delete(skein_world *world, sk_component *component);

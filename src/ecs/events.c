@@ -37,12 +37,7 @@ skein_status skein_event_register(skein_world *world, const skein_event_desc *gi
                                          .field_stride = desc.field_stride};
     sk_component *kind;
     SKEIN_TRY(sk_component_prepare(world, &schema, &kind));
-    skein_status status = make_kind(world, desc, kind);
-    if (status == SKEIN_OK)
-        sk_component_publish(world, kind, handle);
-    else
-        sk_component_delete(world, kind);
-    return status;
+    return sk_component_finish(world, kind, make_kind(world, desc, kind), handle);
 }
 
 const skein_event_desc *skein_event_describe(const skein_world *world, skein_component kind) {

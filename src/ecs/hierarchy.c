@@ -50,7 +50,7 @@ static uint32_t find_child(const skein_world *world, uint32_t parent, const char
 }
 
 static uint64_t name_hash(const sk_node *node) {
-    return sk_hash(node->name, strlen(node->name), node->parent);
+    return sk_hash_text(node->name, node->parent);
 }
 
 static void index_name(skein_world *world, uint32_t number) {

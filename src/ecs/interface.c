@@ -48,12 +48,7 @@ skein_status skein_interface_register(skein_world *world, const skein_interface_
                                          .field_stride = desc.field_stride};
     sk_component *interface;
     SKEIN_TRY(sk_component_prepare(world, &schema, &interface));
-    skein_status status = make_interface(world, &desc, interface);
-    if (status == SKEIN_OK)
-        sk_component_publish(world, interface, handle);
-    else
-        sk_component_delete(world, interface);
-    return status;
+    return sk_component_finish(world, interface, make_interface(world, &desc, interface), handle);
 }
 
 // A fulfilment's text, such as "x=left, y=top", while the interface's fields are looked up in it.

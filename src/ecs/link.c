@@ -40,12 +40,7 @@ skein_status skein_link_register(skein_world *world, const skein_link_desc *give
                                          .defaults = desc.defaults};
     sk_component *kind;
     SKEIN_TRY(sk_component_prepare(world, &schema, &kind));
-    skein_status status = make_kind(world, desc, kind);
-    if (status == SKEIN_OK)
-        sk_component_publish(world, kind, handle);
-    else
-        sk_component_delete(world, kind);
-    return status;
+    return sk_component_finish(world, kind, make_kind(world, desc, kind), handle);
 }
 
 const skein_link_desc *skein_link_describe(const skein_world *world, skein_component kind) {

@@ -5,10 +5,6 @@
 #include "ecs/holes.h"
 #include "ecs/links.h"
 
-static uint64_t hash_text(const char *text, uint64_t seed) {
-    return sk_hash(text, strlen(text), seed);
-}
-
 static bool absorb(void *bytes, size_t size, void *hasher) {
     sk_hasher_add(hasher, bytes, size);
     return true;
@@ -29,12 +25,12 @@ static uint64_t hash_table(const sk_table *table, const sk_component *component)
     size_t first = table ? sk_first_column(table, component->id) : 0;
     if (!first) return 0;
     const skein_component_desc *desc = &component->desc;
-    uint64_t name = hash_text(desc->name, 0);
+    uint64_t name = sk_hash_text(desc->name, 0);
     uint64_t sum = 0;
     for (size_t row = 0; row < table->count; row++)
         if (!sk_is_hole(table, row)) sum += sk_mix(name ^ sk_mix(sk_entity_at(table, row)->bits));
     for (size_t i = 0; i < desc->field_count; i++) {
-        uint64_t field = hash_text(desc->fields[i].name, name);
+        uint64_t field = sk_hash_text(desc->fields[i].name, name);
         for (size_t row = 0; row < table->count; row++)
             if (!sk_is_hole(table, row))
                 sum += hash_field(desc, i, sk_value_at(table, row, first + i),
@@ -47,14 +43,14 @@ static uint64_t hash_struct(const skein_component_desc *desc, const char *value,
     uint64_t sum = 0;
     for (size_t i = 0; i < desc->field_count; i++) {
         const skein_field *field = &desc->fields[i];
-        sum += hash_field(desc, i, value + field->offset, hash_text(field->name, seed));
+        sum += hash_field(desc, i, value + field->offset, sk_hash_text(field->name, seed));
     }
     return sum;
 }
 
 static uint64_t hash_links(const skein_world *world, const sk_component *kind) {
     const sk_link_set *set = sk_links_of(world, kind->id);
-    uint64_t name = hash_text(kind->desc.name, 0);
+    uint64_t name = sk_hash_text(kind->desc.name, 0);
     uint64_t sum = 0;
     for (uint32_t source = 0; source < world->store.records.count; source++) {
         SK_EACH_LINK (number, set, source, SK_OUTGOING) {
@@ -77,7 +73,7 @@ uint64_t sk_hash_component(const skein_world *world, uint32_t id) {
 
 static uint64_t hash_events(const skein_world *world, const sk_component *kind) {
     const sk_event_queue *queue = sk_events_of(world, kind);
-    uint64_t name = hash_text(kind->desc.name, 1);
+    uint64_t name = sk_hash_text(kind->desc.name, 1);
     uint64_t sum = 0;
     for (uint64_t number = queue->first; number < queue->end; number++) {
         uint64_t seed = sk_mix(name + number);
@@ -91,10 +87,10 @@ uint64_t sk_hash_resource(const skein_world *world, uint32_t id) {
     const char *value = id < world->store.resources.count ? world->store.resources.items[id] : NULL;
     if (!value) return 0;
     const skein_component_desc *desc = &sk_component_at(world, id)->desc;
-    uint64_t name = hash_text(desc->name, 1);
+    uint64_t name = sk_hash_text(desc->name, 1);
     // As a host-owned value, whose one field has this name and adds no bytes.
     if (sk_component_at(world, id)->is_internal)
-        return name + sk_hash("", 0, hash_text("object", name));
+        return name + sk_hash("", 0, sk_hash_text("object", name));
     return name + hash_struct(desc, value, name);
 }
 
@@ -106,7 +102,8 @@ uint64_t skein_world_hash(const skein_world *world) {
         skein_entity entity = sk_entity_by_index(world, index);
         if (!sk_record_of(world, entity)) continue;
         const char *name = skein_name(world, entity);
-        sum += hash_text(name ? name : "", sk_mix(entity.bits) ^ skein_parent(world, entity).bits);
+        sum +=
+            sk_hash_text(name ? name : "", sk_mix(entity.bits) ^ skein_parent(world, entity).bits);
     }
     return sk_hash(&sum, sizeof sum, world->store.clock.step);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 bool sk_id_names_add(sk_id_names *names, const char *text, size_t *index) {
-    uint64_t hash = sk_hash(text, strlen(text), 0);
+    uint64_t hash = sk_hash_text(text, 0);
     size_t probe = 0;
     for (uint64_t found; (found = sk_map_next(&names->by_hash, hash, &probe));) {
         *index = found - 1;

@@ -1,6 +1,7 @@
 // Plotting columns of tables, such as a model's metrics beside the statistics of tracks.
 #include "base/arena.h"
 #include "base/spelling.h"
+#include "measure/mean.h"
 #include "output/file.h"
 #include "text/delimited.h"
 #include "text/list.h"
@@ -13,12 +14,10 @@
 
 enum { MAX_SERIES = 64 };
 
-// Rows that follow one another with one x, summed by Welford's method.
+// Rows that follow one another with one x.
 typedef struct summed_point {
     double x;
-    size_t count;
-    double mean;
-    double squared_deviations;
+    sk_sample y;
 } summed_point;
 
 typedef struct series {
@@ -129,14 +128,6 @@ static skein_status find_series(plotter *plotter, series **found, skein_error *e
     return ok ? SKEIN_OK : sk_no_memory(error, "a plot");
 }
 
-static void add_value(summed_point *point, double y) {
-    if (isnan(y)) return;
-    double deviation = y - point->mean;
-    point->count++;
-    point->mean += deviation / (double)point->count;
-    point->squared_deviations += deviation * (y - point->mean);
-}
-
 static skein_status read_row(plotter *plotter, skein_error *error) {
     const sk_delimited *file = &plotter->file;
     SKEIN_TRY(sk_delimited_check_width(file, error));
@@ -152,7 +143,7 @@ static skein_status read_row(plotter *plotter, skein_error *error) {
         bool is_new = count == 0 || series->points[i].items[count - 1].x != x;
         if (is_new && !sk_push(&plotter->allocator, series->points[i], (summed_point){x}))
             return sk_no_memory(error, "a plot");
-        add_value(&series->points[i].items[series->points[i].count - 1], y);
+        if (!isnan(y)) sk_sample_add(&series->points[i].items[series->points[i].count - 1].y, y);
     }
     return SKEIN_OK;
 }
@@ -175,12 +166,10 @@ static skein_status read_file(plotter *plotter, const char *path, skein_error *e
 // ---- The page ----
 
 static skein_point point_of(const series *series, const summed_point *sum) {
-    double count = (double)sum->count;
     return (skein_point){.series = *series->name ? series->name : NULL,
                          .x = sum->x,
-                         .y = count > 0 ? sum->mean : (double)NAN,
-                         .error =
-                             count > 1 ? sqrt(sum->squared_deviations / (count - 1)) : (double)NAN};
+                         .y = sk_sample_mean(sum->y),
+                         .error = sqrt(sk_sample_variance(sum->y))};
 }
 
 static bool fill_plot(plotter *plotter, size_t y, skein_plot *plot, const size_t **samples) {
@@ -194,7 +183,7 @@ static bool fill_plot(plotter *plotter, size_t y, skein_plot *plot, const size_t
     for (size_t i = 0; ok && i < plotter->series_count; i++) {
         SK_EACH (const summed_point, sum, plotter->series[i].points[y]) {
             points[plot->count] = point_of(&plotter->series[i], sum);
-            counts[plot->count] = sum->count;
+            counts[plot->count] = sum->y.count;
             plot->count++;
         }
     }

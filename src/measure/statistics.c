@@ -1,5 +1,6 @@
 // Computing the statistics. Sums are exact, so the order of the agents does not enter them.
 #include "measure/statistics.h"
+#include "measure/mean.h"
 
 #include <math.h>
 
@@ -26,13 +27,10 @@ static bool normalize(const double vector[3], double unit[3]) {
     return has_direction;
 }
 
-static double mean_of(const skein_tally *tally) {
-    return tally->count ? skein_tally_total(tally).sum / (double)tally->count : (double)NAN;
-}
-
 // The length of the mean of vectors that are at most 1 long.
 static double mean_length(const skein_tally tallies[3]) {
-    const double mean[3] = {mean_of(&tallies[0]), mean_of(&tallies[1]), mean_of(&tallies[2])};
+    const double mean[3] = {sk_tally_mean(&tallies[0]), sk_tally_mean(&tallies[1]),
+                            sk_tally_mean(&tallies[2])};
     double length = length_of(mean);
     return length > 1 ? 1 : length; // by rounding
 }
@@ -50,7 +48,7 @@ static double mean_speed(const sk_group *group) {
     skein_tally speeds = {0};
     for (size_t i = 0; i < group->count; i++)
         if (!isnan(group->bodies[i].speed)) skein_tally_add(&speeds, group->bodies[i].speed);
-    return mean_of(&speeds);
+    return sk_tally_mean(&speeds);
 }
 
 static double polarization(const sk_group *group) {
@@ -68,7 +66,7 @@ static void find_centroid(const sk_group *group, double centroid[3]) {
         skein_tally coordinates = {0};
         for (size_t i = 0; i < group->count; i++)
             skein_tally_add(&coordinates, group->bodies[i].position[axis]);
-        centroid[axis] = mean_of(&coordinates);
+        centroid[axis] = sk_tally_mean(&coordinates);
     }
 }
 
@@ -113,7 +111,7 @@ static skein_status mean_nearest_distance(skein_index *index, double *mean, skei
     skein_tally distances = {0};
     for (size_t i = 0; i < lists->starts[lists->count]; i++)
         skein_tally_add(&distances, sqrt(lists->distances2[i]));
-    *mean = mean_of(&distances);
+    *mean = sk_tally_mean(&distances);
     return SKEIN_OK;
 }
 

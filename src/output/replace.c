@@ -32,7 +32,7 @@ static void temporary_prefix(const sk_destination *destination, char prefix[PREF
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     snprintf(prefix, PREFIX_SIZE, "%.*s.skein-part-%08x-", (int)stem, name,
-             (unsigned)sk_hash(host, strlen(host), 0));
+             (unsigned)sk_hash_text(host, 0));
 }
 
 // Returns a locked descriptor, or -1 with errno set.

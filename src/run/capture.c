@@ -153,7 +153,7 @@ skein_status sk_capture_agents(skein_sim *sim, sk_capture *capture, skein_error 
 
 void sk_capture_metrics(skein_sim *sim, sk_frame *frame) {
     sk_measure_metrics(sim);
-    frame->step = skein_world_describe(sim->parts.world).step;
+    frame->step = sk_step_of(sim);
     frame->metric_count = sim->model->metric_count;
     for (size_t i = 0; i < frame->metric_count; i++) {
         frame->metric_names[i] = sim->model->metrics[i].name;

@@ -1,10 +1,6 @@
 // See history.h.
 #include "run/history.h"
 
-static uint64_t step_of(const skein_sim *sim) {
-    return skein_world_describe(sim->parts.world).step;
-}
-
 static skein_status add_row(sk_history *history, skein_sim *sim, skein_error *error) {
     if (!history->stream.transfer) return SKEIN_OK;
     size_t start = history->rows.count;
@@ -12,17 +8,17 @@ static skein_status add_row(sk_history *history, skein_sim *sim, skein_error *er
     sk_measure_metrics(sim);
     if (!sk_resize(sk_allocator_of(sim), history->rows, start + 1 + metrics))
         return sk_no_memory(error, "the history of the metrics");
-    history->rows.items[start] = (double)step_of(sim);
+    history->rows.items[start] = (double)sk_step_of(sim);
     memcpy(&history->rows.items[start + 1], sim->readings, metrics * sizeof *sim->readings);
     return SKEIN_OK;
 }
 
 skein_status sk_history_add(sk_history *history, skein_sim *sim, skein_error *error) {
-    return step_of(sim) % history->every == 0 ? add_row(history, sim, error) : SKEIN_OK;
+    return sk_step_of(sim) % history->every == 0 ? add_row(history, sim, error) : SKEIN_OK;
 }
 
 skein_status sk_history_add_last(sk_history *history, skein_sim *sim, skein_error *error) {
-    return step_of(sim) % history->every != 0 ? add_row(history, sim, error) : SKEIN_OK;
+    return sk_step_of(sim) % history->every != 0 ? add_row(history, sim, error) : SKEIN_OK;
 }
 
 skein_status sk_history_deliver(const sk_history *history, skein_error *error) {

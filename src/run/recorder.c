@@ -13,10 +13,6 @@ static const sk_format *const formats[SK_GROWING_FILES] = {
     [SK_PVD_FILE] = &sk_pvd_format,
 };
 
-static uint64_t current_step(const sk_recorder *recorder) {
-    return skein_world_describe(recorder->sim->parts.world).step;
-}
-
 static bool has_pictures(const sk_recorder *recorder) {
     return recorder->pictures.numbered || recorder->pictures.movie.path;
 }
@@ -82,7 +78,7 @@ static void list_outputs(sk_recorder *recorder, sk_output outputs[SK_RECORDER_OU
     const char *pvd = recorder->recordings[SK_PVD_FILE].path;
     const char *numbered = recorder->pictures.numbered;
     if (pvd) sk_pvd_folder(pvd, recorder->pvd_folder);
-    if (numbered) sk_numbered_path(numbered, current_step(recorder), recorder->first_picture);
+    if (numbered) sk_numbered_path(numbered, sk_step_of(recorder->sim), recorder->first_picture);
     for (size_t i = 0; i < SK_GROWING_FILES; i++)
         *outputs++ = (sk_output){recorder->recordings[i].path, SK_OUTPUT_GROWING};
     *outputs++ = (sk_output){pvd ? recorder->pvd_folder : NULL, SK_OUTPUT_FOLDER};
@@ -130,7 +126,7 @@ static skein_status claim_file(sk_recorder *recorder, size_t format, skein_error
     SKEIN_TRY(sk_growing_file_claim(&recording->file, recording->path, formats[format]->trailer,
                                     sk_allocator_of(sim), error));
     recording->inputs = &sim->inputs;
-    recording->first_step = current_step(recorder);
+    recording->first_step = sk_step_of(recorder->sim);
     recording->every = recorder->every;
     recording->is_empty = !sk_growing_file_has_mark(&recording->file, mark);
     return recording->is_empty ? check_may_restart(sim, &recording->file, mark, error) : SKEIN_OK;
@@ -139,7 +135,8 @@ static skein_status claim_file(sk_recorder *recorder, size_t format, skein_error
 static skein_status claim_page(sk_recorder *recorder, skein_error *error) {
     sk_mark mark = sk_progress_of(recorder->sim)->marks[SK_PAGE_MARK];
     bool is_continued;
-    SKEIN_TRY(sk_page_claim(&recorder->page, mark, current_step(recorder), &is_continued, error));
+    SKEIN_TRY(
+        sk_page_claim(&recorder->page, mark, sk_step_of(recorder->sim), &is_continued, error));
     if (is_continued) return SKEIN_OK;
     return check_may_restart(recorder->sim, &recorder->page.file, mark, error);
 }
@@ -226,7 +223,7 @@ static skein_status record_frame(sk_recorder *recorder, bool is_for_all, bool is
                                  skein_error *error) {
     skein_sim *sim = recorder->sim;
     SKEIN_TRY(wait_for_writing(recorder, error));
-    if (is_for_all) recorder->recorded_step = current_step(recorder);
+    if (is_for_all) recorder->recorded_step = sk_step_of(recorder->sim);
     recorder->is_last = is_last;
     recorder->goes_to_page = offer_to_page(recorder);
     recorder->goes_to_others = is_for_all && has_more_than_page(recorder);
@@ -261,7 +258,7 @@ skein_status sk_recorder_open(sk_recorder *recorder, skein_error *error) {
 
 skein_status sk_recorder_add(sk_recorder *recorder, skein_error *error) {
     SKEIN_TRY(record_metrics(recorder, error));
-    if (recorder->every == 0 || current_step(recorder) % recorder->every != 0) return SKEIN_OK;
+    if (recorder->every == 0 || sk_step_of(recorder->sim) % recorder->every != 0) return SKEIN_OK;
     return record_frame(recorder, true, false, error);
 }
 

@@ -81,8 +81,7 @@ static skein_status run_recorded(skein_sim *sim, sk_recorder *recorder, sk_histo
     SKEIN_TRY(skein_ranks_agree(sim->desc.ranks, plan_files(sim, recorder, run, error), error));
     SKEIN_TRY(sk_recorder_open(recorder, error));
     sk_progress_of(sim)->last_step = run->last_step;
-    if (skein_world_describe(sim->parts.world).step == 0)
-        SKEIN_TRY(sk_history_add(history, sim, error));
+    if (sk_step_of(sim) == 0) SKEIN_TRY(sk_history_add(history, sim, error));
     SKEIN_TRY(take_steps(recorder, history, run, result, error));
     if (result->steps > 0) SKEIN_TRY(sk_history_add_last(history, sim, error));
     SKEIN_TRY(sk_check_usable(sim, error));

@@ -12,13 +12,13 @@ static skein_status add_component(skein_sync *sync, skein_component component) {
     if (desc->destroy || desc->host_owned)
         return sk_world_fail(world, SKEIN_INVALID, "'%s' points to memory, so it cannot travel",
                              desc->name);
-    sync->schema = sk_hash(desc->name, strlen(desc->name), sync->schema);
+    sync->schema = sk_hash_text(desc->name, sync->schema);
     if (link) sync->schema = sk_mix(sync->schema + 1 + link->one_target);
     size_t packed_size = link ? sizeof(uint64_t) : 0;
     for (size_t i = 0; i < desc->field_count; i++) {
         const skein_field *field = &desc->fields[i];
         uint64_t seed = sync->schema + (field->size << 8 | field->type);
-        sync->schema = sk_hash(field->name, strlen(field->name), seed);
+        sync->schema = sk_hash_text(field->name, seed);
         packed_size += field->size;
     }
     if (link) sync->link_kinds |= 1u << sync->component_count;

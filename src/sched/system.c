@@ -183,7 +183,7 @@ skein_status sk_system_add(skein_schedule *schedule, const skein_system_desc *de
     sk_system *system = sk_new(&world->allocator, sizeof *system);
     if (!system) return sk_world_no_memory(world, "a system");
     system->desc = *desc;
-    system->key = sk_hash(desc->name, strlen(desc->name), 0);
+    system->key = sk_hash_text(desc->name, 0);
     system->enabled = true;
     skein_status status = set_up_system(schedule, system);
     if (status != SKEIN_OK) {

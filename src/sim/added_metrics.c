@@ -182,8 +182,7 @@ static skein_status measure_copy(const body_copy *copy, unsigned wanted,
     if (sim->parts.box.boundary == SKEIN_PERIODIC)
         memcpy(group.space.period, sim->parts.box.size, sim->model->dim * sizeof(double));
     skein_error error;
-    if (sk_group_measure(&group, wanted, values, &error) == SKEIN_OK) return SKEIN_OK;
-    return skein_world_fail(sim->parts.world, error.status, "%s", error.message);
+    return sk_to_world(sim, sk_group_measure(&group, wanted, values, &error), &error);
 }
 
 static void measure_group(skein_sim *sim, size_t group, unsigned wanted,

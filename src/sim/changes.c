@@ -4,10 +4,6 @@
 
 #include <inttypes.h>
 
-static uint64_t step_of(const skein_sim *sim) {
-    return skein_world_describe(sim->parts.world).step;
-}
-
 // ---- As text ----
 
 // Digits, or a whole number such as 1e6.
@@ -97,7 +93,7 @@ static skein_status take_step(skein_sim *sim, const sk_changes *changes, size_t 
 
 // So that a run does not fail hours later for a value that the model refuses.
 static skein_status try_all(skein_sim *sim, const sk_changes *changes, skein_error *error) {
-    bool all_are_due = changes->items[changes->count - 1].step <= step_of(sim);
+    bool all_are_due = changes->items[changes->count - 1].step <= sk_step_of(sim);
     if (all_are_due) return SKEIN_OK;
     values present = values_of(sim);
     skein_status status = SKEIN_OK;
@@ -109,14 +105,14 @@ static skein_status try_all(skein_sim *sim, const sk_changes *changes, skein_err
 
 static skein_status apply_due(skein_sim *sim, sk_changes *changes, skein_error *error) {
     size_t done = 0;
-    SKEIN_TRY(take_step(sim, changes, &done, step_of(sim), false, error));
+    SKEIN_TRY(take_step(sim, changes, &done, sk_step_of(sim), false, error));
     changes->count -= done;
     memmove(changes->items, changes->items + done, changes->count * sizeof *changes->items);
     return SKEIN_OK;
 }
 
 bool sk_change_is_due(const skein_sim *sim) {
-    return sim->changes.count && sim->changes.items[0].step <= step_of(sim);
+    return sim->changes.count && sim->changes.items[0].step <= sk_step_of(sim);
 }
 
 skein_status sk_apply_changes(skein_sim *sim, skein_error *error) {
@@ -147,7 +143,7 @@ static skein_status merge(skein_sim *sim, const char *const *texts, size_t count
     if (!sk_reserve(sk_allocator_of(sim), *merged, sim->changes.count + count))
         return sk_no_memory(error, "changes of parameters");
     SK_EACH (const sk_change, change, sim->changes) insert_by_step(merged, *change);
-    uint64_t now = step_of(sim);
+    uint64_t now = sk_step_of(sim);
     for (size_t i = 0; i < count; i++) {
         sk_change change;
         SKEIN_TRY(sk_change_read(sim, texts[i], now, &change, error));

@@ -112,9 +112,7 @@ static skein_status add_systems(skein_sim *sim, int phase) {
 skein_status skein_confine_add(const skein_parts *parts, const skein_confine_desc *given) {
     skein_sim *sim = parts->sim;
     skein_confine_desc desc;
-    skein_error error;
-    if (SK_DESC_READ(desc, given, &error) != SKEIN_OK)
-        return skein_refuse(parts, "%s", error.message);
+    SKEIN_TRY(SK_SIM_DESC_READ(sim, desc, given));
     if (sim->plan.is_confined) return skein_refuse(parts, "skein_confine_add was called twice");
     if (!(desc.radius >= 0 && desc.radius <= SKEIN_MAX_COORDINATE))
         return skein_refuse(parts, "the agents' radius is %g, but must be 0 or more", desc.radius);

@@ -105,6 +105,5 @@ skein_status skein_file_lines(const skein_parts *parts, const skein_file *file, 
                                               file->bytes, file->size, &error);
     if (status == SKEIN_OK) status = take_lines(parts, &text, take, data, &error);
     sk_text_close(&text);
-    if (status == SKEIN_OK) return SKEIN_OK;
-    return skein_world_fail(parts->world, status, "%s", error.message);
+    return sk_to_world(parts->sim, status, &error);
 }

@@ -19,8 +19,7 @@ static skein_status read_walls(skein_sim *sim, skein_file file, bool takes_lines
         return sk_sim_no_memory(sim, "a plan");
     sk_plan_request request = {sk_allocator_of(sim), file, takes_lines, sk_notifier_of(&sim->desc)};
     skein_error error;
-    if (sk_read_plan(&request, &kept.walls, &error) != SKEIN_OK)
-        return skein_world_fail(sim->parts.world, error.status, "%s", error.message);
+    SKEIN_TRY(sk_to_world(sim, sk_read_plan(&request, &kept.walls, &error), &error));
     sim->kept_walls.items[sim->kept_walls.count++] = kept;
     *walls = kept.walls;
     return SKEIN_OK;

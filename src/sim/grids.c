@@ -33,7 +33,7 @@ skein_status sk_grid_create(skein_sim *sim, const skein_grid_desc *given, skein_
     skein_status status = SK_DESC_READ(desc, given, &error);
     if (status == SKEIN_OK) status = complete(parts, &desc, &error);
     if (status == SKEIN_OK) status = check_room(&desc, &error);
-    if (status != SKEIN_OK) return skein_world_fail(parts->world, status, "%s", error.message);
+    SKEIN_TRY(sk_to_world(sim, status, &error));
     return skein_grid_create(parts->world, &desc, grid);
 }
 
@@ -95,6 +95,5 @@ skein_status skein_grid_read(const skein_parts *parts, const skein_grid *grid,
     skein_status status = read_values(&source, &error);
     sk_locale_leave(locale);
     sk_delete(source.allocator, source.values, size);
-    if (status == SKEIN_OK) return SKEIN_OK;
-    return skein_world_fail(parts->world, status, "%s", error.message);
+    return sk_to_world(parts->sim, status, &error);
 }

@@ -1,4 +1,5 @@
 // Measuring a model's metrics, and their means over a run.
+#include "measure/mean.h"
 #include "sim/added_metrics.h"
 #include "sim/partition.h"
 
@@ -33,10 +34,6 @@ void sk_add_to_means(skein_sim *sim) {
     }
 }
 
-static double mean_of(const skein_tally *tally) {
-    return tally->count ? skein_tally_total(tally).sum / (double)tally->count : (double)NAN;
-}
-
 static skein_reading reading_of(skein_sim *sim, size_t index) {
     const skein_metric *metric = &sim->model->metrics[index];
     skein_reading reading = {
@@ -48,12 +45,12 @@ static skein_reading reading_of(skein_sim *sim, size_t index) {
         reading.value = read_metric(sim, index);
     }
     reading.samples = moments->first.count;
-    reading.mean = mean_of(&moments->first);
+    reading.mean = sk_tally_mean(&moments->first);
     skein_total total = skein_tally_total(&moments->first);
     reading.min = total.count ? total.min : (double)NAN;
     reading.max = total.count ? total.max : (double)NAN;
-    reading.moment2 = mean_of(&moments->second);
-    reading.moment4 = mean_of(&moments->fourth);
+    reading.moment2 = sk_tally_mean(&moments->second);
+    reading.moment4 = sk_tally_mean(&moments->fourth);
     reading.variance = reading.moment2 - reading.mean * reading.mean;
     if (reading.variance < 0) reading.variance = 0; // by rounding
     return reading;

@@ -58,10 +58,6 @@ static path entry_of(const build *build, uint64_t key, const char *ending) {
     return path_in(&build->cache, name);
 }
 
-static uint64_t with_text(uint64_t hash, const char *text) {
-    return text ? sk_hash(text, strlen(text), hash) : sk_mix(hash);
-}
-
 // Hashes the next `size` bytes, or fewer if the stream ends.
 static uint64_t hash_stream(FILE *stream, uint64_t size) {
     sk_hasher hasher = sk_hasher_start(0);
@@ -85,12 +81,12 @@ static bool hash_file(const char *name, uint64_t *hash) {
 
 // All that decides which files the preprocessor reads, and what it makes of them.
 static uint64_t hash_request(const build *build) {
-    uint64_t hash = with_text(build->compiler.identity, build->source);
-    hash = with_text(hash, build->compiler.headers);
-    hash = with_text(hash, getenv("CPATH"));
-    hash = with_text(hash, getenv("C_INCLUDE_PATH"));
+    uint64_t hash = sk_hash_text(build->source, build->compiler.identity);
+    hash = sk_hash_text(build->compiler.headers, hash);
+    hash = sk_hash_text(getenv("CPATH"), hash);
+    hash = sk_hash_text(getenv("C_INCLUDE_PATH"), hash);
     for (const char *const *define = build->defines; *define; define++)
-        hash = with_text(hash, *define);
+        hash = sk_hash_text(*define, hash);
     return hash;
 }
 
@@ -205,7 +201,7 @@ static bool is_before(struct timespec a, struct timespec b) {
 static void list_file(build *build, const char *name, FILE *list) {
     bool is_no_file = *name == '<' || sk_has_ending(name, "/"); // <built-in>; the current folder
     if (is_no_file) return;
-    uint64_t name_hash = with_text(0, name);
+    uint64_t name_hash = sk_hash_text(name, 0);
     SK_EACH (const uint64_t, seen, build->seen)
         if (*seen == name_hash) return;
     uint64_t hash = 0;
@@ -236,8 +232,8 @@ static void scan_preprocessed(build *build, FILE *preprocessed, FILE *list) {
                        strncmp(name.text, skein_headers.text, strlen(skein_headers.text)) != 0;
             list_file(build, name.text, list);
         } else if (line[strspn(line, " \t\n")]) {
-            build->content = with_text(build->content, line);
-            if (is_users) build->code_hash = with_text(build->code_hash, line);
+            build->content = sk_hash_text(line, build->content);
+            if (is_users) build->code_hash = sk_hash_text(line, build->code_hash);
         }
     }
     free(line);

@@ -22,14 +22,6 @@ void skein_remark(const skein_parts *parts, const char *format, ...) {
     sk_remark(&notifier, "%s", remark.message);
 }
 
-// sk_desc_read, with its error in the world.
-static skein_status read_desc(const skein_parts *parts, void *desc, size_t size,
-                              const void *given) {
-    skein_error error;
-    if (sk_desc_read(desc, size, given, &error) == SKEIN_OK) return SKEIN_OK;
-    return skein_refuse(parts, "%s", error.message);
-}
-
 static skein_status keep_ids(skein_sim *sim, skein_species_desc *species) {
     bool ok = species->count <= SIZE_MAX / sizeof *species->ids;
     if (ok)
@@ -45,7 +37,7 @@ skein_status skein_species_add(const skein_parts *parts, const skein_species_des
         return skein_refuse(parts, "a model has at most %d species", SKEIN_MAX_SPECIES);
     sk_species *species = &sim->species[sim->species_count];
     *species = (sk_species){0};
-    SKEIN_TRY(read_desc(parts, &species->desc, sizeof species->desc, given));
+    SKEIN_TRY(SK_SIM_DESC_READ(parts->sim, species->desc, given));
     if (sim->species_count && (!species->desc.name || !sim->species[0].tag.id))
         return skein_refuse(parts, "where there are several species, each needs a name");
     if (species->desc.ids) SKEIN_TRY(keep_ids(sim, &species->desc));
@@ -60,7 +52,7 @@ skein_status skein_species_add(const skein_parts *parts, const skein_species_des
 
 skein_status skein_rule_add(const skein_parts *parts, const skein_search_desc *given) {
     skein_search_desc desc;
-    SKEIN_TRY(read_desc(parts, &desc, sizeof desc, given));
+    SKEIN_TRY(SK_SIM_DESC_READ(parts->sim, desc, given));
     if (!desc.data) desc.data = parts->data;
     desc.id = parts->id;
     desc.box = parts->box;
@@ -85,7 +77,7 @@ skein_status skein_cells_add(const skein_parts *parts, const char *name, skein_t
                             name);
     size_t cells = skein_cell_count(parts->lattice);
     skein_error error;
-    if (sk_check_cell_memory((double)cells, sk_size_of(type), &error) != SKEIN_OK)
-        return skein_world_fail(parts->world, error.status, "%s", error.message);
+    SKEIN_TRY(sk_to_world(parts->sim, sk_check_cell_memory((double)cells, sk_size_of(type), &error),
+                          &error));
     return sk_add_resource(parts->world, name, type, cells * sk_size_of(type), field);
 }

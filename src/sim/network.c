@@ -18,8 +18,9 @@ static skein_status read_file(skein_sim *sim, const skein_file *file) {
     sk_network *network = &sim->network;
     sk_notifier notifier = sim->is_trial ? (sk_notifier){0} : sk_notifier_of(&sim->desc);
     skein_error error;
-    if (sk_read_edges(&network->graph, sk_allocator_of(sim), file, &notifier, &error) != SKEIN_OK)
-        return skein_world_fail(sim->parts.world, error.status, "%s", error.message);
+    SKEIN_TRY(sk_to_world(
+        sim, sk_read_edges(&network->graph, sk_allocator_of(sim), file, &notifier, &error),
+        &error));
     network->file_name = file->name;
     if (network->graph.has_weights && !network->desc.weighted)
         sk_remark(&notifier, "%s: %s does not use the weights", file->name, sim->model->name);
@@ -55,9 +56,7 @@ skein_status skein_network_add(const skein_parts *parts, const skein_network_des
     if (sim->desc.ranks)
         return skein_refuse(parts, "it cannot be split among ranks, as its agents have links; a "
                                    "sweep can use them");
-    skein_error error;
-    if (SK_DESC_READ(network->desc, given, &error) != SKEIN_OK)
-        return skein_refuse(parts, "%s", error.message);
+    SKEIN_TRY(SK_SIM_DESC_READ(sim, network->desc, given));
     if (desc->file && desc->file->name) {
         SKEIN_TRY(read_file(sim, desc->file));
         if (!parts->from_table) SKEIN_TRY(take_agent_count(sim));
@@ -129,8 +128,7 @@ static skein_status draw_graph(skein_sim *sim, size_t agents) {
     SKEIN_TRY(check_random_graph(sim, agents));
     skein_error error;
     double edges = (double)agents * (double)network->desc.degree / 2;
-    if (sk_check_edge_memory(edges, EDGE_BYTES, &error) != SKEIN_OK)
-        return skein_world_fail(sim->parts.world, error.status, "%s", error.message);
+    SKEIN_TRY(sk_to_world(sim, sk_check_edge_memory(edges, EDGE_BYTES, &error), &error));
     if (sk_random_graph(&network->graph, sk_allocator_of(sim), &network->desc, agents,
                         sim->desc.seed))
         return SKEIN_OK;

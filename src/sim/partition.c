@@ -236,7 +236,8 @@ static skein_status exchange_leavers(skein_sim *sim, const sk_keyed *leavers, si
         SKEIN_TRY(skein_destroy(sim->parts.world, agent));
         ranks->out[leavers[i].key].size += pack->count - before;
     }
-    // The first migration moves most agents. Its buffer is freed before the arriving agents are created.
+    // The first migration moves most agents. Its buffer is freed before the arriving agents are
+    // created.
     bool is_large = pack->capacity > KEPT_BYTES;
     if (is_large) release_lists(sim);
     sk_lay_parcels(ranks, pack->items);
@@ -253,7 +254,7 @@ skein_status sk_migrate(skein_sim *sim) {
     sk_partition *partition = &sim->partition;
     skein_query *agents;
     SKEIN_TRY(sk_agents_query(sim, sim->parts.id, false, &agents));
-    uint64_t step = skein_world_describe(sim->parts.world).step;
+    uint64_t step = sk_step_of(sim);
     if (!partition->borders.count || step % BALANCE_EVERY == 0) SKEIN_TRY(balance(sim, agents));
 
     if (!sk_resize(sk_allocator_of(sim), partition->leavers, skein_pool_seats(sim->parts.pool)))

@@ -11,10 +11,6 @@
 
 // ---- What a set-up made ----
 
-static uint64_t with_name(uint64_t hash, const char *name) {
-    return sk_hash(name, strlen(name), hash);
-}
-
 static size_t system_count(const skein_sim *sim) {
     size_t count = 0;
     while (skein_system_describe(sim->parts.schedule, count).name) count++;
@@ -24,7 +20,7 @@ static size_t system_count(const skein_sim *sim) {
 static uint64_t hash_species_counts(const skein_sim *sim) {
     uint64_t hash = 0;
     for (size_t i = 0; i < sim->species_count; i++)
-        hash = with_name(hash + sim->species[i].desc.count, sim->species_names[i]);
+        hash = sk_hash_text(sim->species_names[i], hash + sim->species[i].desc.count);
     return hash;
 }
 
@@ -34,7 +30,7 @@ static uint64_t hash_species_components(const skein_sim *sim) {
         for (size_t j = 0; j < SKEIN_MAX_LINKS; j++) {
             const skein_component_desc *desc =
                 skein_component_describe(sim->parts.world, sim->species[i].desc.components[j]);
-            if (desc) hash = with_name(hash + desc->value_size + i, desc->name);
+            if (desc) hash = sk_hash_text(desc->name, hash + desc->value_size + i);
         }
     }
     return hash;
@@ -59,7 +55,7 @@ static bool note_resource(skein_sim *sim, skein_component resource) {
     for (size_t i = 0; i < desc->field_count; i++) {
         if (desc->fields[i].type == SKEIN_ENTITY) continue;
         sk_resource_field noted = {resource, i};
-        noted.name = with_name(with_name(0, desc->name), desc->fields[i].name);
+        noted.name = sk_hash_text(desc->fields[i].name, sk_hash_text(desc->name, 0));
         noted.value = hash_value(sim->parts.world, &noted);
         if (!sk_push(sk_allocator_of(sim), sim->made.fields, noted)) return false;
     }

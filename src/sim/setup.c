@@ -47,9 +47,8 @@ static skein_status add_standard_components(skein_sim *sim) {
         if (i < sim->added.first && (!model->metrics[i].name || !model->metrics[i].measure))
             return skein_refuse(parts, "metric %zu needs a name and a function", i);
         // By a hash, as a metric's name may hold what a component's may not.
-        snprintf(
-            name, sizeof name, "_mean.%016llx",
-            (unsigned long long)sk_hash(model->metrics[i].name, strlen(model->metrics[i].name), 0));
+        snprintf(name, sizeof name, "_mean.%016llx",
+                 (unsigned long long)sk_hash_text(model->metrics[i].name, 0));
         SKEIN_TRY(sk_add_resource(world, name, SKEIN_U64, sizeof(sk_moments), &sim->moments[i]));
     }
     return SKEIN_OK;

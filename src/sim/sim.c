@@ -15,6 +15,16 @@ skein_status sk_from_world(const skein_sim *sim, skein_status status, skein_erro
     return sk_fail(error, status, "%s", *message ? message : "the model gave up without a reason");
 }
 
+skein_status sk_to_world(const skein_sim *sim, skein_status status, const skein_error *error) {
+    if (status == SKEIN_OK) return SKEIN_OK;
+    return skein_world_fail(sim->parts.world, status, "%s", error->message);
+}
+
+skein_status sk_sim_desc_read(const skein_sim *sim, void *desc, size_t size, const void *given) {
+    skein_error error;
+    return sk_to_world(sim, sk_desc_read(desc, size, given, &error), &error);
+}
+
 bool sk_succeeds(skein_sim *sim, skein_status status) {
     if (!sim->failure.status) sk_from_world(sim, status, &sim->failure);
     return status == SKEIN_OK;
@@ -43,7 +53,7 @@ skein_status sk_check_usable(skein_sim *sim, skein_error *error) {
 
 static skein_status set_burn_in(skein_sim *sim, skein_error *error) {
     sk_progress *progress = sk_progress_of(sim);
-    uint64_t step = skein_world_describe(sim->parts.world).step;
+    uint64_t step = sk_step_of(sim);
     uint64_t burn_in = sim->desc.burn_in;
     if (!sim->desc.averaged || (progress->averaged && progress->burn_in == burn_in))
         return SKEIN_OK;
@@ -225,7 +235,7 @@ static bool all_succeeded(skein_sim *sim, uint64_t step) {
 skein_status skein_sim_step(skein_sim *sim, skein_error *error) {
     SKEIN_TRY(sk_check_usable(sim, error));
     SKEIN_TRY(sk_apply_changes(sim, error));
-    uint64_t step = skein_world_describe(sim->parts.world).step + 1;
+    uint64_t step = sk_step_of(sim) + 1;
     sk_succeeds(sim, step_world(sim));
     if (!all_succeeded(sim, step)) return report_failure(sim, error);
     const sk_progress *progress = sk_progress_of(sim);

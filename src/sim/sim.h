@@ -181,6 +181,11 @@ static inline const skein_allocator *sk_allocator_of(const skein_sim *sim) {
     return &sim->desc.allocator;
 }
 
+// The steps that are done.
+static inline uint64_t sk_step_of(const skein_sim *sim) {
+    return skein_world_describe(sim->parts.world).step;
+}
+
 static inline sk_progress *sk_progress_of(const skein_sim *sim) {
     return skein_resource(sim->parts.world, sim->progress);
 }
@@ -189,6 +194,13 @@ static inline sk_progress *sk_progress_of(const skein_sim *sim) {
 // model's do. A public call passes the status through this, which copies the message for its
 // caller.
 skein_status sk_from_world(const skein_sim *sim, skein_status status, skein_error *error);
+
+// The other way: leaves a failure's `error` in the world. Returns `status`.
+skein_status sk_to_world(const skein_sim *sim, skein_status status, const skein_error *error);
+
+// SK_DESC_READ, with its error in the world.
+#define SK_SIM_DESC_READ(sim, desc, given) sk_sim_desc_read(sim, &(desc), sizeof(desc), given)
+skein_status sk_sim_desc_read(const skein_sim *sim, void *desc, size_t size, const void *given);
 
 #define sk_sim_no_memory(sim, what)                                                       \
     (skein_world_fail((sim)->parts.world, SKEIN_NO_MEMORY, "out of memory for %s", what), \

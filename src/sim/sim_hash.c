@@ -31,10 +31,6 @@ static uint64_t hash_field(const skein_sim *sim, const skein_field *field, const
     return seed;
 }
 
-static uint64_t hash_name(const char *name, uint64_t seed) {
-    return sk_hash(name, strlen(name), seed);
-}
-
 // A value that holds an address differs from run to run, so it stays out of the hash.
 static size_t visible_fields(const skein_component_desc *desc) {
     return desc->destroy || desc->host_owned ? 0 : desc->field_count;
@@ -48,7 +44,7 @@ static void hash_rows(const skein_view *view) {
     for (size_t i = 0; i < visible_fields(hashing->desc); i++) {
         const skein_field *field = &hashing->desc->fields[i];
         const char *values = skein_column(view, sk_component_term(hashing->sim), i);
-        uint64_t name = hash_name(field->name, hashing->name);
+        uint64_t name = sk_hash_text(field->name, hashing->name);
         for (size_t row = 0; row < view->count; row++)
             sum += hash_field(hashing->sim, field, values + row * field->size,
                               sk_mix(name + ids[row]));
@@ -66,7 +62,8 @@ static uint64_t hash_struct(const hashing *hashing, const char *value, uint64_t 
     uint64_t sum = 0;
     for (size_t i = 0; i < visible_fields(hashing->desc); i++) {
         const skein_field *field = &hashing->desc->fields[i];
-        sum += hash_field(hashing->sim, field, value + field->offset, hash_name(field->name, seed));
+        sum +=
+            hash_field(hashing->sim, field, value + field->offset, sk_hash_text(field->name, seed));
     }
     return sum;
 }
@@ -91,7 +88,7 @@ static skein_status hash_all(hashing *hashing, skein_sim *sim) {
         if (desc->name[0] == '_' || skein_event_describe(sim->parts.world, component)) continue;
         skein_query *query;
         hashing->desc = desc;
-        hashing->name = hash_name(desc->name, 0);
+        hashing->name = sk_hash_text(desc->name, 0);
         if (skein_link_describe(sim->parts.world, component)) {
             hashing->sum += hash_links(hashing, component);
             continue;

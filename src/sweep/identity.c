@@ -4,10 +4,6 @@
 #include "sweep/sweep.h"
 #include "text/arrays.h"
 
-static uint64_t with_text(uint64_t hash, const char *text) {
-    return text ? sk_hash(text, strlen(text), hash) : sk_mix(hash);
-}
-
 static uint64_t with_file(uint64_t hash, const char *path) {
     FILE *stream = fopen(path, "re");
     if (!stream) return hash;
@@ -24,7 +20,7 @@ static uint64_t with_file(uint64_t hash, const char *path) {
 static uint64_t with_model(uint64_t hash, const sk_family *family) {
     if (family->origin == SK_FROM_SOURCE) return sk_mix(hash ^ family->code_hash);
     if (family->origin == SK_FROM_LIBRARY) return with_file(hash, family->path);
-    return with_text(hash, family->path);
+    return sk_hash_text(family->path, hash);
 }
 
 // The first release's parameters come first: the engine's, and then the model's own.
@@ -47,7 +43,7 @@ static uint64_t with_settings(uint64_t hash, const sk_sweep *sweep) {
         if (sweep->desc.same_seeds && sk_is_varied(sweep, setting->parameter.field.name)) continue;
         bool is_newer = i >= released_settings(prototype);
         if (is_newer && !setting->given) continue;
-        if (is_newer) hash = with_text(hash, setting->parameter.field.name);
+        if (is_newer) hash = sk_hash_text(setting->parameter.field.name, hash);
         const double numbers[] = {setting->value, setting->given && !setting->is_own};
         hash = sk_hash(numbers, sizeof numbers, hash);
         if (setting->file_name) hash = with_file(sk_mix(hash), setting->file_name);
@@ -60,9 +56,9 @@ static uint64_t with_table(uint64_t hash, const skein_table_desc *given) {
     SK_DESC_READ(table, given, NULL);
     const double numbers[] = {table.has_frame, table.frame, table.scale, table.decimal};
     hash = sk_hash(numbers, sizeof numbers, hash);
-    hash = with_text(hash, table.columns);
-    hash = with_text(hash, table.flip);
-    if (table.angles) hash = with_text(hash, table.angles);
+    hash = sk_hash_text(table.columns, hash);
+    hash = sk_hash_text(table.flip, hash);
+    if (table.angles) hash = sk_hash_text(table.angles, hash);
     return table.arrays ? sk_arrays_hash(table.arrays, hash) : with_file(hash, table.path);
 }
 
@@ -71,12 +67,12 @@ static uint64_t hash_factors(const sk_sweep *sweep) {
     for (size_t i = 0; i < sweep->factor_count; i++) {
         const sk_factor *factor = &sweep->factors[i];
         if (sweep->desc.same_seeds) {
-            hash = with_text(hash, factor->name);
+            hash = sk_hash_text(factor->name, hash);
             continue;
         }
-        hash = with_text(hash + factor->stride, factor->name);
+        hash = sk_hash_text(factor->name, hash + factor->stride);
         SK_EACH (const char *const, value, factor->values) {
-            hash = with_text(hash, *value);
+            hash = sk_hash_text(*value, hash);
             if (factor->is_file) hash = with_file(hash, *value);
         }
     }
@@ -92,9 +88,9 @@ uint64_t sk_sweep_identity(const sk_sweep *sweep) {
     hash = with_model(hash, family);
     hash = with_settings(hash, sweep);
     if (base->init) hash = with_table(hash, base->init);
-    for (size_t i = 0; i < base->change_count; i++) hash = with_text(hash, base->changes[i]);
+    for (size_t i = 0; i < base->change_count; i++) hash = sk_hash_text(base->changes[i], hash);
     if (base->measure) {
-        hash = with_text(with_text(hash, base->measure), base->species);
+        hash = sk_hash_text(base->species, sk_hash_text(base->measure, hash));
         hash = sk_hash(&base->link, sizeof base->link, hash);
     }
     return hash ^ hash_factors(sweep);
@@ -116,7 +112,7 @@ uint64_t sk_run_key(const sk_sweep *sweep, uint64_t run) {
     uint64_t key = sk_seed_of(sweep, run);
     for (size_t i = 0; i < sweep->factor_count; i++) {
         const sk_factor *factor = &sweep->factors[i];
-        key = with_text(sk_mix(key), sk_value_in(factor, run));
+        key = sk_hash_text(sk_value_in(factor, run), sk_mix(key));
         if (factor->is_file) key ^= factor->file_hashes.items[sk_level_in(factor, run)];
     }
     return key;

@@ -19,10 +19,6 @@ void sk_path_in_folder(const sk_sweep *sweep, const char *name, char path[SK_SWE
              *name ? "/" : "", name);
 }
 
-static uint64_t checksum_of(const char *text, uint64_t identity) {
-    return sk_hash(text, strlen(text), identity);
-}
-
 // ---- Reading ----
 
 static skein_status refuse_other_sweep(const sk_sweep *sweep, skein_error *error) {
@@ -42,7 +38,7 @@ static skein_status read_line(sk_sweep *sweep, char *line, const char *path, uin
     uint64_t identity = strtoull(line, &rest, 16);
     uint64_t checksum = strtoull(rest, NULL, 16);
     const char *text = line + STAMP_SIZE;
-    if (checksum_of(text, identity) != checksum) return SKEIN_OK;
+    if (sk_hash_text(text, identity) != checksum) return SKEIN_OK;
     if (identity != sweep->identity) return refuse_other_sweep(sweep, error);
     if (!sk_starts_with(text, SK_SERIES_MARK)) return sk_keep_row(sweep, text, error);
     sk_keep_series(sweep, text, (sk_series_place){path, offset + STAMP_SIZE, strlen(text)});
@@ -126,7 +122,7 @@ static void journal_path(const sk_sweep *sweep, char path[SK_SWEEP_PATH_SIZE]) {
 static skein_status append_line(sk_sweep *sweep, const char *text, skein_error *error) {
     char stamp[1 + STAMP_SIZE + 1];
     snprintf(stamp, sizeof stamp, "\n%016" PRIx64 " %016" PRIx64 " ", sweep->identity,
-             checksum_of(text, sweep->identity));
+             sk_hash_text(text, sweep->identity));
     const struct iovec parts[] = {{stamp, 1 + STAMP_SIZE}, {(char *)text, strlen(text)}};
     ssize_t written = writev(sweep->journal, parts, SK_COUNT(parts));
     if (written == (ssize_t)(parts[0].iov_len + parts[1].iov_len)) return SKEIN_OK;

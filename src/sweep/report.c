@@ -1,5 +1,6 @@
 // A sweep's page: each result against each parameter that varies.
 #include "base/map.h"
+#include "measure/mean.h"
 #include "sweep/sweep.h"
 
 #include <inttypes.h>
@@ -49,7 +50,7 @@ SKEIN_PRINTF(2, 3) static const char *format_text(report *report, const char *fo
 
 // Choices and files stand at 0, 1, 2 and so on, in the order in which they first occur.
 static double place_of_label(report *report, sk_map *seen, const char *label) {
-    uint64_t hash = sk_hash(label, strlen(label), 0);
+    uint64_t hash = sk_hash_text(label, 0);
     size_t probe = 0;
     uint64_t number = sk_map_next(seen, hash, &probe);
     if (number) return (double)(number - 1);
@@ -100,29 +101,13 @@ static double value_in_row(const sk_sweep *sweep, const char *row, quantity quan
     return 1 - fourth / (3 * second * second);
 }
 
-// A running mean and variance, by Welford's method.
-typedef struct summary {
-    size_t count;
-    double mean;
-    double squared_deviations;
-} summary;
-
 static void add_replicates(const sk_sweep *sweep, uint64_t first, quantity quantity,
-                           summary *summary) {
+                           sk_sample *sample) {
     for (uint64_t run = first; run < first + sweep->desc.replicates; run++) {
         const char *row = sweep->rows.items[run];
         double value = row ? value_in_row(sweep, row, quantity) : (double)NAN;
-        if (!isfinite(value)) continue;
-        double deviation = value - summary->mean;
-        summary->count++;
-        summary->mean += deviation / (double)summary->count;
-        summary->squared_deviations += deviation * (value - summary->mean);
+        if (isfinite(value)) sk_sample_add(sample, value);
     }
-}
-
-static double standard_error(summary summary) {
-    double count = (double)summary.count;
-    return count < 2 ? (double)NAN : sqrt(summary.squared_deviations / (count - 1) / count);
 }
 
 // The first run that has the factor's first value and the given combination of the other factors.
@@ -162,17 +147,17 @@ static void add_points(report *report, const x_axis *axis, quantity quantity, sk
                                : name_series(report, factor, first_run(sweep, factor, series));
         for (size_t i = 0; i < factor->values.count; i++) {
             size_t level = axis->order[i].index;
-            summary summary = {0};
+            sk_sample sample = {0};
             for (size_t other = series; other < combinations; other += series_count) {
                 uint64_t run = first_run(sweep, factor, other) + level * factor->stride;
-                add_replicates(sweep, run, quantity, &summary);
+                add_replicates(sweep, run, quantity, &sample);
             }
             skein_point point = axis->places[level];
             point.series = name;
-            point.y = summary.count ? summary.mean : (double)NAN;
-            point.error = standard_error(summary);
+            point.y = sk_sample_mean(sample);
+            point.error = sqrt(sk_sample_variance(sample) / (double)sample.count);
             points[plot->count] = point;
-            counts[plot->count] = summary.count;
+            counts[plot->count] = sample.count;
             plot->count++;
         }
     }
@@ -186,7 +171,8 @@ static void name_plot(report *report, quantity quantity, skein_plot *plot) {
     plot->y_name = "steps until the run stopped";
     if (quantity.kind != STEPS) subject = sweep->prototype->model->metrics[quantity.metric].name;
     if (quantity.kind == METRIC)
-        plot->y_name = format_text(report, "%s %s", sweep->base.averaged ? "mean" : "final", subject);
+        plot->y_name =
+            format_text(report, "%s %s", sweep->base.averaged ? "mean" : "final", subject);
     if (quantity.kind == SUSCEPTIBILITY) plot->y_name = "agents × variance";
     if (quantity.kind == BINDER_CUMULANT) plot->y_name = "1 − ⟨m⁴⟩ / 3⟨m²⟩²";
     const char *prefix = quantity.kind == SUSCEPTIBILITY    ? "susceptibility of "
@@ -259,10 +245,12 @@ static void describe_runs(report *report) {
     if (failed) print(report, " %zu failed.", failed);
     if (missing) print(report, " %zu not done yet.", missing);
     if (ended_early) print(report, " The model ended %zu early.", ended_early);
-    if (without_means) print(report, " %zu ended within the burn-in, with no means.", without_means);
+    if (without_means)
+        print(report, " %zu ended within the burn-in, with no means.", without_means);
     print(report, "\nA point is the mean of the runs that have a value there, and \"Numbers\" says "
                   "how many those are. Bars are standard errors, from two runs on.");
-    if (report->plots_left_out) print(report, " %zu more plots are left out.", report->plots_left_out);
+    if (report->plots_left_out)
+        print(report, " %zu more plots are left out.", report->plots_left_out);
 }
 
 static void describe_settings(report *report) {

@@ -54,7 +54,7 @@ typedef struct remark_filter {
 
 static void remark_once(const char *message, void *data) {
     remark_filter *filter = data;
-    uint64_t hash = sk_hash(message, strlen(message), 0);
+    uint64_t hash = sk_hash_text(message, 0);
     for (size_t i = 0; i < filter->count; i++)
         if (filter->hashes[i] == hash) return;
     if (filter->count < SK_COUNT(filter->hashes)) filter->hashes[filter->count++] = hash;

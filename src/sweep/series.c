@@ -19,7 +19,7 @@ bool sk_series_start(const sk_sweep *sweep, uint64_t run, sk_bytes *text) {
 
 bool sk_series_add_step(const sk_sweep *sweep, skein_sim *sim, sk_bytes *text) {
     char part[(SK_MAX_METRICS + 1) * SK_NUMBER_SIZE] = ";";
-    char *end = sk_put_whole(part + 1, skein_world_describe(sim->parts.world).step);
+    char *end = sk_put_whole(part + 1, sk_step_of(sim));
     sk_measure_metrics(sim);
     for (size_t i = 0; i < sim->model->metric_count; i++) {
         *end++ = ',';

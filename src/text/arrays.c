@@ -48,11 +48,11 @@ skein_status sk_arrays_read(skein_arrays_desc *table, const skein_arrays_desc *g
 uint64_t sk_arrays_hash(const skein_arrays_desc *table, uint64_t hash) {
     for (size_t i = 0; i < table->count; i++) {
         const skein_array *array = &table->arrays[i];
-        hash = sk_hash(array->name, strlen(array->name), hash);
+        hash = sk_hash_text(array->name, hash);
         for (size_t row = 0; row < table->rows; row++) {
             char buffer[SK_NUMBER_SIZE];
             const char *text = sk_array_text(array, row, buffer);
-            hash = sk_hash(text, strlen(text), hash);
+            hash = sk_hash_text(text, hash);
         }
     }
     return hash;
