@@ -4,6 +4,8 @@
 #include "output/file.h"
 #include "output/names.h"
 
+#include <math.h>
+
 // ---- A page ----
 
 static const char head[] =
