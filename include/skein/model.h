@@ -182,11 +182,11 @@ SKEIN_API skein_status skein_confine_add(const skein_parts *sim, const skein_con
 SKEIN_API skein_status skein_route_add(const skein_parts *sim, const skein_grid_desc *desc,
                                        skein_grid *grid);
 
-typedef enum skein_graph_kind {
-    SKEIN_REGULAR,
-    SKEIN_SMALL_WORLD,
-    SKEIN_SCALE_FREE
-} skein_graph_kind;
+typedef enum skein_network_kind {
+    SKEIN_REGULAR,     // all agents have the same degree, and are joined at random
+    SKEIN_SMALL_WORLD, // Watts and Strogatz's ring, with some edges rewired
+    SKEIN_SCALE_FREE   // grown by preferential attachment
+} skein_network_kind;
 
 typedef struct skein_network_desc {
     size_t size;
@@ -194,7 +194,7 @@ typedef struct skein_network_desc {
     const skein_file *file; // a list of edges; see docs/models.md
     bool weighted;          // each link has a float `weight`, which is 1 unless the file gives it
     // If no file was given, a random graph of all the agents.
-    skein_graph_kind graph;
+    skein_network_kind graph;
     size_t degree;   // the mean
     double rewiring; // the share of a small world's edges that lead anywhere
 } skein_network_desc;
