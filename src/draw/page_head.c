@@ -1,6 +1,6 @@
 // The start of a page: the player, the theme, the plan, and what the run's numbers mean.
+#include "draw/floor_plan.h"
 #include "draw/page.h"
-#include "draw/plan.h"
 
 #include <cJSON.h>
 

@@ -1,7 +1,7 @@
 // Painting a drawing's pixels, from the back: the plan's floor, the field, the exits or a lattice's
 // cells, the outlines and the agents. Edges are antialiased by each pixel's distance from them.
 #include "draw/drawing.h"
-#include "draw/plan.h"
+#include "draw/floor_plan.h"
 
 enum { MIN_CELL_WITH_GAP = 6 }; // in pixels
 

@@ -4,7 +4,7 @@
 // picture. Only attributes are used for the looks, as drawing programs support style sheets badly.
 #include "draw/base64.h"
 #include "draw/drawing.h"
-#include "draw/plan.h"
+#include "draw/floor_plan.h"
 
 enum { MAX_VECTOR_AGENTS = 20000 };
 

@@ -1,5 +1,5 @@
 // Listing a plan's shapes, and writing them as SVG.
-#include "draw/plan.h"
+#include "draw/floor_plan.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // A plan's walls and exits, as shapes in the order in which they are painted.
-#ifndef SK_PLAN_H
-#define SK_PLAN_H
+#ifndef SK_DRAW_FLOOR_PLAN_H
+#define SK_DRAW_FLOOR_PLAN_H
 
 #include "draw/theme.h"
 #include "output/frame.h"
