@@ -5,6 +5,7 @@ import math
 import os
 import pty
 import random
+import re
 import resource
 
 from common import MODELS, ODDITY, Case, read, rows, sets, write
@@ -141,6 +142,10 @@ class Usage(Case):
     def test_it_explains_models_graphs_and_the_machine(self):
         for model in MODELS:
             self.assertIn(model, self.skein("models").stdout)
+        for command in re.findall(r"^  skein (\w+)", self.skein("--help").stdout, re.MULTILINE):
+            text = self.skein(command, "--help").stdout
+            example = re.search(f"^Example: skein {command} (.*)", text, re.MULTILINE)[1]
+            self.skein(command, *example.split(), "--help")  # which reads the options first
         self.assertRegex(self.skein("models", "boids").stdout, r"vision +5 ")
         self.assertIn("pipelined group: graze + sheep live", self.skein("graph", "wolf-sheep").stdout)
         picture = self.call(["dot", "-Tsvg"], input=self.skein("graph", ODDITY, "--dot").stdout).stdout
