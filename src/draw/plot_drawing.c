@@ -157,6 +157,10 @@ typedef struct series {
     sk_series_look look;
 } series;
 
+static bool is_in_sample(const series *series, size_t i) {
+    return (i - series->first) % series->stride == 0;
+}
+
 // No line crosses a point that is unknown.
 static void put_line(FILE *stream, const series *series, axis xs, axis ys) {
     fprintf(stream,
@@ -167,7 +171,7 @@ static void put_line(FILE *stream, const series *series, axis xs, axis ys) {
     for (size_t i = series->first; i < series->end; i++) {
         const skein_point *point = &series->plot->points[i];
         if (!is_drawn(series->plot, point)) command = 'M';
-        if (!is_drawn(series->plot, point) || i % series->stride != 0) continue;
+        if (!is_drawn(series->plot, point) || !is_in_sample(series, i)) continue;
         fprintf(stream, "%c%.1f %.1f", command, to_pixels(xs, point->x), to_pixels(ys, point->y));
         command = 'L';
     }
@@ -183,7 +187,7 @@ static void put_dots_and_bars(FILE *stream, const series *series, axis xs, axis 
     for (size_t i = series->first; i < series->end; i++) {
         const skein_point *point = &plot->points[i];
         starts_line |= !is_drawn(plot, point);
-        if (!is_drawn(plot, point) || i % series->stride != 0) continue;
+        if (!is_drawn(plot, point) || !is_in_sample(series, i)) continue;
         double x = to_pixels(xs, point->x);
         if (point->error > 0)
             fprintf(
@@ -201,13 +205,23 @@ static void put_dots_and_bars(FILE *stream, const series *series, axis xs, axis 
     }
 }
 
+// Each series has the same share of the points, so that a short one stays whole beside a long one.
+static size_t most_points_in_series(const skein_plot *plot) {
+    if (plot->count <= SK_PLOT_POINTS) return SK_PLOT_POINTS;
+    size_t series_count = 0;
+    for (size_t i = 0; i < plot->count; i++) series_count += sk_starts_series(plot, i);
+    return sk_divide_up(SK_PLOT_POINTS, series_count);
+}
+
 static void put_points(FILE *stream, const skein_page_desc *page, const skein_plot *plot, axis xs,
                        axis ys, sk_background background) {
-    series series = {.plot = plot, .stride = sk_divide_up(plot->count, SK_PLOT_POINTS)};
+    const size_t most_points = most_points_in_series(plot);
+    series series = {.plot = plot};
     for (size_t number = 0; series.end < plot->count; number++) {
         series.first = series.end;
         series.end++;
         while (series.end < plot->count && !sk_starts_series(plot, series.end)) series.end++;
+        series.stride = sk_divide_up(series.end - series.first, most_points);
         series.look = sk_look_of(page, &plot->points[series.first], number, background);
         if (!plot->unjoined) put_line(stream, &series, xs, ys);
         if (!series.look.is_reference) put_dots_and_bars(stream, &series, xs, ys);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-// In pixels. A plot of more points than SK_PLOT_POINTS shows an even sample of them.
+// In pixels. A plot of more points than SK_PLOT_POINTS shows an even sample of each series.
 enum { SK_PLOT_WIDTH = 480, SK_PLOT_HEIGHT = 300, SK_LETTER_WIDTH = 7, SK_PLOT_POINTS = 5000 };
 
 typedef enum sk_background { SK_ON_DARK, SK_ON_WHITE } sk_background;

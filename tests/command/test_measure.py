@@ -143,3 +143,11 @@ class Measuring(Case):
         figure = xml.dom.minidom.parse("p.svg")
         self.assertEqual([text.firstChild.data for text in figure.getElementsByTagName("text")[:2]], ["a<b.csv", "c.csv"])
         self.assertEqual(len(figure.getElementsByTagName("circle")), 3)
+
+    def test_a_short_table_stays_whole_beside_a_long_one(self):
+        write("long.csv", "x,y\n" + "".join(f"{x},1\n" for x in range(30000)))
+        write("short.csv", "x,y\n" + "".join(f"{3000 * x},{x}\n" for x in range(10)))
+        self.skein("plot", "long.csv", "short.csv", "--y", "y", "--out", "p.svg")
+        paths = xml.dom.minidom.parse("p.svg").getElementsByTagName("path")
+        lines = [path.getAttribute("d") for path in paths if path.hasAttribute("stroke-linejoin")]
+        self.assertEqual([line.count("L") + 1 for line in lines], [2500, 10])
