@@ -1,5 +1,5 @@
-// A user's model whose names collide with those that the file formats use. One of its steps can be
-// made endless.
+// A user's model whose names collide with those that the file formats and the options use. One of
+// its steps can be made endless.
 #include <skein/model.h>
 
 #include <stdio.h>
@@ -8,6 +8,7 @@
 typedef struct {
     int32_t formula;
     int32_t stall;
+    int32_t species;
 } rules;
 
 typedef struct {
@@ -57,5 +58,6 @@ SKEIN_MODEL(
     .name = "namesake", .agents = 3, .density = 0.1, .setup = setup,
     SKEIN_PARAMETERS(rules,
         SKEIN_CHOICE(rules, formula, "plain|=1+1|a,\"b\"|-2", "changes only the metric 'step'"),
-        SKEIN_PARAMETER(rules, stall, 0, 0, 1000, "if not 0, the step after this one never ends")),
+        SKEIN_PARAMETER(rules, stall, 0, 0, 1000, "if not 0, the step after this one never ends"),
+        SKEIN_PARAMETER(rules, species, 1, 1, 9, "does nothing, and is also the name of an option")),
     SKEIN_METRICS({"step", choice}, {"mean_step", seven}));

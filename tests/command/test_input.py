@@ -7,7 +7,7 @@ import os
 import random
 import shutil
 
-from common import MODELS, ODDITY, SOURCE, Case, read, rows, sets, write
+from common import BUILD, MODELS, ODDITY, SOURCE, Case, read, rows, sets, write
 
 CLEAN = "id,x,y,vx,vy\n7,1.5,2.25,0.5,-1\n9,30,4.75,0,1\n"
 TRACKS = "frame,animal,x,y\n1,1,0,0\n1,2,5,5\n2,1,1,2\n2,2,5,6\n3,1,4,6\n"
@@ -302,6 +302,10 @@ class Scenarios(Case):
                 self.assertEqual(self.hash(write("study/s.ini", content)), wanted)
                 os.remove("study/end.csv")
         self.assertEqual(self.summary("run", "study/s.ini", "--set", "size=60")["parameters"]["size"], 60)
+
+    def test_a_parameter_hides_an_option_that_the_first_release_lacked(self):
+        summary = self.summary("run", write("s.ini", f"species = 3\nsteps = 2\nmodel = {BUILD}/tests/namesake.so\n"))
+        self.assertEqual((summary["parameters"]["species"], summary["steps"]), (3, 2))
 
     def test_quotes_keep_comment_marks_in_a_value(self):
         self.skein("run", write("s.ini", 'model = boids\nsteps = 0\nmetrics = "#1; a.csv" ; the first\n'))

@@ -1,8 +1,7 @@
 // Scenario files: a model, its parameters, and the options of `skein run` without their dashes.
 //
-// A file is read twice. The first reading fills the request. The second, when the model is known,
-// checks the parameters, so that a mistake is reported with its line, and resolves those that are
-// files.
+// A file is read twice. The first reading finds the model. The second knows its parameters, and
+// fills the request; a mistake in a parameter is thus reported with its line.
 #include "command.h"
 
 #include <strings.h>
@@ -36,6 +35,19 @@ static const option *option_for(const char *section, const char *key) {
     for (const option *option = options; option < options + option_count; option++)
         if (is_for_scenarios(option) && is_option(option, name)) return option;
     return NULL;
+}
+
+// A model's parameter hides an option that is newer than the first release, whose scenarios may
+// have set that parameter.
+static bool yields_to_parameter(const option *option) {
+    static const char *const older[] = {
+        "--steps", "--seed",    "--init",    "--columns",    "--frame",
+        "--scale", "--flip",    "--decimal", "--out",        "--record",
+        "--every", "--metrics", "--burn-in", "--checkpoint", "--checkpoint-every",
+        "--trace", "--threads"};
+    for (size_t i = 0; i < sizeof older / sizeof *older; i++)
+        if (is_option(option, older[i])) return false;
+    return true;
 }
 
 static bool names_model(const char *section, const char *key) {
@@ -75,6 +87,28 @@ static const char *resolve_path(const scenario *scenario, const char *path) {
     return full;
 }
 
+static skein_status take_model(scenario *scenario, const char *value, skein_error *error) {
+    request *request = scenario->request;
+    SKEIN_TRY(check_given_once(scenario, "model", error));
+    bool is_path = strpbrk(value, "/.\\");
+    request->sim.model = is_path ? resolve_path(scenario, value) : keep_text(request, "%s", value);
+    return request->sim.model ? SKEIN_OK : out_of_memory(error, "a scenario");
+}
+
+static skein_status find_model(const char *section, const char *key, const char *value, void *data,
+                               skein_error *error) {
+    scenario *scenario = data;
+    SKEIN_TRY(check_section(section, error));
+    if (!*value)
+        return refuse(error,
+                      "'%.100s' has no value; give it one or delete the line (a value that starts "
+                      "with # or ; needs quotes)",
+                      key);
+    return names_model(section, key) ? take_model(scenario, value, error) : SKEIN_OK;
+}
+
+// ---- The second reading ----
+
 // Turns the decimal comma of "0,5" into a point. "1,500" is left to be refused, as its comma may
 // stand between thousands.
 static const char *with_decimal_point(request *request, const char *value) {
@@ -98,34 +132,9 @@ static skein_status take_option(scenario *scenario, const option *option, const 
     else
         kept = keep_text(scenario->request, "%s", value);
     if (!kept) return out_of_memory(error, "a scenario");
-    return set_option(scenario->request, option, kept, error);
+    SKEIN_TRY(set_option(scenario->request, option, kept, error));
+    return is_option(option, "--at") ? skein_sim_set(scenario->model, &kept, 1, error) : SKEIN_OK;
 }
-
-static skein_status take_model(scenario *scenario, const char *value, skein_error *error) {
-    request *request = scenario->request;
-    SKEIN_TRY(check_given_once(scenario, "model", error));
-    bool is_path = strpbrk(value, "/.\\");
-    request->sim.model = is_path ? resolve_path(scenario, value) : keep_text(request, "%s", value);
-    return request->sim.model ? SKEIN_OK : out_of_memory(error, "a scenario");
-}
-
-static skein_status take_entry(const char *section, const char *key, const char *value, void *data,
-                               skein_error *error) {
-    scenario *scenario = data;
-    SKEIN_TRY(check_section(section, error));
-    if (!*value)
-        return refuse(error,
-                      "'%.100s' has no value; give it one or delete the line (a value that starts "
-                      "with # or ; needs quotes)",
-                      key);
-    if (names_model(section, key)) return take_model(scenario, value, error);
-    const option *option = option_for(section, key);
-    if (option) return take_option(scenario, option, value, error);
-    SKEIN_TRY(check_given_once(scenario, key, error));
-    return add_setting(scenario->request, keep_text(scenario->request, "%s=%s", key, value), error);
-}
-
-// ---- The second reading ----
 
 // Its name is NULL if there is none.
 static skein_setting find_parameter(const skein_sim *sim, const char *key) {
@@ -169,40 +178,44 @@ static skein_status check_value(request *request, const char *key, const char *v
     return refuse(error, "%s", reason.message);
 }
 
-// Repeats the setting with the path resolved; the later of the two wins.
-static skein_status take_file(const scenario *scenario, const char *key, const char *value,
-                              skein_error *error) {
-    const char *path = resolve_path(scenario, value);
-    if (!path) return out_of_memory(error, "a scenario");
-    return add_setting(scenario->request, keep_text(scenario->request, "%s=%s", key, path), error);
-}
-
-static skein_status check_entry(const char *section, const char *key, const char *value, void *data,
-                                skein_error *error) {
-    const scenario *scenario = data;
-    const option *option = option_for(section, key);
-    if (option && is_option(option, "--at"))
-        return skein_sim_set(scenario->model, &value, 1, error);
-    if (option || names_model(section, key)) return SKEIN_OK;
+static skein_status take_parameter(scenario *scenario, const char *section, const char *key,
+                                   const char *value, skein_error *error) {
+    request *request = scenario->request;
     skein_setting parameter = find_parameter(scenario->model, key);
-    if (parameter.format) return take_file(scenario, key, value, error);
     bool is_known = parameter.name || equal(key, "depth"); // which a model lists only in 3D
     if (!is_known) return refuse_key(scenario->model, section, key, error);
-    return check_value(scenario->request, key, value, error);
+    SKEIN_TRY(check_given_once(scenario, key, error));
+    if (parameter.format)
+        value = resolve_path(scenario, value);
+    else
+        SKEIN_TRY(check_value(request, key, value, error));
+    if (!value) return out_of_memory(error, "a scenario");
+    return add_setting(request, keep_text(request, "%s=%s", key, value), error);
+}
+
+static skein_status take_entry(const char *section, const char *key, const char *value, void *data,
+                               skein_error *error) {
+    scenario *scenario = data;
+    if (names_model(section, key)) return SKEIN_OK;
+    const option *option = option_for(section, key);
+    bool is_hidden =
+        option && yields_to_parameter(option) && find_parameter(scenario->model, key).name;
+    if (option && !is_hidden) return take_option(scenario, option, value, error);
+    return take_parameter(scenario, section, key, value, error);
 }
 
 skein_status read_scenario(request *request, const char *path, skein_error *error) {
     scenario scenario = {.request = request};
     scenario.path = strchr(path, '/') ? path : keep_text(request, "./%s", path);
     if (!scenario.path) return out_of_memory(error, "a scenario");
-    SKEIN_TRY(skein_scenario_read(path, take_entry, &scenario, error));
+    SKEIN_TRY(skein_scenario_read(path, find_model, &scenario, error));
     if (!request->sim.model)
         return refuse(error, "%s names no model: add a line such as 'model = boids'", path);
     const skein_sim_desc *model =
         SKEIN_DESC(sim, .model = request->sim.model, .describe_only = true,
                    .notify = request->sim.notify, .data = request->sim.data);
     SKEIN_TRY(skein_sim_create(model, &scenario.model, error));
-    skein_status status = skein_scenario_read(path, check_entry, &scenario, error);
+    skein_status status = skein_scenario_read(path, take_entry, &scenario, error);
     skein_sim_destroy(scenario.model);
     return status;
 }
