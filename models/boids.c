@@ -2,8 +2,9 @@
 #include <skein/model.h>
 
 typedef struct {
-    skein_real vision, separation, speed, cohere, separate, match;
+    skein_real vision, separation, speed, cohere, separate, match, roost;
     int32_t nearest, update;
+    skein_vec middle; // of the box
 } rules;
 
 typedef struct {
@@ -33,8 +34,26 @@ static inline void steer(const rules *rules, boid *self, const sums *sums, skein
 
 SKEIN_RULE(flock, rules, boid, boid, sums, meet, steer);
 
+// The roost is the middle of the box. Its pull grows with the cube of the distance.
+static void head_home(const skein_view *view) {
+    const rules *rules = view->data;
+    const skein_real per_corner = 1 / skein_length(rules->middle);
+    for (size_t row = 0; row < view->count; row++) {
+        skein_vec home = skein_sub(rules->middle, skein_vec_get(view, 0, row));
+        home = skein_scale(home, per_corner);
+        skein_real pull = rules->roost * skein_dot(home, home);
+        skein_vec_put(view, 1, row, skein_add_scaled(skein_vec_get(view, 1, row), home, pull));
+    }
+}
+
 static skein_status setup(const skein_parts *sim) {
-    const rules *rules = sim->data;
+    rules *rules = sim->data;
+    rules->middle = skein_scale(skein_vec_of(sim->box.size), (skein_real)0.5);
+    if (rules->roost > 0 && sim->walls) return skein_refuse(sim, "a roost does not go with a plan");
+    if (rules->roost > 0)
+        SKEIN_TRY(skein_system_add(
+            sim->schedule, SKEIN_DESC(system, .name = "head_home", .update = head_home, .data = rules,
+                                      .terms = {{sim->position}, {sim->velocity, SKEIN_WRITE}})));
     return skein_rule_add(
         sim, SKEIN_DESC(search, .name = "flock", .rule = &flock, .radius = rules->vision,
                         .nearest = (size_t)rules->nearest, .sequential = rules->update == 1,
@@ -53,6 +72,7 @@ SKEIN_MODEL(
         SKEIN_PARAMETER(rules, separate, 0.015, -1e6, 1e6, "the push from those too close"),
         SKEIN_PARAMETER(rules, match, 0.05, -1e6, 1e6, "the weight of their velocities"),
         SKEIN_PARAMETER(rules, nearest, 0, 0, SKEIN_MAX_NEAREST, "if not 0, see this many nearest, at any distance"),
+        SKEIN_PARAMETER(rules, roost, 0, 0, 1e6, "the pull toward the middle of the box, as felt in a corner"),
         SKEIN_CHOICE(rules, update, "synchronous|sequential", "all at once, or one by one in random order")),
     SKEIN_METRICS(
         {"polarization", skein_polarization, "the length of the mean unit heading"},

@@ -152,15 +152,23 @@ static skein_status walk_json(const scan *scan, cJSON *object, skein_error *erro
     return SKEIN_OK;
 }
 
+static skein_status refuse_json(const scan *scan, const char *at, skein_error *error) {
+    const char *name = scan->file->name;
+    const int length = (int)SK_MIN(strcspn(at, "\n"), 30);
+    if (length)
+        return sk_fail(error, SKEIN_INVALID, "%s, line %zu: the JSON is wrong at '%.*s'", name,
+                       line_at(scan, at), length, at);
+    return sk_fail(error, SKEIN_INVALID,
+                   "%s, line %zu: the JSON is cut short, or has a comma before a closing bracket",
+                   name, line_at(scan, at));
+}
+
 // There may be several values, as in GeoJSON with a feature on each line.
 static skein_status scan_json(const scan *scan, skein_error *error) {
     const char *end = scan->text.items + scan->text.count;
     for (const char *at = scan->text.items; *at; at += strspn(at, BLANKS)) {
         cJSON *value = cJSON_ParseWithLengthOpts(at, (size_t)(end - at), &at, false);
-        if (!value)
-            return sk_fail(error, SKEIN_INVALID, "%s, line %zu: the JSON is %s '%.*s'",
-                           scan->file->name, line_at(scan, at), *at ? "wrong at" : "cut short",
-                           (int)SK_MIN(strcspn(at, "\n"), 30), at);
+        if (!value) return refuse_json(scan, at, error);
         skein_status status = walk_json(scan, value, error);
         cJSON_Delete(value);
         if (status == SKEIN_OK) continue;

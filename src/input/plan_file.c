@@ -119,6 +119,10 @@ static skein_status take_geometry(const char *text, bool is_json, void *data, sk
     GEOSGeometry *geometry = parse(reader->geos, text, is_json);
     if (!geometry && strstr(reader->complaint, "closed linestring"))
         return sk_fail(error, SKEIN_INVALID, "a ring is not closed: end it with its first point");
+    if (!geometry && strstr(reader->complaint, "json.exception"))
+        return sk_fail(error, SKEIN_INVALID,
+                       "this is no GeoJSON geometry: it needs a \"type\", and \"coordinates\" "
+                       "that are lists of numbers, as in [[[0, 0], [4, 0], [4, 3], [0, 0]]]");
     if (!geometry)
         return sk_fail(error, SKEIN_INVALID, "this is no %s of polygons and straight lines: %s",
                        is_json ? "GeoJSON" : "WKT", reader->complaint);

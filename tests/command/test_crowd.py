@@ -30,7 +30,7 @@ def velocities(path="end.csv"):
 class Evacuation(Case):
     def evacuate(self, plan, exits, *options):
         """Gives the time, once all are out without having touched a wall."""
-        run = self.summary("run", "crowd", *building(plan, *exits), "--steps", 100000, "--record", "r.csv", "--every", 20, *options)
+        run = self.summary("run", "crowd", *building(plan, *exits), "--steps", 100000, "--record", "r.csv", "--every", 20, "--threads", 1, *options)
         self.assertEqual(run["metrics"]["inside"], 0)
         within = plan.buffer(-0.05)
         for _, track in pandas.read_csv("r.csv").groupby("id"):
@@ -51,19 +51,24 @@ class Evacuation(Case):
         for sides in [(-1, 20), (20,)]:
             doors = [box(x, y, x + 1, y + 1) for x in (7, 22) for y in sides]
             exits = [door.intersection(box(0, -1, 30, -0.5) | box(0, 20.5, 30, 21)) for door in doors]
-            times.append(self.evacuate(unary_union([box(0, 0, 30, 20), *doors]), exits, "--agents", 1000))
+            times.append(self.evacuate(unary_union([box(0, 0, 30, 20), *doors]), exits, *sets(agents=1000)))
         self.assertTrue(1.6 <= times[1] / times[0] <= 2.4, times)
 
     def test_the_flow_grows_linearly_with_the_door(self):
         widths, flows = [1, 1.5, 2, 2.5, 3], []
         for width in widths:
-            self.skein("run", "crowd", "--metrics", "m.csv", *sets(agents=200, density=2, door=width))
+            self.skein("run", "crowd", "--metrics", "m.csv", *sets(agents=200, density=2, door=width), "--threads", 1)
             metrics = pandas.read_csv("m.csv")
             self.assertEqual(metrics.evacuated.iloc[-1], 200)
             first, last = (metrics.time[metrics.evacuated >= count].iloc[0] for count in (20, 160))
             flows.append(140 / (last - first))
         self.assertGreater(statistics.correlation(widths, flows), 0.98, flows)
         self.assertTrue(all(1 < flow / width < 2.5 for flow, width in zip(flows, widths)), flows)
+
+    def test_noise_frees_a_clogged_door(self):
+        pair = ["run", "crowd", *people((9, 4.7), (9, 5.3)), "--steps", 3000]
+        left = [self.summary(*pair, *sets(size=10, door=0.7, noise=noise))["metrics"]["inside"] for noise in (0, 1)]
+        self.assertEqual(left, [2, 0])
 
     def test_the_way_is_the_shortest_that_a_person_fits_through(self):
         # The wall has a slit straight ahead, and ends 6 m to the side.
@@ -132,11 +137,12 @@ class Files(Case):
 
     def test_one_hash(self):
         start = people(*[(-11.5 + 0.5 * i, -1.5 + 0.5 * j, 1 + i / 20) for i, j in itertools.product(range(24), range(3))], columns="x,y,speed")
-        for options in [sets(agents=600, density=3), [*building(CORNER, box(0, 4, 2, 5)), *start]]:
+        for options in [sets(agents=300, density=3, noise=0.2), [*building(CORNER, box(0, 4, 2, 5)), *start]]:
             wanted = self.summary("run", "crowd", *options, "--steps", 500, "--threads", 1)
             self.assertGreater(wanted["metrics"]["evacuated"], 0)
             self.assertEqual(self.hash("crowd", *options, "--steps", 500, "--threads", 3), wanted["hash"])
-            self.assertEqual(self.hash("crowd", *options, "--steps", 500, env={"SKEIN_SIMD": "scalar"}), wanted["hash"])
+            for simd in ("scalar", "avx2"):
+                self.assertEqual(self.hash("crowd", *options, "--steps", 500, env={"SKEIN_SIMD": simd}), wanted["hash"])
             self.skein("run", "crowd", *options, "--steps", 201, "--checked", "--checkpoint", "c")
             resumed = self.summary("resume", "c", "--steps", 500)
             self.assertEqual((resumed["hash"], resumed["metrics"]), (wanted["hash"], wanted["metrics"]))

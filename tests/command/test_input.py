@@ -326,6 +326,6 @@ class Scenarios(Case):
 
     def test_the_examples_run(self):
         shutil.copytree(SOURCE / "examples", "examples")
-        for name, output in [("flock", "flock.png"), ("torus", "torus.html"), ("tracks", "tracks-end.csv")]:
+        for name, output in [("starlings", "starlings.png"), ("torus", "torus.html"), ("tracks", "tracks-end.csv")]:
             self.skein("run", f"examples/{name}.ini", "--steps", 10)
             self.assertTrue(read(f"examples/{output}"))

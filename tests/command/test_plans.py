@@ -88,6 +88,8 @@ class Formats(Case):
             ("GEOMETRYCOLLECTION (" * 100000, "nest at most"),
             ('{"type": "Polygon",\n"coordinates": [[[0, 0], oops', "line 2", "oops"),
             ('{"type": "Polygon", "coordinates": [[[0], [1], [2], [0]]]}', "no GeoJSON"),
+            ('{"type": "Polygon", "coordinates": [[["0", "0"]]]}', "lists of numbers"),
+            ('{"type": "Polygon",\n"coordinates": [],\n}', "line 3", "comma before"),
             (b"PK\3\4", "archive"),
         ]:
             self.refused(["run", "boids", *sets(plan=write("bad.wkt", content))], "bad.wkt", *words)

@@ -1,14 +1,29 @@
-"""The switches of vicsek and couzin."""
+"""The switches of boids, vicsek and couzin."""
 
 import math
 import statistics
 
-from common import Case, rows, sets, write
+from common import SOURCE, Case, read, rows, sets, write
 from shapely.geometry import Point
 
 
 def heading(row):
     return math.degrees(math.atan2(float(row["vy"]), float(row["vx"])))
+
+
+class Boids(Case):
+    def test_the_roost_pulls_by_the_cube_of_the_distance(self):
+        write("two.csv", "x,y,vx,vy\n40,15,1,0\n0,30,0,1\n")
+        self.skein("run", "boids", "--init", "two.csv", "--steps", 1, "--out", "end.csv", *sets(width=80, height=60, roost=2))
+        for row, wanted in zip(rows("end.csv"), [math.atan2(2 * 0.3**3, 1), math.atan2(1, 2 * 0.8**3)]):
+            self.assertAlmostEqual(heading(row), math.degrees(wanted), delta=1e-3)
+
+    def test_starlings_neither_collapse_nor_settle(self):
+        write("s.ini", read(SOURCE / "examples/starlings.ini").split(b"[output]")[0])
+        self.skein("run", "s.ini", "--steps", 4000, "--metrics", "m.csv", *sets(agents=1500, width=210, height=90))
+        late = rows("m.csv")[2000:]
+        self.assertTrue(all(8 < float(row["mean_neighbors"]) < 250 for row in late))
+        self.assertGreater(statistics.stdev(float(row["polarization"]) for row in late), 0.03)
 
 
 class Vicsek(Case):
@@ -66,12 +81,12 @@ class Couzin(Case):
             self.assertAlmostEqual(statistics.median(map(heading, followers)), 135, delta=20)
 
     def test_fish_turn_before_the_wall_of_a_tank(self):
-        write("tank.wkt", Point(100, -40).buffer(25).wkt)
+        tank = ["--init", write("fish.csv", "x,y,vx,vy\n100,-28,1,0\n"), *sets(plan=write("tank.wkt", Point(100, -40).buffer(25).wkt), noise=0)]
         outermost = []
         for wall_range in (8, 1e-9):
-            self.skein("run", "couzin", "--steps", 1500, "--record", "r.csv", "--every", 10, *sets(plan="tank.wkt", agents=20, orientation=8, wall_range=wall_range))
-            outermost.append(statistics.quantiles([math.hypot(float(row["x"]) - 100, float(row["y"]) + 40) for row in rows("r.csv")[500:]], n=100)[-1])
-        self.assertTrue(18 < outermost[0] < 23.5 < outermost[1] < 25, outermost)
+            self.skein("run", "couzin", *tank, "--steps", 600, "--record", "r.csv", *sets(wall_range=wall_range))
+            outermost.append(max(math.hypot(float(row["x"]) - 100, float(row["y"]) + 40) for row in rows("r.csv")))
+        self.assertTrue(17 < outermost[0] < 23 and 24.7 < outermost[1] < 25, outermost)
 
     def test_a_change_of_zones_reaches_fish_in_a_tank(self):
         options = ["couzin", *sets(plan=write("tank.wkt", Point(0, 0).buffer(25).wkt))]
