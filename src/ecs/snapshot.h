@@ -88,14 +88,18 @@ static inline uint32_t sk_get_number(sk_snapshot_reader *reader) {
     return number;
 }
 
+// Fails if any read so far has. Such a read gives zeroes, so a check can wait for several.
+static inline skein_status sk_check_packets(sk_snapshot_reader *reader) {
+    if (!reader->packets.status) return SKEIN_OK;
+    return sk_world_fail(reader->world, SKEIN_DAMAGED, "the snapshot %s", reader->packets.fault);
+}
+
 // Refuses the snapshot as damaged unless `holds`. A failure of the packets is reported instead, as
 // it explains whatever nonsense follows from it.
 static inline skein_status sk_require(sk_snapshot_reader *reader, bool holds, const char *fault) {
-    skein_world *world = reader->world;
-    if (reader->packets.status)
-        return sk_world_fail(world, SKEIN_DAMAGED, "the snapshot %s", reader->packets.fault);
-    if (!holds) return sk_world_fail(world, SKEIN_DAMAGED, "the snapshot is damaged: %s", fault);
-    return SKEIN_OK;
+    SKEIN_TRY(sk_check_packets(reader));
+    if (holds) return SKEIN_OK;
+    return sk_world_fail(reader->world, SKEIN_DAMAGED, "the snapshot is damaged: %s", fault);
 }
 
 // The component that the snapshot calls `number`, which is not 0. Fails if it cannot be loaded.

@@ -172,7 +172,7 @@ static skein_status get_shared_ids(reader *reader, sk_shared_ids *ids) {
     skein_world *world = reader->world;
     for (;;) {
         uint32_t number = sk_get_number(reader);
-        if (!number) return sk_require(reader, true, "");
+        if (!number) return sk_check_packets(reader);
         sk_shared_id shared = {0};
         SK_GET(reader, shared.id);
         if (!ids) continue;

@@ -151,7 +151,7 @@ static skein_status get_owning_value(reader *reader, const skein_component_desc 
         loaded = desc->load && desc->load(value, in, desc->data);
     if (loaded) return SKEIN_OK;
     sk_make_default(desc, value);
-    SKEIN_TRY(sk_require(reader, true, ""));
+    SKEIN_TRY(sk_check_packets(reader));
     return sk_world_fail(reader->world, SKEIN_FAILED,
                          "'%s' owns memory, and its %s hook is missing or failed", desc->name,
                          reader->cloning ? "copy" : "load");
@@ -162,7 +162,7 @@ static skein_status get_values(reader *reader, const skein_component_desc *desc,
     if (!desc->destroy && !desc->host_owned) sk_packets_get(&reader->packets, values, size * count);
     for (size_t i = 0; desc->destroy && i < count; i++)
         SKEIN_TRY(get_owning_value(reader, desc, values + i * size));
-    return sk_require(reader, true, "");
+    return sk_check_packets(reader);
 }
 
 skein_status sk_get_struct(reader *reader, const sk_schema *schema, char *value) {
@@ -316,7 +316,7 @@ static skein_status get_archetype(reader *reader) {
         else
             SKEIN_TRY(status == SKEIN_OK ? add_member(reader, schema, false, &mask) : status);
     }
-    SKEIN_TRY(sk_require(reader, true, ""));
+    SKEIN_TRY(sk_check_packets(reader));
     if (known != SKEIN_OK)
         return sk_get_number(reader) ? known : SKEIN_OK; // with no rows, nothing is lost
     sk_table *table = sk_table_for(reader->world, &mask);
