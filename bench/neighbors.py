@@ -1,6 +1,6 @@
 """Times neighbour queries from Python, beside scipy's cKDTree and freud where those are installed.
 
-usage: neighbors.py [POINTS [THREADS]]
+usage: PYTHONPATH=python python3 bench/neighbors.py [POINTS [THREADS]]
 
 Each library starts from NumPy arrays and ends with the neighbours in its own form, and is given the same threads.
 Only Skein's are always sorted by distance. "lists" includes building the index, and the other cases do not.
@@ -53,7 +53,7 @@ class Scipy:
         return int(self.tree.query(centers, NEAREST, workers=self.threads)[1].size)
 
     def lists(self) -> int:
-        # In the tree's own order, which is twice as fast. Each point finds itself first.
+        # In the tree's own order, which stays in cache. Each point finds itself first.
         centers = self.tree.data[self.tree.indices]
         return int(self.tree.query(centers, NEAREST + 1, workers=self.threads)[1][:, 1:].size)
 
@@ -76,7 +76,7 @@ class Freud:
         self.side = side
         self.points = self.converted(points)
         box = freud.Box.square(side) if points.shape[1] == 2 else freud.Box.cube(side)
-        self.tree = freud.locality.AABBQuery(box, self.points)
+        self.tree = freud.locality.AABBQuery(box, self.points)  # its LinkCell is slower
 
     def converted(self, points: Points) -> NDArray[np.float32]:
         result = np.zeros((len(points), 3), np.float32)
@@ -96,6 +96,11 @@ class Freud:
         return self.ask(self.points, num_neighbors=NEAREST, exclude_ii=True, r_guess=2)
 
 
+def radius_in(dim: int) -> float:
+    """There is one point to a unit of area or volume."""
+    return math.pow(WITHIN / (math.pi if dim == 2 else 4 * math.pi / 3), 1 / dim)
+
+
 def race(title: str, count: int, entrants: dict[str, Callable[[], int]]) -> None:
     """Prints the best time of each for one query, from interleaved rounds."""
     best = dict.fromkeys(entrants, math.inf)
@@ -113,7 +118,7 @@ def race(title: str, count: int, entrants: dict[str, Callable[[], int]]) -> None
 
 def compare(dim: int, count: int, threads: int) -> None:
     side = count ** (1 / dim)
-    radius = (WITHIN / (math.pi if dim == 2 else 4 * math.pi / 3)) ** (1 / dim)
+    radius = radius_in(dim)
     points, centers = np.random.default_rng(1).uniform(0, side, (2, count, dim))
     kinds: dict[str, Any] = {"Skein": Skein}
     if importlib.util.find_spec("scipy"):
@@ -133,7 +138,7 @@ def build_and_list(kind: Any, points: Points, side: float, threads: int) -> int:
 
 
 def main() -> None:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
     for threads in [int(sys.argv[2])] if len(sys.argv) > 2 else [1, 2]:
         for dim in (2, 3):
             compare(dim, count, threads)

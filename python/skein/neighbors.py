@@ -104,5 +104,6 @@ def _pointer(array: NDArray[Any], element: Any) -> Any:
 
 
 def _view(pointer: Any, count: int) -> NDArray[Any]:
-    """An array over the engine's memory."""
-    return np.ctypeslib.as_array(pointer, (count,)) if count else np.empty(0, pointer._type_)
+    """An array over the engine's memory. np.ctypeslib.as_array would keep a new type for each length."""
+    memory = (pointer._type_ * count).from_address(ctypes.addressof(pointer.contents)) if count else b""
+    return np.frombuffer(memory, pointer._type_)

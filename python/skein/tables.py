@@ -110,7 +110,7 @@ def _describe(columns: list[tuple[bytes | None, NDArray[Any], NDArray[np.bool_],
             raise InputError(f"the column {decode(title)!r} must have one value in each of the {rows} rows")
         array.name = title
         array.type = _TYPES[values.dtype]
-        array.values = ctypes.cast(_memory_of(values, ctypes.c_char), ctypes.c_void_p)
+        array.values = ctypes.c_void_p.from_buffer(_memory_of(values, ctypes.c_char))  # a cast would make a cycle
         array.missing = _memory_of(missing, ctypes.c_bool)
         if labels is not None:
             array.labels = strings(labels)
@@ -120,7 +120,7 @@ def _describe(columns: list[tuple[bytes | None, NDArray[Any], NDArray[np.bool_],
 
 def _memory_of(array: NDArray[Any], byte: Any) -> Any:
     """A pointer that keeps the array alive."""
-    return ctypes.pointer(byte.from_buffer(array)) if array.size else None
+    return ctypes.pointer(byte.from_buffer(array)) if array.size else ctypes.POINTER(byte)()
 
 
 # ---- To pandas ----

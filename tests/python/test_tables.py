@@ -1,5 +1,8 @@
 """Agents from a table, into one, and changed by one."""
 
+import gc
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 from case import SAMPLER, Case, command
@@ -62,6 +65,16 @@ class Updating(Case):
             sim.run(2)
             twin.run(4)
             self.assertEqual(sim.hash, twin.hash, model)
+
+    def test_copies_are_freed_without_the_garbage_collector(self):
+        sim = sk.Sim("boids", agents=50_000)
+        sim.update(sim.agents)
+        gc.disable()
+        self.addCleanup(gc.enable)
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        sim.update(sim.agents)
+        self.assertLess(tracemalloc.get_traced_memory()[0], 4 * 50_000)
 
     def test_an_updated_flock_goes_on_as_one_that_started_so(self):
         table = school(3000)

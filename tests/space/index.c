@@ -103,7 +103,7 @@ static void check_lists_around(skein_index *index, const scene *scene, double ra
                                size_t nearest, uint64_t *state) {
     enum { CENTERS = 30 };
     static skein_neighbor wanted[MOST];
-    double centers[3 * CENTERS];
+    static double centers[3 * CENTERS];
     for (size_t i = 0; i < CENTERS * scene->dim; i++) centers[i] = below(state, 64) / 2.0;
     const skein_neighbor_lists *lists;
     OK(skein_index_lists_around(index, centers, CENTERS, radius, nearest, &lists, NULL));

@@ -1,6 +1,6 @@
 """Times the way of agents between the engine and pandas, and a run from Python beside the command's.
 
-usage: tables.py [AGENTS]
+usage: PYTHONPATH=python python3 bench/dataframes.py [AGENTS]
 """
 
 import json
