@@ -46,7 +46,7 @@ skein_status skein_grid_add(const skein_parts *parts, const skein_grid_desc *des
     uint8_t *blocked = sk_new(sk_allocator_of(sim), count);
     if (!blocked) return sk_sim_no_memory(sim, "a field's obstacles");
     for (size_t index = 0; index < count; index++) {
-        double at[3];
+        double at[3] = {0};
         skein_grid_center(grid, index, at);
         blocked[index] = !skein_walls_inside(parts->walls, (skein_xy){at[0], at[1]});
     }
