@@ -38,6 +38,10 @@ static int cell_of(const plain_crowd *crowd, skein_vec p) {
     return ((int)(p.y * (1 / REACH)) + 1) * crowd->columns + (int)(p.x * (1 / REACH)) + 1;
 }
 
+static skein_vec vec_of(skein_xy point) {
+    return (skein_vec){(float)point.x, (float)point.y};
+}
+
 static void enter_wall(plain_crowd *crowd, int index, skein_vec from, skein_vec to) {
     crowd->segments[index] = (segment){from, skein_sub(to, from)};
     int low = cell_of(crowd, (skein_vec){fminf(from.x, to.x), fminf(from.y, to.y)});
@@ -69,8 +73,7 @@ plain_crowd *plain_crowd_create(const skein_vec *positions, int count, skein_wal
     crowd->ways = allocate(skein_grid_count(route), sizeof(skein_vec));
     memcpy(crowd->people, positions, count * sizeof *positions);
     for (size_t i = 0; i < walls.count; i++)
-        enter_wall(crowd, (int)i, skein_vec_of_xy(walls.walls[i].from),
-                   skein_vec_of_xy(walls.walls[i].to));
+        enter_wall(crowd, (int)i, vec_of(walls.walls[i].from), vec_of(walls.walls[i].to));
     for (size_t i = 0; i < skein_grid_count(route); i++) {
         double centre[3];
         skein_grid_center(route, i, centre);

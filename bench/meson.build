@@ -31,6 +31,7 @@ programs = {
   'diffusion': ['diffusion.c'],
   'links': ['links.c'],
   'storage': ['storage.c', 'storage_lambda.cpp'],
+  'walls': ['walls.c'],
 }
 foreach name, sources : programs
   benchmark(name, executable(name, sources, c_args: found, cpp_args: same_bits_flags, link_with: peers,

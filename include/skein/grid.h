@@ -1,4 +1,4 @@
-// Grids: scalar fields over a box, such as a scent or the distance to an exit. See docs/fields.md.
+// Grids: scalar fields over a box, such as a scent or the distance to an exit. See docs/places.md.
 //
 // A grid has one float for each cell, which is the value at the cell's centre. It is a resource, so
 // snapshots and hashes hold it, and a system lists `grid.resource` among its `resources`.
@@ -22,9 +22,10 @@ typedef struct skein_grid {
     double spacing[3]; // a cell's sides
 
     // For the inline functions below.
-    const uint8_t *closed; // for each cell: SKEIN_BLOCKED, and skein_face of each closed face
-    int64_t *deposits;     // for each cell, in quanta; NULL if the grid takes none
-    uint32_t *overflowed;  // not 0 once a deposit did not fit
+    const uint8_t
+        *closed;       // for each cell: SKEIN_GRID_BLOCKED, and skein_grid_face of each closed face
+    int64_t *deposits; // for each cell, in quanta; NULL if the grid takes none
+    uint32_t *overflowed; // not 0 once a deposit did not fit
     double quantum;
 } skein_grid;
 
@@ -64,14 +65,14 @@ SKEIN_INLINE void skein_grid_center(const skein_grid *grid, size_t index, double
 // ---- Obstacles and distances. Call these between steps, or in a system that writes the grid ----
 
 // Whether a wall lies between two points, each of three coordinates.
-typedef bool skein_barrier_fn(const double *from, const double *to, void *data);
+typedef bool skein_grid_barrier_fn(const double *from, const double *to, void *data);
 
 // Replaces the grid's obstacles. Neither diffusion, distances nor sampling reach across them.
 // `blocked` has a byte for each cell, which is not 0 for a solid one. `barrier` is asked once about
 // the centres of each two free cells that share a face, so a wall holds however thin it is; across
 // a periodic seam, `to` lies outside the box. Either may be NULL.
 SKEIN_API void skein_grid_block(const skein_grid *grid, const uint8_t *blocked,
-                                skein_barrier_fn *barrier, void *data);
+                                skein_grid_barrier_fn *barrier, void *data);
 
 // Finds each cell's distance to the nearest goal, round the obstacles, by fast marching. On entry,
 // goals hold 0, or their distance to a goal that lies between centres, and other cells INFINITY.
@@ -104,10 +105,10 @@ SKEIN_API skein_status skein_diffusion_add(skein_schedule *schedule,
 // periodic image or as the nearest point inside, and a coordinate that is NaN as the lowest. All
 // but skein_grid_deposit have no branches, so loops that call them vectorise.
 
-enum { SKEIN_BLOCKED = 64 };
+enum { SKEIN_GRID_BLOCKED = 64 };
 
 // The bit of skein_grid.closed for a cell's lower (0) or upper (1) face along an axis.
-SKEIN_INLINE uint32_t skein_face(int axis, int32_t upper) {
+SKEIN_INLINE uint32_t skein_grid_face(int axis, int32_t upper) {
     return (uint32_t)(1 + upper) << 2 * axis;
 }
 
@@ -147,6 +148,7 @@ SKEIN_INLINE skein_grid_place skein_grid_locate(const skein_grid *grid, skein_ve
     }
     return place;
 }
+#undef SKEIN_COORDINATE
 
 // grid->closed[index]. It loads a whole word, as vector instructions cannot gather bytes.
 SKEIN_INLINE uint32_t skein_grid_closed(const skein_grid *grid, int32_t index) {
@@ -158,12 +160,12 @@ SKEIN_INLINE uint32_t skein_grid_closed(const skein_grid *grid, int32_t index) {
 SKEIN_INLINE int32_t skein_grid_beyond(const skein_grid *grid, const skein_grid_place *place,
                                        int32_t index, int axis, int32_t upper) {
     int32_t offset = (-upper & place->upper[axis]) | ((upper - 1) & place->lower[axis]);
-    int32_t is_open = (skein_grid_closed(grid, index) & skein_face(axis, upper)) == 0;
+    int32_t is_open = (skein_grid_closed(grid, index) & skein_grid_face(axis, upper)) == 0;
     return index + (-is_open & offset);
 }
 
 // b - a, but 0 for two infinities.
-SKEIN_INLINE skein_real skein_rise(skein_real a, skein_real b) {
+SKEIN_INLINE skein_real skein_grid_rise(skein_real a, skein_real b) {
     return skein_select(a == b, 0, b - a);
 }
 
@@ -194,7 +196,8 @@ SKEIN_INLINE skein_real skein_grid_sample(const skein_grid *grid, skein_vec poin
         skein_real weight = SKEIN_REAL_MATH(fabs)(place.fraction[axis] - (skein_real)0.5);
         SKEIN_UNROLLED
         for (int i = 0; i < 1 << (SKEIN_DIM - 1); i++)
-            if (i < 1 << axis) values[i] += weight * skein_rise(values[i], values[i + (1 << axis)]);
+            if (i < 1 << axis)
+                values[i] += weight * skein_grid_rise(values[i], values[i + (1 << axis)]);
     }
     return values[0];
 }
@@ -204,8 +207,8 @@ SKEIN_INLINE skein_real skein_grid_slope(const skein_grid *grid, const skein_gri
                                          int axis) {
     int32_t lower = skein_grid_beyond(grid, place, place->index, axis, 0);
     int32_t upper = skein_grid_beyond(grid, place, place->index, axis, 1);
-    skein_real below = skein_rise(grid->values[lower], grid->values[place->index]);
-    skein_real above = skein_rise(grid->values[place->index], grid->values[upper]);
+    skein_real below = skein_grid_rise(grid->values[lower], grid->values[place->index]);
+    skein_real above = skein_grid_rise(grid->values[place->index], grid->values[upper]);
     skein_real weight = skein_select(upper == place->index, 0, place->fraction[axis]);
     weight = skein_select(lower == place->index, 1, weight);
     return (below + weight * (above - below)) * (skein_real)(1 / grid->spacing[axis]);
@@ -218,6 +221,7 @@ SKEIN_INLINE skein_vec skein_grid_gradient(const skein_grid *grid, skein_vec poi
     skein_vec gradient = {SKEIN_PER_AXIS(SKEIN_SLOPE)};
     return gradient;
 }
+#undef SKEIN_SLOPE
 
 #define SKEIN_MAX_QUANTA ((int64_t)1 << 51) // that may wait in one cell
 

@@ -20,9 +20,9 @@ typedef struct skein_xy {
 // ---- Making them ----
 
 typedef enum skein_outline_kind {
-    SKEIN_AREA, // agents move within it. Without any area, they move in the whole plane
-    SKEIN_HOLE, // an obstacle. Holes may overlap one another, and the edge of an area
-    SKEIN_LINE  // a thin wall with two free sides; it is not closed
+    SKEIN_OUTLINE_AREA, // agents move within it. Without any area, they move in the whole plane
+    SKEIN_OUTLINE_HOLE, // an obstacle. Holes may overlap one another, and the edge of an area
+    SKEIN_OUTLINE_LINE  // a thin wall with two free sides; it is not closed
 } skein_outline_kind;
 
 // Points that walls join, in either direction; or with a radius, a circle round the one point. A
@@ -113,23 +113,9 @@ typedef struct skein_mover {
     bool is_single;    // the position will be stored as floats, so it must be one that they hold
 } skein_mover;
 
-#define SKEIN_MAX_HITS 32
-
 // Moves toward `to`, and never through a wall. It stops a hair short of each wall that it hits, and
-// after SKEIN_MAX_HITS of them drops the rest of the move. Returns whether a wall was in the way.
+// after 32 of them drops the rest of the move. Returns whether a wall was in the way.
 // A mover that is on a wall stays there, as does one whose `to` is not finite.
 SKEIN_API bool skein_walls_move(const skein_walls *walls, skein_mover *mover, skein_xy to);
-
-#if SKEIN_DIM == 2
-SKEIN_INLINE skein_xy skein_xy_of(skein_vec a) {
-    skein_xy point = {a.x, a.y};
-    return point;
-}
-
-SKEIN_INLINE skein_vec skein_vec_of_xy(skein_xy point) {
-    skein_vec a = {(skein_real)point.x, (skein_real)point.y};
-    return a;
-}
-#endif
 
 #endif

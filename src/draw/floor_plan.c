@@ -39,9 +39,9 @@ static bool add_shapes(const skein_allocator *allocator, const skein_walls *wall
     for (size_t first = 0; first < info.count;) {
         const skein_wall *wall = &info.walls[first];
         sk_shape shape = {.walls = wall,
-                          .is_filled = wall->kind != SKEIN_LINE,
+                          .is_filled = wall->kind != SKEIN_OUTLINE_LINE,
                           .is_exit = looks.is_exit,
-                          .fill = wall->kind == SKEIN_AREA ? looks.area : looks.hole,
+                          .fill = wall->kind == SKEIN_OUTLINE_AREA ? looks.area : looks.hole,
                           .stroke = looks.stroke};
         while (first + shape.count < info.count && wall[shape.count].outline == wall->outline)
             shape.count++;

@@ -54,7 +54,7 @@ static size_t pop(march *march) {
 // ---- One cell's distance ----
 
 static sk_grid_cell through_face(const skein_grid *grid, sk_grid_cell cell, int axis, int upper) {
-    if (grid->closed[cell.index] & skein_face(axis, upper))
+    if (grid->closed[cell.index] & skein_grid_face(axis, upper))
         return (sk_grid_cell){.index = SK_NO_CELL};
     return sk_grid_adjacent(grid, cell, axis, upper);
 }
@@ -117,7 +117,7 @@ static double solve(const march *march, sk_grid_cell cell) {
 static bool queue_goals(march *march) {
     const skein_grid *grid = march->grid;
     for (size_t index = 0; index < skein_grid_count(grid); index++) {
-        bool is_goal = isfinite(grid->values[index]) && !(grid->closed[index] & SKEIN_BLOCKED);
+        bool is_goal = isfinite(grid->values[index]) && !(grid->closed[index] & SKEIN_GRID_BLOCKED);
         march->states[index] = is_goal ? GOAL : OPEN;
         march->distances[index] = is_goal ? grid->values[index] : INFINITY;
         if (is_goal && !push(march, (candidate){march->distances[index], index})) return false;

@@ -1,8 +1,8 @@
 // Turning a grid's obstacles into closed faces, which are all that the other code looks at.
 #include "grid/grid.h"
 
-static bool is_barred(const skein_grid *grid, size_t index, int axis, skein_barrier_fn *barrier,
-                      void *data) {
+static bool is_barred(const skein_grid *grid, size_t index, int axis,
+                      skein_grid_barrier_fn *barrier, void *data) {
     double from[3];
     skein_grid_center(grid, index, from);
     double to[3] = {from[0], from[1], from[2]};
@@ -12,22 +12,22 @@ static bool is_barred(const skein_grid *grid, size_t index, int axis, skein_barr
     return barrier(from, to, data);
 }
 
-void skein_grid_block(const skein_grid *grid, const uint8_t *blocked, skein_barrier_fn *barrier,
-                      void *data) {
+void skein_grid_block(const skein_grid *grid, const uint8_t *blocked,
+                      skein_grid_barrier_fn *barrier, void *data) {
     uint8_t *closed = (uint8_t *)grid->closed;
     size_t count = skein_grid_count(grid);
     for (size_t index = 0; index < count; index++)
-        closed[index] = blocked && blocked[index] ? SKEIN_BLOCKED : 0;
+        closed[index] = blocked && blocked[index] ? SKEIN_GRID_BLOCKED : 0;
     bool has_obstacles = false;
     for (size_t index = 0; index < count; index++) {
         sk_grid_cell cell = sk_grid_cell_at(grid, index);
         for (int axis = 0; axis < (int)grid->dim; axis++) {
             size_t next = sk_grid_adjacent(grid, cell, axis, 1).index;
             if (next == SK_NO_CELL) continue;
-            bool is_solid = (closed[index] | closed[next]) & SKEIN_BLOCKED;
+            bool is_solid = (closed[index] | closed[next]) & SKEIN_GRID_BLOCKED;
             if (!is_solid && !(barrier && is_barred(grid, index, axis, barrier, data))) continue;
-            closed[index] |= (uint8_t)skein_face(axis, 1);
-            closed[next] |= (uint8_t)skein_face(axis, 0);
+            closed[index] |= (uint8_t)skein_grid_face(axis, 1);
+            closed[next] |= (uint8_t)skein_grid_face(axis, 0);
             has_obstacles = true;
         }
     }

@@ -7,8 +7,8 @@
 
 // What flows into a cell along one axis, for a rate of 1.
 SKEIN_INLINE float inflow(float own, float lower, float upper, uint32_t closed, int axis) {
-    return skein_select(closed & skein_face(axis, 0), 0, lower - own) +
-           skein_select(closed & skein_face(axis, 1), 0, upper - own);
+    return skein_select(closed & skein_grid_face(axis, 0), 0, lower - own) +
+           skein_select(closed & skein_grid_face(axis, 1), 0, upper - own);
 }
 
 // The last two arguments are constants wherever this is inlined.

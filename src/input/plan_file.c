@@ -94,7 +94,7 @@ static skein_status add_geometry(reader *reader, const GEOSGeometry *geometry, s
     SKEIN_TRY(check_valid(reader, geometry, error));
     if (type == GEOS_POLYGON) return add_polygon(reader, geometry, error);
     if (type != GEOS_POINT && reader->request->takes_lines)
-        return add_outline(reader, geometry, SKEIN_LINE, error);
+        return add_outline(reader, geometry, SKEIN_OUTLINE_LINE, error);
     return sk_fail(error, SKEIN_INVALID,
                    "a %s has no area: buffer it to a polygon, or leave it out",
                    type == GEOS_POINT ? "point" : "line");
@@ -150,10 +150,11 @@ static skein_status add_rings(reader *reader, const GEOSGeometry *joined, skein_
     GEOSContextHandle_t geos = reader->geos;
     for (int i = 0; i < GEOSGetNumGeometries_r(geos, joined); i++) {
         const GEOSGeometry *polygon = GEOSGetGeometryN_r(geos, joined, i);
-        SKEIN_TRY(add_outline(reader, GEOSGetExteriorRing_r(geos, polygon), SKEIN_AREA, error));
+        SKEIN_TRY(
+            add_outline(reader, GEOSGetExteriorRing_r(geos, polygon), SKEIN_OUTLINE_AREA, error));
         for (int j = 0; j < GEOSGetNumInteriorRings_r(geos, polygon); j++)
-            SKEIN_TRY(
-                add_outline(reader, GEOSGetInteriorRingN_r(geos, polygon, j), SKEIN_HOLE, error));
+            SKEIN_TRY(add_outline(reader, GEOSGetInteriorRingN_r(geos, polygon, j),
+                                  SKEIN_OUTLINE_HOLE, error));
     }
     return SKEIN_OK;
 }

@@ -11,7 +11,7 @@ enum { NPY_PREAMBLE = 10, NPY_HEADER = 128 - NPY_PREAMBLE };
 // NaN where a cell is blocked, or has no way to a goal.
 static float value_at(const skein_grid *grid, size_t index) {
     float value = grid->values[index];
-    return (grid->closed[index] & SKEIN_BLOCKED) || isinf(value) ? NAN : value;
+    return (grid->closed[index] & SKEIN_GRID_BLOCKED) || isinf(value) ? NAN : value;
 }
 
 skein_status sk_write_npy(FILE *stream, void *data, skein_error *error) {

@@ -26,7 +26,7 @@ static void copy_grid(const skein_grid *grid, const sk_frame_field *field) {
         double sum = 0;
         double count = 0;
         for (size_t cell = i; cell < skein_grid_count(grid); cell += layer) {
-            if (grid->closed[cell] & SKEIN_BLOCKED || !isfinite(grid->values[cell])) continue;
+            if (grid->closed[cell] & SKEIN_GRID_BLOCKED || !isfinite(grid->values[cell])) continue;
             sum += (double)grid->values[cell];
             count++;
         }

@@ -115,7 +115,7 @@ static skein_status check_exits(skein_sim *sim, const uint8_t *marks, const char
     skein_walls_info exits = skein_walls_describe(sim->parts.exits);
     for (size_t first = 0; first < exits.count;) {
         exit_area area = area_from(exits, first);
-        bool is_hole = exits.walls[first].kind == SKEIN_HOLE;
+        bool is_hole = exits.walls[first].kind == SKEIN_OUTLINE_HOLE;
         first = area.end;
         bool is_reached = is_hole || has_goal(&sim->plan.route, area.box, marks);
         if (sk_allreduce_sum(marks ? sim->desc.ranks : NULL, is_reached)) continue;
@@ -134,7 +134,7 @@ static bool flood(const skein_sim *sim, sk_cell_list *pending, uint8_t *marks) {
         sk_grid_cell cell = sk_grid_cell_at(grid, pending->items[--pending->count]);
         for (int face = 0; face < 4; face++) {
             size_t next = sk_grid_adjacent(grid, cell, face / 2, face % 2).index;
-            bool is_closed = grid->closed[cell.index] & skein_face(face / 2, face % 2);
+            bool is_closed = grid->closed[cell.index] & skein_grid_face(face / 2, face % 2);
             if (is_closed || next == SK_NO_CELL || marks[next]) continue;
             marks[next] = true;
             if (!sk_push(sk_allocator_of(sim), *pending, (uint32_t)next)) return false;

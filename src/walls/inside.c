@@ -13,7 +13,7 @@ static int rise_past(double y, skein_xy from, skein_xy to) {
 static int winding_of_node(const skein_walls *walls, const sk_wall_node *node, skein_xy point) {
     const skein_wall *first = &walls->list.items[node->first];
     const skein_wall *last = first + node->count - 1;
-    bool is_part_of_ring = first->outline == last->outline && first->kind != SKEIN_LINE;
+    bool is_part_of_ring = first->outline == last->outline && first->kind != SKEIN_OUTLINE_LINE;
     if (!is_part_of_ring || node->box.low.x <= point.x) return 0;
     return rise_past(point.y, first->from, last->to);
 }
@@ -21,13 +21,14 @@ static int winding_of_node(const skein_walls *walls, const sk_wall_node *node, s
 // These two add to `winding`, and give false if the point is on the wall.
 static bool wind_circle(const skein_wall *wall, skein_xy point, int *winding) {
     double gap = sk_xy_length(sk_xy_sub(point, wall->from)) - wall->radius;
-    if (gap < 0) *winding += (wall->kind == SKEIN_AREA) - (wall->kind == SKEIN_HOLE);
+    if (gap < 0)
+        *winding += (wall->kind == SKEIN_OUTLINE_AREA) - (wall->kind == SKEIN_OUTLINE_HOLE);
     return fabs(gap) > wall->radius * SK_WALL_TOLERANCE;
 }
 
 static bool wind_segment(const skein_wall *wall, skein_xy point, int *winding) {
     sk_rectangle box = sk_wall_box(wall);
-    int rise = wall->kind == SKEIN_LINE ? 0 : rise_past(point.y, wall->from, wall->to);
+    int rise = wall->kind == SKEIN_OUTLINE_LINE ? 0 : rise_past(point.y, wall->from, wall->to);
     if (!sk_rectangles_touch(box, (sk_rectangle){point, point})) {
         if (box.low.x > point.x) *winding += rise;
         return true;

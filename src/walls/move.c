@@ -5,6 +5,8 @@
 // arithmetic: a leg is taken only if skein_walls_clear passes it, with its end already rounded.
 #include "walls/walls.h"
 
+enum { MOST_HITS = 32 };
+
 // A slide leaves the wall at this angle, so that rounding cannot make it hit the same wall again.
 #define LIFT 1e-9
 
@@ -45,7 +47,7 @@ static bool move_among_walls(const skein_walls *walls, skein_mover *mover, skein
     const skein_xy wish = sk_xy_unit(sk_xy_sub(to, mover->position));
     const double radius = fmax(mover->radius, 0) + skin;
     skein_xy rest = sk_xy_sub(to, mover->position);
-    for (int hits = 0; hits < SKEIN_MAX_HITS; hits++) {
+    for (int hits = 0; hits < MOST_HITS; hits++) {
         double length = sk_xy_length(rest);
         if (length == 0) return hits > 0;
         skein_xy direction = sk_xy_unit(rest);

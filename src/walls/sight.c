@@ -50,7 +50,7 @@ static void list_facing(const skein_walls *walls, const sk_screens *screens, ske
     SK_EACH (const uint32_t, index, screens->walls) {
         const skein_wall *wall = &walls->list.items[*index];
         const int side = sk_side_of(wall->from, wall->to, eye); // 0 for a circle
-        const bool is_two_sided = wall->kind == SKEIN_LINE;
+        const bool is_two_sided = wall->kind == SKEIN_OUTLINE_LINE;
         const bool is_turned = is_two_sided && side < 0;
         const bool may_hide = ((side >= 0) | is_two_sided) & is_in_reach(wall, eye, reach);
         sight->segments[count].from = is_turned ? wall->to : wall->from;

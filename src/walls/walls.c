@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 static skein_status check_outline(const skein_outline *outline, skein_error *error) {
-    if ((unsigned)outline->kind > SKEIN_LINE)
+    if ((unsigned)outline->kind > SKEIN_OUTLINE_LINE)
         return sk_fail(error, SKEIN_INVALID, "its kind is unknown");
     if (!outline->points || !outline->count)
         return sk_fail(error, SKEIN_INVALID, "it has no points");
@@ -33,7 +33,7 @@ static double signed_area(const skein_outline *outline) {
 static void add_segments(skein_walls *walls, const skein_outline *outline, uint32_t index,
                          bool backwards) {
     size_t count = outline->count;
-    size_t segments = outline->kind == SKEIN_LINE ? count - 1 : count;
+    size_t segments = outline->kind == SKEIN_OUTLINE_LINE ? count - 1 : count;
     for (size_t i = 0; i < segments; i++) {
         skein_xy from = outline->points[backwards ? (count - i) % count : i];
         skein_xy to = outline->points[backwards ? count - i - 1 : (i + 1) % count];
@@ -56,19 +56,19 @@ static skein_status add_outline(skein_walls *walls, const skein_outline *outline
         skein_xy centre = outline->points[0];
         walls->list.items[walls->list.count++] =
             (skein_wall){centre, centre, outline->radius, outline->kind, index};
-    } else if (outline->kind == SKEIN_LINE) {
+    } else if (outline->kind == SKEIN_OUTLINE_LINE) {
         add_segments(walls, outline, index, false);
         if (walls->list.count == first) return sk_fail(error, SKEIN_INVALID, "it has no length");
     } else {
         area = signed_area(outline);
         if (area == 0) return sk_fail(error, SKEIN_INVALID, "it encloses nothing");
-        add_segments(walls, outline, index, (area > 0) != (outline->kind == SKEIN_AREA));
+        add_segments(walls, outline, index, (area > 0) != (outline->kind == SKEIN_OUTLINE_AREA));
     }
-    if (outline->kind == SKEIN_AREA) {
+    if (outline->kind == SKEIN_OUTLINE_AREA) {
         walls->area += fabs(area);
         walls->is_open = false;
     }
-    if (outline->kind == SKEIN_HOLE) walls->area -= fabs(area);
+    if (outline->kind == SKEIN_OUTLINE_HOLE) walls->area -= fabs(area);
     return SKEIN_OK;
 }
 
@@ -92,7 +92,7 @@ static uint32_t find_hull(const skein_walls *walls) {
     const skein_wall *list = walls->list.items;
     uint32_t hull = SK_NO_WALL;
     for (size_t i = 0; i < walls->list.count; i++) {
-        if (list[i].kind != SKEIN_AREA) continue;
+        if (list[i].kind != SKEIN_OUTLINE_AREA) continue;
         if (hull != SK_NO_WALL && hull != list[i].outline) return SK_NO_WALL;
         hull = list[i].outline;
         uint32_t next = walls->joints.items[i].next;

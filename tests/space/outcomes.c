@@ -232,14 +232,14 @@ SKEIN_RULE(feeling, settings, walker, wall, pushes, feel, note);
 TEST(walls, a_rule_meets_what_the_query_finds) {
     enum { WALKERS = 2000, ROCKS = 1500 };
     static skein_xy centres[ROCKS];
-    static skein_outline outlines[ROCKS + 1] = {{SKEIN_AREA, NULL, 4}};
+    static skein_outline outlines[ROCKS + 1] = {{SKEIN_OUTLINE_AREA, NULL, 4}};
     static skein_vec places[WALKERS];
     static skein_entity walkers[WALKERS];
     uint64_t state = 1;
     outlines[0].points = (skein_xy[]){{-50, -50}, {50, -50}, {50, 50}, {-50, 50}};
     for (size_t i = 0; i < ROCKS; i++) {
         centres[i] = (skein_xy){90 * fraction(&state) - 45, 45 * fraction(&state)};
-        outlines[i + 1] = (skein_outline){SKEIN_HOLE, &centres[i], 1, 0.2};
+        outlines[i + 1] = (skein_outline){SKEIN_OUTLINE_HOLE, &centres[i], 1, 0.2};
     }
     skein_walls *walls;
     OK(skein_walls_create(SKEIN_DESC(walls, .outlines = outlines, .outline_count = ROCKS + 1),
@@ -263,7 +263,8 @@ TEST(walls, a_rule_meets_what_the_query_finds) {
         for (size_t i = 0; i < WALKERS; i++) {
             skein_wall_hit hits[100];
             pushes wanted = {0};
-            const size_t count = skein_walls_near(walls, skein_xy_of(places[i]), 3, hits, 100);
+            const size_t count =
+                skein_walls_near(walls, (skein_xy){places[i].x, places[i].y}, 3, hits, 100);
             for (size_t j = 0; j < count; j++) {
                 const skein_vec offset = skein_sub(skein_vec_of_xy(hits[j].point), places[i]);
                 feel(NULL, &wanted, NULL, &(wall){.normal = skein_vec_of_xy(hits[j].normal)},

@@ -30,7 +30,8 @@ TEST(move, nothing_escapes_at_any_speed_or_corner) {
 
 TEST(move, a_thin_wall_parts_a_round_tank) {
     const skein_xy fence[] = {{-11, -3.3}, {0, 0}, {11, 3.3}};
-    const skein_outline outlines[] = {{SKEIN_AREA, fence + 1, 1, 10}, {SKEIN_LINE, fence, 3}};
+    const skein_outline outlines[] = {{SKEIN_OUTLINE_AREA, fence + 1, 1, 10},
+                                      {SKEIN_OUTLINE_LINE, fence, 3}};
     skein_walls *walls = new_walls(outlines, 2);
     for (uint64_t seed = 0; seed < 4; seed++) {
         uint64_t state = seed;
@@ -48,7 +49,7 @@ TEST(move, a_thin_wall_parts_a_round_tank) {
 
 TEST(move, it_bounces_as_off_mirrors_or_slides) {
     const skein_xy room[] = {{0, 0}, {10, 0}, {10, 4}, {0, 4}};
-    skein_walls *walls = new_walls(&(skein_outline){SKEIN_AREA, room, 4}, 1);
+    skein_walls *walls = new_walls(&(skein_outline){SKEIN_OUTLINE_AREA, room, 4}, 1);
     skein_mover ball = {.position = {1, 1}, .velocity = {3, 2}, .bounces = true};
     CHECK(skein_walls_move(walls, &ball, (skein_xy){1 + 36, 1 + 24}));
     CHECK(distance(ball.position, (skein_xy){3, 1}) < 1e-6);

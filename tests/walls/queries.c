@@ -52,7 +52,7 @@ TEST(walls, queries_equal_brute_force) {
 
 TEST(walls, corners_and_edges_belong_to_the_wall) {
     const skein_xy diamond[] = {{0, -2}, {2, 0}, {0, 2}, {-2, 0}, {0, -2}};
-    skein_walls *walls = new_walls(&(skein_outline){SKEIN_AREA, diamond, 5}, 1);
+    skein_walls *walls = new_walls(&(skein_outline){SKEIN_OUTLINE_AREA, diamond, 5}, 1);
     CHECK(skein_walls_describe(walls).area == 8 && skein_walls_describe(walls).count == 4);
     for (int x = -3; x <= 3; x++)
         for (int y = -3; y <= 3; y++)
@@ -69,7 +69,8 @@ TEST(walls, a_wall_is_near_once_however_it_is_drawn) {
     static skein_xy points[100001];
     for (int i = 0; i <= 100000; i++) points[i] = (skein_xy){(i - 50000) / 64.0, 0};
     const skein_xy block[] = {{1, 2}, {3, 2}, {3, 4}, {1, 4}};
-    const skein_outline outlines[] = {{SKEIN_LINE, points, 100001}, {SKEIN_HOLE, block, 4}};
+    const skein_outline outlines[] = {{SKEIN_OUTLINE_LINE, points, 100001},
+                                      {SKEIN_OUTLINE_HOLE, block, 4}};
     skein_walls *walls = new_walls(outlines, 2);
     for (int i = 0; i < 100; i++) {
         skein_wall_hit hits[3];
@@ -88,12 +89,15 @@ TEST(walls, bad_outlines_are_refused) {
         skein_outline outline;
         const char *words;
     } cases[] = {
-        {{SKEIN_AREA, line, 3}, "encloses nothing"}, {{SKEIN_LINE, line, 1}, "no length"},
-        {{SKEIN_LINE, line, 4}, "(nan, 0)"},         {{SKEIN_HOLE, line, 2, 1}, "one point"},
-        {{SKEIN_HOLE, line, 1, -1}, "radius is -1"}, {{SKEIN_AREA}, "no points"},
+        {{SKEIN_OUTLINE_AREA, line, 3}, "encloses nothing"},
+        {{SKEIN_OUTLINE_LINE, line, 1}, "no length"},
+        {{SKEIN_OUTLINE_LINE, line, 4}, "(nan, 0)"},
+        {{SKEIN_OUTLINE_HOLE, line, 2, 1}, "one point"},
+        {{SKEIN_OUTLINE_HOLE, line, 1, -1}, "radius is -1"},
+        {{SKEIN_OUTLINE_AREA}, "no points"},
     };
     for (size_t i = 0; i < SK_COUNT(cases); i++) {
-        const skein_outline outlines[] = {{SKEIN_LINE, line, 2}, cases[i].outline};
+        const skein_outline outlines[] = {{SKEIN_OUTLINE_LINE, line, 2}, cases[i].outline};
         skein_walls *walls;
         skein_error error;
         CHECK(skein_walls_create(SKEIN_DESC(walls, .outlines = outlines, .outline_count = 2,

@@ -28,7 +28,7 @@ static inline void draw_scene(scene *scene, skein_xy centre, uint64_t *state) {
     for (int i = 0; i < STAR_POINTS; i++)
         scene->points[0][i] =
             polar(centre, 30 + 20 * fraction(state), -2 * SKEIN_PI * i / STAR_POINTS);
-    scene->outlines[0] = (skein_outline){SKEIN_AREA, scene->points[0], STAR_POINTS};
+    scene->outlines[0] = (skein_outline){SKEIN_OUTLINE_AREA, scene->points[0], STAR_POINTS};
     for (int i = 0; i < OBSTACLES; i++) {
         int column = i % 5;
         int row = i / 5;
@@ -37,8 +37,8 @@ static inline void draw_scene(scene *scene, skein_xy centre, uint64_t *state) {
         for (int j = 0; j < 3; j++)
             points[j] = polar(middle, 1 + 2 * fraction(state), 2 * j + fraction(state));
         skein_outline *outline = &scene->outlines[1 + i];
-        *outline = (skein_outline){i % 3 ? SKEIN_HOLE : SKEIN_LINE, points, 3};
-        if (i % 3 == 1) *outline = (skein_outline){SKEIN_HOLE, points, 1, 0.9};
+        *outline = (skein_outline){i % 3 ? SKEIN_OUTLINE_HOLE : SKEIN_OUTLINE_LINE, points, 3};
+        if (i % 3 == 1) *outline = (skein_outline){SKEIN_OUTLINE_HOLE, points, 1, 0.9};
     }
 }
 
@@ -55,7 +55,7 @@ static inline skein_xy random_point(const scene *scene, uint64_t *state) {
 }
 
 static inline size_t segment_count(const skein_outline *outline) {
-    return outline->radius > 0 ? 0 : outline->count - (outline->kind == SKEIN_LINE);
+    return outline->radius > 0 ? 0 : outline->count - (outline->kind == SKEIN_OUTLINE_LINE);
 }
 
 // By counting the crossings of a ray.
@@ -64,7 +64,7 @@ static inline bool is_plainly_inside(const scene *scene, skein_xy p) {
     for (const skein_outline *outline = scene->outlines; outline < scene->outlines + OUTLINES;
          outline++) {
         is_inside ^= distance(p, outline->points[0]) < outline->radius;
-        for (size_t i = 0; outline->kind != SKEIN_LINE && i < segment_count(outline); i++) {
+        for (size_t i = 0; outline->kind != SKEIN_OUTLINE_LINE && i < segment_count(outline); i++) {
             skein_xy a = outline->points[i];
             skein_xy b = outline->points[(i + 1) % outline->count];
             if ((a.y > p.y) != (b.y > p.y))
