@@ -140,6 +140,15 @@ class Mistakes(ModelingCase):
         for fields, words in IN_AGENTS.items():
             self.assert_refused(words, fields=fields)
 
+    def test_a_method_that_looks_like_a_rule_but_never_runs(self):
+        for fields, members, name in (("    def step(self): pass", "", "Bird.step"), ("", "    def eat(self, me): pass", "Birds.eat")):
+            model = imported(written(MODEL.format(fields=fields, members=members, rule="        pass"))).Birds
+            with self.assertWarnsRegex(sk.InputWarning, name + r"\(\) never runs"):
+                sk.c_source(model)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            sk.c_source(imported(written(MODEL.format(fields="", members=members, rule="        self.eat(me)"))).Birds)
+
     def test_in_a_helper(self):
         self.assert_refused("calls itself", "# recursion", rule="me.age = factorial(me.age)")
 

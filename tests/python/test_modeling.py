@@ -207,13 +207,16 @@ class Means(ModelingCase):
         table = sim.agents
         sim.run(1)
         table["later"] = sim.agents["first"]
+        other = sk.Sim(Chance, seed=2)
+        other.run(1)
+        table["of_other_rounds"] = other.agents["of_rounds"]
         table["angle"] = np.arctan2(table["way_y"], table["way_x"])
         expected = {"first": stats.uniform(), "second": stats.uniform(2, 2), "normal": stats.norm(1, 3),
                     "of_rounds": stats.norm(0, 3), "of_neighbors": stats.norm(0, 2), "later": stats.uniform(),
                     "angle": stats.uniform(-math.pi, 2 * math.pi)}
         for column, distribution in expected.items():
             self.assertGreater(stats.kstest(table[column], distribution.cdf).pvalue, 0.001, column)
-        self.assertLess((table[[*expected, "die_roll"]].corr() - np.eye(8)).abs().max().max(), 0.06)
+        self.assertLess((table[[*expected, "die_roll", "of_other_rounds"]].corr() - np.eye(9)).abs().max().max(), 0.06)
         self.assertEqual(sorted(set(table["die_roll"])), [1, 2, 3, 4, 5, 6])
         ranks = np.nonzero(sim.neighbors(nearest=4)["neighbor"].to_numpy().reshape(-1, 4) == table[["partner"]].to_numpy())[1]
         self.assertEqual(len(ranks), 4000)

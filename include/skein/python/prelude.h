@@ -272,9 +272,10 @@ SKEIN_INLINE skein_vec py_center_of_cell(const skein_grid *grid, size_t cell) {
 
 // ---- Chance ----
 
-// Other dice for each round of a loop over a range.
+// Other dice for each round of a loop over a range. Runs often have seeds that follow one another,
+// as rounds do, so each gets a factor of its own.
 SKEIN_INLINE skein_dice py_dice_of_round(skein_dice dice, int32_t round) {
-    dice.seed = (dice.seed + (uint32_t)round + 1) * 0x9E3779B97F4A7C15u;
+    dice.seed = dice.seed * 0x9E3779B97F4A7C15u + ((uint64_t)round + 1) * 0xD1B54A32D192ED03u;
     return dice;
 }
 

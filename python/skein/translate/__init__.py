@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 from ..errors import FileError
-from ..modeling import Model
+from ..modeling import Model, ModelError
 from .check import check
 from .read import read
 from .spelling import identifier
@@ -28,7 +28,12 @@ __all__ = ["c_source", "source_file"]
 
 def c_source(model: type[Model]) -> str:
     """The C file that a model's class becomes. Raises ModelError for what cannot be translated."""
-    return write(split(check(read(model))))
+    try:
+        return write(split(check(read(model))))
+    except ModelError as error:
+        raise error.with_traceback(None) from None  # the translator's own frames would only bury it
+    except RecursionError:
+        raise ModelError(*model._place, "an expression or a chain of `elif` is too long: split it up") from None
 
 
 def cache_folder() -> Path:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .. import modeling as sk
+from ..errors import InputWarning
 from ..modeling import ModelError
 from . import objects, tree
 from .builder import Builder, Widths
@@ -23,6 +26,7 @@ class Program:
     done: Routine | None = None
     has_claims: bool = False
     purposes: int = 0
+    translated: set[sk.Function] = field(default_factory=set)
 
 
 def check_once(program: Program, routine: Routine, kind: str, names: Sequence[str], widths: Widths) -> int:
@@ -47,6 +51,7 @@ def check_once(program: Program, routine: Routine, kind: str, names: Sequence[st
                 context.effects.append(Effect("return", (result,)))
         except Refusal as refusal:
             raise declaration.error(name, str(refusal)) from None
+    program.translated.update(statements.inlined)
     stores = [store for subject in subjects for store in subject.stores()]
     effects = sorted(context.effects, key=lambda each: each.kind == "die")  # the dead leave no young
     routine.body = [*builder.prologue, *builder.body, *stores, *effects]
@@ -101,10 +106,24 @@ def check_all(declaration: Declaration) -> Program:
     return program
 
 
+def warn_of_idle_methods(program: Program) -> None:
+    """Of those that look like rules: a model's that take `me`, and an agent's `step`."""
+    declaration = program.declaration
+    methods = [each for each in vars(declaration.model).values() if inspect.isfunction(each)]
+    suspects = [each for each in methods if list(inspect.signature(each).parameters)[1:] == ["me"]]
+    suspects += [getattr(each.agent, "step", None) for each in declaration.all(sk.Species).values()]
+    for function in dict.fromkeys(suspects):
+        if inspect.isfunction(function) and function not in program.translated:
+            code = function.__code__
+            reason = f"{function.__qualname__}() never runs: only a model's @sk.rule does, and what that calls"
+            warnings.warn_explicit(reason, InputWarning, code.co_filename, code.co_firstlineno)
+
+
 def check(declaration: Declaration) -> Program:
     """Goes on until no field grows wider."""
     while True:
         before = [attribute.type for attribute in declaration.attributes.values()]
         program = check_all(declaration)
         if before == [attribute.type for attribute in declaration.attributes.values()]:
+            warn_of_idle_methods(program)
             return program

@@ -124,6 +124,9 @@ def select(condition: Expr, a: Expr, b: Expr) -> Expr:
         return a if condition.value else b
     if a == TRUE and a.type is BOOL:
         return either(b, condition)
+    # ?: is faster than a choice by bits. But if its operands vary, a compiler may make a branch of it.
+    if a.type is not VEC and is_uniform(a) and is_uniform(b):
+        return Op("({} ? {} : {})", a.type, (condition, a, b))
     names = {REAL: "skein_select", VEC: "skein_choose"}
     return call(names[a.type], a.type, condition, a, b) if a.type in names else typed("select", condition, a, b)
 

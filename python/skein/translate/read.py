@@ -227,7 +227,9 @@ def check_member(declaration: Declaration, name: str, member: Any) -> None:
 def check_names(declaration: Declaration) -> None:
     """The engine takes parameters in any case, and has limits."""
     taken = ENGINE_PARAMETERS | ({"graph", "degree", "rewiring"} if declaration.all(sk.Network) else set())
-    if list(declaration.all(sk.Species)) == ["agents"]:
+    if "agents" in declaration.defaults:
+        if len(declaration.defaults) > 1:
+            raise declaration.error("agents", "only a lone species can be called `agents`: choose another name")
         taken = taken - {"agents"}
     parameters = declaration.all((sk.Param, sk.Species, sk.Network))
     for name in parameters:

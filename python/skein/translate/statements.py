@@ -56,7 +56,7 @@ class Statements(Expressions):
     def __init__(self, context: Context, widths: Widths) -> None:
         super().__init__(context, widths)
         self.calls: list[sk.Function] = []  # that lead here
-        self.call_count = 0
+        self.inlined: list[sk.Function] = []  # so far, with each comprehension's again
         self.radii = 0  # loops so far in which each agent has its own
 
     def run(self, nodes: list[ast.stmt]) -> None:
@@ -279,12 +279,12 @@ class Statements(Expressions):
             raise Refusal(f"{function.__name__}() has too many arguments")
         if is_extreme and not rest:
             raise Refusal(f"{function.__name__}() needs a value for when there are none, as default=math.inf")
-        self.call_count += 1
         outer, builder = self.frame, self.builder
+        self.inlined.append(outer.function)
         own = [node.id for each in generator.generators for node in ast.walk(each.target) if isinstance(node, ast.Name)]
         first_items = self.value(generator.generators[0].iter)
         names = {name: value for name, value in outer.names.items() if name not in own}
-        self.frame = Frame(outer.function, self.call_count, Counter({**outer.assignments, **dict.fromkeys(own, 1)}),
+        self.frame = Frame(outer.function, len(self.inlined), Counter({**outer.assignments, **dict.fromkeys(own, 1)}),
                            names, outer.sure - set(own))
         first = expression(rest[0]) if rest else {any: ops.FALSE, all: ops.TRUE}.get(function, ops.whole(0))
         total = self.set_variable(f"{function.__name__}()", first)
@@ -355,8 +355,8 @@ class Statements(Expressions):
         outer = (self.frame, self.current) if self.calls else None
         place, block, first = builder.place, builder.block, len(builder.block)
         self.calls.append(function)
-        self.call_count += 1
-        self.frame = Frame(function, self.call_count, Counter([*given.arguments, *stored]))
+        self.inlined.append(function)
+        self.frame = Frame(function, len(self.inlined), Counter([*given.arguments, *stored]))
         call = self.current = Call(node.body[-1], builder.new("has_returned", ops.FALSE))
         for name, value in given.arguments.items():
             self.bind(name, wrapped(value))
