@@ -158,8 +158,8 @@ class Agent(_Declared, _Random):
     id: int
     position: Vec
     velocity: Vec  # not on a lattice
-    won: bool  # whether it got what it claimed, in an earlier rule of this step
-    claimed: bool  # whether another got it
+    won: bool  # whether it got what it claimed, in the latest rule of this step in which it could
+    claimed: bool  # whether another got it, in any earlier rule of this step
     model: Any  # what a rule calls `self`, for the agent's own methods
 
     def within(self, radius: float, among: Species | Sequence[Species] | None = None) -> Iterator[Neighbor]:

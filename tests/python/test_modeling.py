@@ -16,6 +16,8 @@ import pandas as pd
 from case import SOURCE
 from modeling_case import ModelingCase, imported, written
 from scipy import stats
+from shapely import wkt
+from shapely.geometry import Point
 
 import skein as sk
 
@@ -200,7 +202,31 @@ class Life(sk.Model):
         me.alive = around == 3 or (me.alive and around == 2)
 
 
+class Queue(sk.Model):
+    size = 12
+    lattice = one_per_cell = True
+    eastward = sk.Species(count=40)
+    northward = sk.Species(count=40)
+
+    @sk.rule(eastward, northward)
+    def advance(self, me):
+        me.position += sk.Vec(1, 0) if me.id < 40 else sk.Vec(0, 1)
+
+
 class Means(ModelingCase):
+    def test_one_of_those_who_want_an_empty_cell_gets_it(self):
+        sim, rivals = sk.Sim(Queue), 0
+        for _ in range(5):
+            before = list(zip(sim.agents["x"], sim.agents["y"]))
+            wanted = [((x + (i < 40)) % 12, (y + (i >= 40)) % 12) for i, (x, y) in enumerate(before)]
+            sim.run(1)
+            after = list(zip(sim.agents["x"], sim.agents["y"]))
+            self.assertTrue(all(now in choices for now, *choices in zip(after, before, wanted)))
+            arrivals = [now for now, was in zip(after, before) if now != was]
+            self.assertCountEqual(arrivals, set(wanted) - set(before))
+            rivals += sum(each not in before for each in wanted) - len(arrivals)
+        self.assertGreater(rivals, 5)
+
     def test_draws_have_their_distributions_and_are_independent(self):
         sim = sk.Sim(Chance)
         sim.run(1)
@@ -239,9 +265,6 @@ class Means(ModelingCase):
             self.assertEqual((sim.metrics["tallest"], sim.done), (grass.max(), not crows))
 
     def test_agents_see_the_walls_and_find_the_exit(self):
-        from shapely import wkt
-        from shapely.geometry import Point
-
         sim, walls = sk.Sim(Hall), wkt.loads(Hall.plan).boundary
         distances = pd.Series({each.id: walls.distance(Point(each.x, each.y)) for each in sim.agents.itertuples()})
         sim.run(1)
@@ -284,9 +307,38 @@ class Crowded(sk.Model):
         me.f0, me.f21, me.f22, me.f23, me.f24, me.f25, me.f26, me.f39 = early, mean, 6, 7, 8, 9, me.f30, me.f21
 
 
+class Greedy(Crowded):
+    """Claims twice in a step, the second time in a rule that is too large for one search."""
+
+    agents = sk.Species(Wide, count=2)
+    mix = None
+
+    @sk.rule(agents)
+    def first(self, me):
+        for other in me.nearest(1):
+            if me.id == 0:
+                me.claim(other)
+
+    @sk.rule(agents)
+    def second(self, me):
+        for other in me.nearest(1):
+            if not me.won:
+                me.claim(other)
+        me.f0, me.f1, me.f2, me.f3, me.f4, me.f5, me.f6, me.f7 = me.won, me.claimed, 0, 0, 0, 0, 0, 0
+
+    @sk.rule(agents)
+    def third(self, me):
+        me.f2, me.f3 = me.won, me.claimed
+
+
 class Sources(ModelingCase):
     def test_an_agent_with_many_fields(self):
         self.compare_with_python(Crowded, sk.Sim(Crowded), 3)
+
+    def test_claims_are_settled_at_the_end_of_their_rule(self):
+        sim = sk.Sim(Greedy)
+        sim.run(2)
+        self.assertEqual(sim.agents[["f0", "f1", "f2", "f3"]].to_numpy().tolist(), [[1, 0, 0, 1], [0, 1, 1, 1]])
 
     def test_a_subclass_replaces_and_adds(self):
         class Deadly(Life):
