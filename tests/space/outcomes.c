@@ -267,8 +267,10 @@ TEST(walls, a_rule_meets_what_the_query_finds) {
                 skein_walls_near(walls, (skein_xy){places[i].x, places[i].y}, 3, hits, 100);
             for (size_t j = 0; j < count; j++) {
                 const skein_vec offset = skein_sub(skein_vec_of_xy(hits[j].point), places[i]);
-                feel(NULL, &wanted, NULL, &(wall){.normal = skein_vec_of_xy(hits[j].normal)},
-                     (skein_pair){.distance2 = skein_dot(offset, offset), .id = hits[j].wall});
+                feel(
+                    NULL, &wanted, NULL,
+                    &(wall){.normal = {(skein_real)hits[j].normal.x, (skein_real)hits[j].normal.y}},
+                    (skein_pair){.distance2 = skein_dot(offset, offset), .id = hits[j].wall});
             }
             Felt got;
             CHECK(skein_get(world, walkers[i], felt, &got));
