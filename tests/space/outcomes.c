@@ -266,7 +266,8 @@ TEST(walls, a_rule_meets_what_the_query_finds) {
             const size_t count =
                 skein_walls_near(walls, (skein_xy){places[i].x, places[i].y}, 3, hits, 100);
             for (size_t j = 0; j < count; j++) {
-                const skein_vec offset = skein_sub(skein_vec_of_xy(hits[j].point), places[i]);
+                const skein_vec offset = {(skein_real)hits[j].point.x - places[i].x,
+                                          (skein_real)hits[j].point.y - places[i].y};
                 feel(
                     NULL, &wanted, NULL,
                     &(wall){.normal = {(skein_real)hits[j].normal.x, (skein_real)hits[j].normal.y}},
