@@ -43,8 +43,8 @@ SKEIN_INLINE void perceive(const rules *rules, Traits traits, urges *urges, cons
     skein_vec to =
         skein_choose(distance < SKEIN_SHORTEST, none, skein_scale(pair.offset, 1 / distance));
     skein_real close = distance <= traits.repulsion ? 1 : 0;
-    skein_real seen =
-        is_in_range & (skein_dot(to, self->heading) >= rules->cos_view) ? 1 - close : 0;
+    bool is_in_view = is_in_range & (skein_dot(to, self->heading) >= rules->cos_view);
+    skein_real seen = is_in_view ? 1 - close : 0;
     skein_real near = distance <= traits.repulsion + traits.orientation ? seen : 0;
     urges->away = skein_add_scaled(urges->away, to, -close);
     urges->along = skein_add_scaled(urges->along, other->heading, near);

@@ -134,7 +134,9 @@ __attribute__((noinline)) static void sort_by_bits(const sk_parallel *parallel, 
     uint32_t counters[COUNTERS];
     int widest = SK_MIN(MAX_DIGIT_BITS, bit_length(COUNTERS / sorting->shares) - 1);
     widest = SK_MIN(widest, bit_length(sorting->count));
+    SK_ASSERT(widest > 0);
     int passes = (high - low + widest - 1) / widest;
+    SK_ASSERT(passes > 0);
     int width = (high - low + passes - 1) / passes;
     sorting->counters = counters;
     sorting->digits = (size_t)1 << width;

@@ -64,6 +64,7 @@ static size_t dealt_below(size_t begin, size_t end, unsigned share, unsigned sha
 static void keep_share(sk_machine *machine, unsigned share, unsigned shares) {
     skein_cpu *cpus = machine->cpus.items;
     size_t count = machine->cpus.count;
+    SK_ASSERT(count > 0);
     if (shares > count) {
         shares = (unsigned)count;
         share %= shares;
