@@ -12,6 +12,7 @@
 typedef struct sk_table_request {
     skein_table_desc desc;
     size_t dim;
+    double period[3]; // the box's side, after scaling, along each axis that wraps round; else 0
     bool wants_velocity;
     bool wants_species;
     const char *const *own_names; // of the model's own fields

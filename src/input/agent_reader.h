@@ -93,6 +93,9 @@ skein_status sk_settle_ids(sk_agent_reader *reader, skein_error *error);
 // velocities.c. Reads `desc.angles`; and fills in velocities from headings or adjacent frames.
 skein_status sk_read_angles(sk_angles *angles, const char *text, skein_error *error);
 void sk_make_velocities(sk_agent_reader *reader);
+// Along an axis with a period that is not 0, an agent is taken to have gone the shorter way.
+double sk_displacement(double from, double to, double period);
+
 // Decides what the user left open of the angles. A heading above 2 pi shows that they are degrees.
 void sk_settle_angles(sk_agent_reader *reader, bool has_large_heading);
 bool sk_exceeds_two_pi(double heading);

@@ -15,7 +15,6 @@ struct sk_track_file {
     const skein_allocator *allocator;
     sk_table_request request;
     sk_agent_reader reader;
-    const double *period;
     const sk_list *species;
     bool has_species[SK_MOST_ITEMS];
     sk_list other_species;  // the first few that are not wanted
@@ -205,11 +204,6 @@ static skein_status advance(sk_track_file *file, skein_error *error) {
     return forget_repeated_ids(file, next, error);
 }
 
-// Along an axis that wraps round, an agent is taken to have gone the shorter way.
-static double displacement(double from, double to, double period) {
-    return period > 0 ? remainder(to - from, period) : to - from;
-}
-
 // For the agents that have no velocity yet. Both frames are ordered by id, so one pass pairs them.
 static void derive_velocities(held_frame *frame, const held_frame *adjacent,
                               const double period[3]) {
@@ -223,15 +217,15 @@ static void derive_velocities(held_frame *frame, const held_frame *adjacent,
         if (other->id != point->id) continue;
         for (size_t axis = 0; axis < 3; axis++)
             point->velocity[axis] =
-                displacement(point->position[axis], other->position[axis], period[axis]) /
+                sk_displacement(point->position[axis], other->position[axis], period[axis]) /
                 (adjacent->number - frame->number);
     }
 }
 
 static void complete_frame(sk_track_file *file, held_frame *frame) {
     if (file->reader.derives_velocities) {
-        derive_velocities(frame, &file->held[NEXT], file->period);
-        derive_velocities(frame, &file->held[PREVIOUS], file->period);
+        derive_velocities(frame, &file->held[NEXT], file->request.period);
+        derive_velocities(frame, &file->held[PREVIOUS], file->request.period);
     }
     SK_EACH (sk_track_point, point, frame->points) {
         if (!isnan(point->direction[0]))
@@ -275,12 +269,12 @@ skein_status sk_track_file_open(sk_track_file **made, const skein_allocator *all
     if (!file) return sk_no_memory(error, "a table");
     file->allocator = allocator;
     file->species = species;
-    file->period = period;
     file->sort.allocator = allocator;
     file->request = (sk_table_request){.desc = *desc,
                                        .wants_velocity = true,
                                        .wants_species = species->count > 0,
                                        .notifier = notifier};
+    memcpy(file->request.period, period, sizeof file->request.period);
     file->reader.request = &file->request;
     SKEIN_TRY(read_header(file, error));
     SKEIN_TRY(read_rows(file, error));

@@ -17,9 +17,8 @@ typedef struct sk_track_frame {
     size_t count;
 } sk_track_frame;
 
-// Reads and checks the whole file. `species` may be empty. `period` is the side of the box along
-// each axis that wraps round, or 0. Both must outlive it. Close it even if this fails. The caller
-// is in the C locale.
+// Reads and checks the whole file. `species` may be empty, and must outlive it. `period` is as in
+// sk_table_request. Close it even if this fails. The caller is in the C locale.
 skein_status sk_track_file_open(sk_track_file **file, const skein_allocator *allocator,
                                 const skein_table_desc *desc, const sk_list *species,
                                 const double period[3], sk_notifier notifier, skein_error *error);

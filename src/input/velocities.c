@@ -75,11 +75,16 @@ static void convert_headings(const sk_agents *agents, sk_angles angles) {
     }
 }
 
+double sk_displacement(double from, double to, double period) {
+    return period > 0 ? remainder(to - from, period) : to - from;
+}
+
 // For the agents that have no velocity yet. Both frames are ordered by id, so one pass pairs them.
 static void derive_from(const sk_agent_reader *reader, const sk_adjacent_frame *adjacent) {
     const sk_agents *agents = reader->agents;
     const sk_agents *others = &adjacent->agents;
     const size_t *places = agents->places;
+    double scale = reader->request->desc.scale > 0 ? reader->request->desc.scale : 1;
     double interval = adjacent->frame - reader->frame;
     size_t next = 0;
     for (size_t i = 0; i < agents->count; i++) {
@@ -90,7 +95,9 @@ static void derive_from(const sk_agent_reader *reader, const sk_adjacent_frame *
         const double *other = sk_agent_row(others, next);
         if (other[places[SK_ID]] != id || !isnan(row[places[SK_VX]])) continue;
         for (size_t axis = 0; axis < reader->request->dim; axis++) {
-            double distance = other[places[SK_X + axis]] - row[places[SK_X + axis]];
+            size_t place = places[SK_X + axis];
+            double period = reader->request->period[axis] / scale; // the rows are not scaled yet
+            double distance = sk_displacement(row[place], other[place], period);
             row[places[SK_VX + axis]] = distance / interval + 0.0; // the sum turns -0 into 0
         }
     }

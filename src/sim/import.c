@@ -243,6 +243,14 @@ static skein_status fit_together(const import *import, skein_error *error) {
 
 // ---- Reading ----
 
+// 0 unless the box wraps round, and its side does not wait to be fitted to the agents.
+static double known_period(skein_sim *sim, size_t axis) {
+    if (sim->parts.box.boundary != SKEIN_PERIODIC || axis >= sim->model->dim) return 0;
+    bool is_given =
+        sk_setting_named(sim, "size")->given || sk_setting_named(sim, sk_sides[axis])->given;
+    return is_given ? sim->parts.box.size[axis] : 0;
+}
+
 static skein_status read_table(const import *import, skein_error *error) {
     const skein_sim *sim = import->sim;
     sk_table_request request = {.desc = import->desc,
@@ -255,6 +263,8 @@ static skein_status read_table(const import *import, skein_error *error) {
                                 .species_count = sim->species_count,
                                 .notifier = import->notifier,
                                 .ranks = sim->desc.ranks};
+    for (size_t axis = 0; axis < SK_COUNT(request.period); axis++)
+        request.period[axis] = known_period(import->sim, axis);
     SKEIN_TRY(sk_read_agents(import->table, sk_allocator_of(sim), &request, error));
     for (size_t i = 0; i < sim->own_count; i++)
         if (import->table->places[SK_OWN + i] && sim->own_fields[i].type == SKEIN_ENTITY)

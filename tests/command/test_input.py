@@ -234,6 +234,12 @@ class Remarks(TableCase):
     def test_uneven_rows_without_a_header(self):
         self.agents("1 2 3 4\n2 3 4\n", "--columns", "id=1,x=2,y=3", says=["1 row(s) have more or fewer cells"])
 
+    def test_a_track_crosses_the_edge_of_a_periodic_box_the_shorter_way(self):
+        start = ["run", "boids", "--init", write("t.csv", "frame,id,x,y\n0,0,19.5,1\n1,0,0.5,19\n"), "--frame", 0, "--scale", 2]
+        for boundary, velocity in [("periodic", [2, -4]), ("walls", [-38, 36])]:
+            self.skein(*start, *sets(size=40, boundary=boundary), "--steps", 0, "--out", "o.csv")
+            self.assertEqual([float(rows("o.csv")[0][key]) for key in ("vx", "vy")], velocity)
+
     def test_units_and_offsets(self):
         self.assertIn("precision=double", self.load("x,y\n500000.12,1\n500000.25,2\n")[1])
         self.assertIn("not converted", self.load("x (mm),y (mm),vx (m/s),vy (m/s)\n1,2,3,4\n")[1])
