@@ -102,10 +102,17 @@ static axis y_axis(const skein_plot *plot) {
     return axis;
 }
 
+// Six digits, or as many more as tell the ticks of a narrow range apart.
+static int tick_digits(axis axis) {
+    double largest = fmax(fabs(axis.low), fabs(axis.high));
+    double digits = 3 + floor(log10(largest / (axis.high - axis.low)));
+    return axis.logarithmic ? 6 : (int)fmin(fmax(digits, 6), 15);
+}
+
 // A grid line with a label, which is the value if `label` is NULL.
 static void put_tick(FILE *stream, axis axis, double value, const char *label) {
     char number[SK_NUMBER_SIZE];
-    snprintf(number, sizeof number, "%g", value);
+    snprintf(number, sizeof number, "%.*g", tick_digits(axis), value);
     double at = to_pixels(axis, value);
     bool is_y_axis = axis.length < 0;
     if (is_y_axis)

@@ -151,3 +151,9 @@ class Measuring(Case):
         paths = xml.dom.minidom.parse("p.svg").getElementsByTagName("path")
         lines = [path.getAttribute("d") for path in paths if path.hasAttribute("stroke-linejoin")]
         self.assertEqual([line.count("L") + 1 for line in lines], [2500, 10])
+
+    def test_ticks_far_from_zero_differ(self):
+        for start in (10**6, 9 * 10**6, 1700000000):
+            self.skein("plot", write("t.csv", f"step,y\n{start},1\n{start + 3},2\n"), "--y", "y", "--out", "p.svg")
+            texts = xml.dom.minidom.parse("p.svg").getElementsByTagName("text")[:4]
+            self.assertEqual([float(text.firstChild.data) for text in texts], list(range(start, start + 4)))
