@@ -157,6 +157,12 @@ class Sim:
             self.checkpoint(Path(folder, "copy"))
             return _from_checkpoint, (Path(folder, "copy").read_bytes(), self._threads, bytes(self._history))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Python would take `sim.noise = 3`, and the model would never hear of it."""
+        if not name.startswith("_") and "_handle" in vars(self) and name in self.parameters:
+            raise AttributeError(f"a parameter is changed by sim.set({name}=...)")
+        super().__setattr__(name, value)
+
     # ---- The state ----
 
     @property
@@ -215,7 +221,7 @@ class Sim:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Every parameter's value. `set` changes them."""
+        """A copy of every parameter's value. `set` changes them."""
         return self._use(lambda sim: {decode(each.name): value_of(each, self._settings)
                                       for each in listed(c.skein_sim_setting_sized, sim)})
 

@@ -83,6 +83,8 @@ def arrays_desc(table: Columns) -> Any:
     """A skein_arrays_desc with copies of the columns, which no other thread can change or free."""
     if not isinstance(table, (pd.DataFrame, Mapping)):
         raise TypeError(f"a table must be a DataFrame or a dict of columns, not {type(table).__name__}")
+    if isinstance(table, Mapping) and table and all(map(np.isscalar, table.values())):
+        table = {title: [value] for title, value in table.items()}
     frame = pd.DataFrame(table)
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if levels:

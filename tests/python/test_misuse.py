@@ -67,6 +67,19 @@ class Arguments(Case):
                 sk.measure(sk.Table(**{"source": tracks, name: value}), threads=1)
         self.assertEqual(len(sim.run(2)), 2)
 
+    def test_assigning_to_a_parameter_is_refused(self):
+        sim = sk.Sim("vicsek", agents=5)
+        with self.assertRaisesRegex(AttributeError, r"sim.set\(noise="):
+            sim.noise = 3
+        sim.label = "mine"
+        self.assertEqual(sim.label, "mine")
+
+    def test_a_dict_of_single_values_is_one_row(self):
+        sim = sk.Sim("boids", agents=5)
+        sim.update({"id": 3, "x": 1.5})
+        self.assertEqual(sim.agents["x"][3], 1.5)
+        self.assertRaisesRegex(sk.InputError, "id", sim.update, {"x": 1})
+
     def test_numbers_do_not_wrap_round_and_texts_are_not_cut(self):
         for settings in [{"seed": -1}, {"seed": 2**64}, {"threads": 2**32 + 1}, {"noise": "1\0"}, {"agents": 2**64 + 5}]:
             self.assertRaises(sk.InputError, sk.Sim, "vicsek", **settings)

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import types
+import warnings
 
 import everything
 import networkx as nx
@@ -213,7 +214,47 @@ class Queue(sk.Model):
         me.position += sk.Vec(1, 0) if me.id < 40 else sk.Vec(0, 1)
 
 
+class Opinions(sk.Model):
+    """Hegselmann and Krause's bounded confidence, in which all hear all."""
+
+    class Person(sk.Agent):
+        opinion: float
+
+    precision = "double"
+    bound = sk.Param(0.15)
+    agents = sk.Species(Person, count=100)
+
+    @sk.start(agents)
+    def begin(self, me):
+        me.opinion = me.random()
+
+    @sk.rule(agents)
+    def listen(self, me):
+        total, count = me.opinion, 1
+        for other in me.within(math.inf):
+            if abs(other.opinion - me.opinion) < self.bound:
+                total, count = total + other.opinion, count + 1
+        me.opinion = total / count
+
+
 class Means(ModelingCase):
+    def test_an_endless_radius_meets_everyone_once(self):
+        for boundary in ("periodic", "walls", "open"):
+            sim = sk.Sim(Opinions, boundary=boundary)
+            opinions = sim.agents["opinion"].to_numpy()
+            hears = abs(opinions[:, None] - opinions) < 0.15
+            sim.run(1)
+            np.testing.assert_allclose(sim.agents["opinion"], hears @ opinions / hears.sum(axis=1))
+
+    def test_totals_and_empty_cells_are_not_taken_for_state_that_a_change_loses(self):
+        for model, change in ((Pasture, {"bite": 1}), (example("schelling"), {"min_alike": 3})):
+            sim = sk.Sim(model)
+            sim.run(1)
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                sim.set(change)
+            self.assertEqual([str(each.message) for each in caught], [])
+
     def test_one_of_those_who_want_an_empty_cell_gets_it(self):
         sim, rivals = sk.Sim(Queue), 0
         for _ in range(5):

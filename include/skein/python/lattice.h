@@ -74,8 +74,8 @@ typedef struct py_town {
     const skein_parts *sim;
     skein_component wish, rank;
     skein_component taken; // a byte for each cell
-    skein_component empty; // the indices of the empty cells, and how many there are
-    size_t empty_count;
+    skein_component empty; // the indices of the empty cells
+    skein_component empty_count;
 } py_town;
 
 static inline void py_clear_cells(const skein_view *view) {
@@ -91,10 +91,10 @@ static inline void py_mark_cells(const skein_view *view) {
 }
 
 static inline void py_list_empty(const skein_view *view) {
-    py_town *town = view->data;
-    town->empty_count =
-        skein_list_empty(town->sim->lattice, skein_resource(view->world, town->taken),
-                         skein_resource(view->world, town->empty), town->sim->pool);
+    const py_town *town = view->data;
+    uint64_t *empty_count = skein_resource(view->world, town->empty_count);
+    *empty_count = skein_list_empty(town->sim->lattice, skein_resource(view->world, town->taken),
+                                    skein_resource(view->world, town->empty), town->sim->pool);
 }
 
 // Leaves only wishes for cells that are empty.
@@ -102,12 +102,12 @@ static inline void py_choose_cells(const skein_view *view) {
     const py_town *town = view->data;
     const uint8_t *taken = skein_resource(view->world, town->taken);
     const uint32_t *empty = skein_resource(view->world, town->empty);
+    const uint64_t empty_count = *(const uint64_t *)skein_resource(view->world, town->empty_count);
     int32_t *wishes = skein_column(view, 0, 0);
     for (size_t row = 0; row < view->count; row++) {
         const int32_t wish = wishes[row];
-        if (wish < PY_NO_WISH && town->empty_count)
-            wishes[row] =
-                (int32_t)empty[(uint64_t)(PY_NO_WISH - 1 - wish) * town->empty_count / PY_LOTS];
+        if (wish < PY_NO_WISH && empty_count)
+            wishes[row] = (int32_t)empty[(uint64_t)(PY_NO_WISH - 1 - wish) * empty_count / PY_LOTS];
         else if (wish < 0 || taken[wish])
             wishes[row] = PY_NO_WISH;
     }
@@ -127,9 +127,15 @@ static inline skein_status py_town_create(py_town *town, const skein_parts *sim,
     typedef struct {
         uint32_t rank;
     } Rank;
+    typedef struct {
+        uint64_t count;
+    } Vacancies;
     town->sim = sim;
     town->wish = wish;
     SKEIN_TRY(skein_component_register(sim->world, SKEIN_WORKING(Rank, rank), &town->rank));
+    SKEIN_TRY(
+        skein_component_register(sim->world, SKEIN_WORKING(Vacancies, count), &town->empty_count));
+    SKEIN_TRY(skein_resource_set(sim->world, town->empty_count, &(Vacancies){0}));
     SKEIN_TRY(skein_cells_add(sim, "_taken", SKEIN_U8, &town->taken));
     return skein_cells_add(sim, "_empty", SKEIN_U32, &town->empty);
 }
@@ -146,12 +152,14 @@ static inline skein_status py_moves_add(py_town *town, const char *name, const c
          .resources = {{town->taken, SKEIN_SHARED}}},
         {.name = "list",
          .update = py_list_empty,
-         .resources = {{town->taken}, {town->empty, SKEIN_WRITE}}},
+         .resources = {{town->taken},
+                       {town->empty, SKEIN_WRITE},
+                       {town->empty_count, SKEIN_WRITE}}},
         {.name = "choose",
          .update = py_choose_cells,
          .filter = filter,
          .terms = {{town->wish, SKEIN_WRITE}},
-         .resources = {{town->taken}, {town->empty}}}};
+         .resources = {{town->taken}, {town->empty}, {town->empty_count}}}};
     char full_name[200];
     for (skein_system_desc *desc = systems; desc < systems + sizeof systems / sizeof *desc;
          desc++) {

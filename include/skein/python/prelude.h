@@ -385,13 +385,25 @@ static inline void py_fetch(const skein_view *view) {
     total->value = *(const skein_total *)skein_resource(view->world, total->resource);
 }
 
+static inline void py_forget(const skein_view *view) {
+    py_total *total = view->data;
+    total->value = (skein_total){0};
+}
+
+// Adds the system that clears the copy, as a model's struct holds no state between steps.
+static inline skein_status py_forget_add(const skein_parts *sim, py_total *total, const char *name,
+                                         int phase) {
+    return skein_system_add(
+        sim->schedule, SKEIN_DESC(system, .name = name, .update = py_forget, .data = total,
+                                  .phase = phase, .resources = {{total->resource, SKEIN_WRITE}}));
+}
+
 // Adds the system that makes the copy. It counts as a writer, so that readers come after it.
 static inline skein_status py_fetch_add(const skein_parts *sim, py_total *total, const char *name,
                                         int phase) {
-    return skein_system_add(sim->schedule,
-                            SKEIN_DESC(system, .name = name, .update = py_fetch, .data = total,
-                                       .phase = phase,
-                                       .resources = {{total->resource, SKEIN_WRITE}}));
+    return skein_system_add(
+        sim->schedule, SKEIN_DESC(system, .name = name, .update = py_fetch, .data = total,
+                                  .phase = phase, .resources = {{total->resource, SKEIN_WRITE}}));
 }
 
 #endif

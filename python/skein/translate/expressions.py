@@ -19,7 +19,7 @@ from .. import modeling as sk
 from ..modeling import ModelError, Place
 from . import operations as ops
 from .builder import Widths
-from .objects import Bound, Context, Method, Neighbors, Object, Species, expression
+from .objects import CHOOSING, ONE_IN_A_LOOP, Bound, Context, Method, Neighbors, Object, Species, expression
 from .read import suggestion
 from .tree import EXPRESSIONS, Const, Expr, Refusal, Type, Var, is_uniform
 
@@ -183,6 +183,8 @@ class Expressions(ABC):
             raise Refusal(f"{owner.type.spoken} has no '{name}'{hint * (owner.type is Type.VEC)}")
         if isinstance(owner, tuple):
             raise Refusal(NO_LISTS)
+        if isinstance(owner, Method):
+            raise Refusal(CHOOSING if name == "choice" else f"a method has no '{name}': call it, as in me.random()")
         if owner is self.context.model:
             raise Refusal(f"write self.{name}")
         if not hasattr(owner, name):
@@ -191,6 +193,8 @@ class Expressions(ABC):
         return getattr(owner, name)
 
     def item(self, table: Any, index: Expr) -> Any:
+        if isinstance(table, Neighbors):
+            raise Refusal(ONE_IN_A_LOOP)
         if not isinstance(table, tuple) or not 0 < len(table) <= MAX_TABLE:
             raise Refusal(f"only a tuple or a list of 1 to {MAX_TABLE} values has an index; a Vec has .x, .y and .z")
         if isinstance(index, Const) and isinstance(index.value, int):
@@ -263,10 +267,12 @@ class Expressions(ABC):
         function, name = self.value(node.func), ast.unparse(node.func)
         if any(each.arg is None for each in node.keywords):
             raise Refusal("** cannot unpack here: write the arguments out")
+        if function in (min, max) and any(each.arg == "key" for each in node.keywords):
+            raise Refusal(f"{name}() takes no key here: find the best in a loop, with `if`")
         keywords = {str(each.arg): self.value(each.value) for each in node.keywords}
         if node.args and isinstance(node.args[0], (ast.GeneratorExp, ast.ListComp)) and function in REDUCTIONS:
             if set(keywords) - {"default", "start"}:
-                raise Refusal(f"{name}() takes no key here: find the best in a loop, with `if`")
+                raise Refusal(f"{name}() takes no keyword but `default` or `start`")
             return self.reduce(function, node.args[0], [*map(self.value, node.args[1:]), *keywords.values()])
         arguments = [self.value(each) for each in node.args]
         with self.acting(is_whole_statement):
@@ -302,6 +308,8 @@ class Expressions(ABC):
         module = getattr(function, "__module__", None) or type(owner).__module__
         if function is print:
             raise Refusal("a rule cannot print: keep the value in a field, and look at it in sim.agents or --out")
+        if module.split(".")[0] in LIBRARIES and name.endswith(".choice"):
+            raise Refusal(f"{name}() cannot be translated: {CHOOSING}")
         if module.split(".")[0] in LIBRARIES:
             raise Refusal(f"{name}() cannot be translated: {LIBRARIES[module.split('.')[0]]}")
         if not inspect.isfunction(function):

@@ -18,6 +18,13 @@ from .tree import BOX, DICE, LATTICE, POSITION, VELOCITY, Attribute, Const, Effe
 
 MAX_NEAREST, MAX_PURPOSES = 1024, 65000
 NO_WISH = ops.whole(-1)
+CHOOSING = "write `for other in me.one_of(me.within(1)):` for a neighbour, or index a tuple with me.randint()"
+ONE_IN_A_LOOP = "even one neighbour is met in a loop, as there may be none: write `for other in ...:`"
+INSTEAD_OF_MESAS = {
+    "pos": "write me.position", "unique_id": "write me.id", "remove": "write me.die()", "choice": CHOOSING,
+    **dict.fromkeys(("neighbors", "get_neighbors", "cell"), "loop over me.within(radius) or me.around(1)"),
+    **dict.fromkeys(("grid", "space"), "an agent looks with me.within(radius), and moves by setting me.position"),
+}
 
 
 @dataclass
@@ -90,7 +97,8 @@ class Bound:
 def class_member(cls: type, name: str, receiver: Object, known: list[str]) -> Any:
     """A method or a constant of the user's class."""
     if not hasattr(cls, name):
-        raise Refusal(f"{cls.__name__} has no '{name}'{suggestion(name, [*known, *dir(cls)])}")
+        hint = f": {INSTEAD_OF_MESAS[name]}" if name in INSTEAD_OF_MESAS else suggestion(name, [*known, *dir(cls)])
+        raise Refusal(f"{cls.__name__} has no '{name}'{hint}")
     member = inspect.getattr_static(cls, name)
     if isinstance(member, property) and member.fget:
         return Bound(member.fget, receiver, is_property=True)
@@ -112,6 +120,8 @@ def expression(value: Any) -> Expr:
         raise Refusal("neighbours can be looped over, or counted with len()")
     if isinstance(value, (str, enum.Enum)):
         raise Refusal("a rule has no texts or plain enums: use whole numbers, such as the members of an enum.IntEnum")
+    if isinstance(value, tuple):
+        raise Refusal("this is a tuple or a list: for a point or a direction, write sk.Vec(x, y)")
     spoken = value.spoken if isinstance(value, Object) else f"of the type {type(value).__name__}"
     raise Refusal(f"this is {spoken}, but a rule works with floats, ints, bools and Vecs")
 
@@ -242,6 +252,9 @@ class Neighbors(Object):
     square: Expr | None = None  # if given, only those count that are this near along each axis
     is_draw: bool = False  # only one of them counts, chosen at random
     spoken = "a set of neighbours"
+
+    def get(self, name: str) -> Any:
+        raise Refusal(f"{ONE_IN_A_LOOP}, and read other.{name} there")
 
 
 @dataclass

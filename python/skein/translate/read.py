@@ -162,7 +162,7 @@ def check_option(declaration: Declaration, name: str, value: Any) -> None:
     if name == "step":
         raise Refusal("the engine takes the steps: mark what agents do in each with @sk.rule(species)")
     if name in ("width", "height", "depth"):
-        raise Refusal(f"a rule can read self.{name}, but a model cannot declare it")
+        raise Refusal(f"a model declares only its size: give {name} to a run, as in sk.Sim({model.__name__}, {name}=20)")
     if name == "body_radius":
         check_setting(declaration, name, value)
     if name == "one_per_cell" and value and not model.lattice:
@@ -194,6 +194,8 @@ def check_member(declaration: Declaration, name: str, member: Any) -> None:
             raise Refusal(f"'{name}' is taken, or is not up to 40 ASCII letters, digits and '_': choose another name")
         if declaration.name_of(member) != name:
             raise Refusal(f"'{name}' is a second name for {declaration.name_of(member)}: declare one of its own")
+    if name == "torus" and member is False:
+        raise Refusal('the box wraps round unless you write boundary = "walls"')
     if name == "__init__":
         raise Refusal("a model has no __init__: declare each sk.Param and sk.Species in the class itself")
     if isinstance(member, sk.Param):
@@ -217,7 +219,8 @@ def check_member(declaration: Declaration, name: str, member: Any) -> None:
         for subject in member.subjects:
             declaration.name_of(subject)
         if member.statistic not in ("mean", "sum", "min", "max"):
-            raise Refusal("the statistic is 'mean', 'sum', 'min' or 'max'")
+            raise Refusal("the statistic is 'mean', 'sum', 'min' or 'max': work others out from those in a "
+                          "@sk.metric(), or from sim.agents between runs")
         if len(member.subjects) > 1 and any(isinstance(each, sk.Field) for each in member.subjects):
             raise Refusal(f"a {member.kind} is for one field, or for one or more species")
         if len(member.subjects) > 1 and member.kind == "metric":

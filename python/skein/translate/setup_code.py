@@ -36,6 +36,7 @@ class Setup:
         self.species = list(self.declaration.defaults)
         self.totals = list(dict.fromkeys(each for stage in self.stages for each in stage.targets("reduce")))
         self.has_moves = any(stage.kind == "moves" for stage in self.stages)
+        self.last_phase = max((stage.phase for stage in self.stages), default=0)
         self.system_names = Counter[str]()
 
     def number_or_param(self, value: float | sk.Param) -> str:
@@ -202,9 +203,14 @@ class Setup:
             diffusivity=self.number_or_param(grid.diffusivity),
             decay=self.number_or_param(grid.decay),
             substeps="(unsigned)" + self.number_or_param(grid.substeps),
-            phase=max((stage.phase for stage in self.stages), default=0),
+            phase=self.last_phase,
         )
         return [attempt("skein_diffusion_add", "sim->schedule", desc)]
+
+    def forget_total(self, total: str) -> str:
+        member = self.setting(total)
+        name = quoted("forget " + member.removeprefix("model->"))
+        return attempt("py_forget_add", "sim", f"&{member}", name, str(self.last_phase))
 
     # ---- The two functions ----
 
@@ -222,6 +228,7 @@ class Setup:
             lines.append(attempt("py_town_create", "&model->town", "sim", self.handle(layout.holding([tree.WISH])[0])))
         lines += [line for stage in self.stages for line in self.add_stage(stage)]
         lines += [line for each in grids for line in self.add_diffusion(*each)]
+        lines += map(self.forget_total, self.totals)
         return ["Model *model = sim->data;", *lines, "return SKEIN_OK;"]
 
     def start(self) -> list[str]:

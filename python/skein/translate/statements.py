@@ -16,7 +16,7 @@ from . import operations as ops
 from . import tree
 from .builder import Widths
 from .expressions import Comprehension, Expressions, Frame, Range, bound_arguments, wrapped
-from .objects import Context, Neighbor, Neighbors, Object, expression
+from .objects import Context, Neighbor, Neighbors, Object, Species, expression
 from .read import syntax_of
 from .tree import EXPRESSIONS, Assign, Const, Expr, Refusal, Statement, Type, Var
 
@@ -210,6 +210,8 @@ class Statements(Expressions):
 
     @contextmanager
     def counted_loop(self, target: ast.expr, items: Any) -> Iterator[None]:
+        if isinstance(items, Species):
+            raise Refusal("a rule cannot loop over a species: read a @sk.metric of it, or loop over me.within(math.inf)")
         if not isinstance(items, (Range, tuple)):
             raise Refusal("a loop runs over neighbours, such as me.within(5), over a range or over a tuple")
         items = self.snapshot(items)
