@@ -110,7 +110,7 @@ def warn_of_idle_methods(program: Program) -> None:
     """Of those that look like rules: a model's that take `me`, and an agent's `step`."""
     declaration = program.declaration
     methods = [each for each in vars(declaration.model).values() if inspect.isfunction(each)]
-    suspects = [each for each in methods if list(inspect.signature(each).parameters)[1:] == ["me"]]
+    suspects: list[object] = [each for each in methods if list(inspect.signature(each).parameters)[1:] == ["me"]]
     suspects += [getattr(each.agent, "step", None) for each in declaration.all(sk.Species).values()]
     for function in dict.fromkeys(suspects):
         if inspect.isfunction(function) and function not in program.translated:
