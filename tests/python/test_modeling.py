@@ -81,6 +81,16 @@ class Examples(ModelingCase):
         self.assertAlmostEqual(reached[0.1], 1 - escapes**6, delta=0.02)
         self.assertLess(reached[0.02], 0.01)
 
+    def test_the_manuals_traders_reach_boltzmanns_distribution(self):
+        manual = (SOURCE / "docs/python-models.md").read_text()
+        model = imported(written(re.search(r"# wealth\.py\n(.*?)```", manual, re.DOTALL)[1])).Wealth
+        sim = sk.Sim(model, agents=2500, size=50)
+        sim.run(600, every=600)
+        wealth = sim.agents["wealth"].to_numpy()
+        self.assertEqual(wealth.sum(), 2500)
+        gini = np.abs(wealth[:, None] - wealth).mean() / 2
+        self.assertAlmostEqual(gini, 2 / 3, delta=0.04)  # that of a geometric distribution with the mean 1
+
     def test_a_certain_illness_goes_one_link_a_step(self):
         graph = nx.gnm_random_graph(200, 260, seed=1)
         sim = sk.Sim(example("epidemic"), contacts=graph, seeded=0, transmission=1, gamma=1)
