@@ -93,9 +93,11 @@ static void diffuse_layer(const diffusion *diffusion, size_t band, size_t layer)
     const float *upper = find_copy(diffusion, band, upper_of(grid, layer, diffusion->layers));
     size_t pitch = diffusion->pitch;
     sk_stencil stencil = diffusion->stencil;
+    size_t ahead = layer + 2 < diffusion->layers ? 2 * diffusion->rows * stencil.count : 0;
     for (size_t row = 0; row < diffusion->rows; row++) {
         size_t first = (layer * diffusion->rows + row) * stencil.count;
         stencil.result = grid->values + first;
+        stencil.upcoming = stencil.result + ahead;
         stencil.old = own + row * pitch;
         if (stencil.closed) stencil.closed = grid->closed + first;
         stencil.sides[0][0] = own + lower_of(grid, row, diffusion->rows) * pitch;

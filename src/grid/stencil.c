@@ -1,6 +1,7 @@
 // The loops of diffusion. One text is compiled for each instruction set, and as each cell's
 // arithmetic has one order, all give the same bits.
 #include "grid/stencil.h"
+#include "base/memory.h"
 
 // Smaller values become 0, before decay takes them to the subnormals, on which CPUs are slow.
 #define SMALLEST_VALUE 1e-30f
@@ -12,9 +13,11 @@ SKEIN_INLINE float inflow(float own, float lower, float upper, uint32_t closed, 
 }
 
 // The last two arguments are constants wherever this is inlined.
-SKEIN_INLINE void diffuse_cells(sk_stencil row, bool is_3d, bool has_obstacles) {
+SKEIN_INLINE void diffuse_cells(sk_stencil row, size_t first, size_t count, bool is_3d,
+                                bool has_obstacles) {
     SKEIN_INDEPENDENT
-    for (ptrdiff_t x = 0; x < (ptrdiff_t)row.count; x++) {
+    for (size_t i = 0; i < count; i++) {
+        const ptrdiff_t x = (ptrdiff_t)(first + i);
         uint32_t closed = has_obstacles ? row.closed[x] : 0;
         float own = row.old[x];
         float change = row.rates[0] * inflow(own, row.old[x - 1], row.old[x + 1], closed, 0);
@@ -26,15 +29,26 @@ SKEIN_INLINE void diffuse_cells(sk_stencil row, bool is_3d, bool has_obstacles) 
     }
 }
 
+// All that this reads is in the cache, so memory is meanwhile kept busy with the upcoming row.
+SKEIN_INLINE void diffuse_row(sk_stencil row, bool is_3d, bool has_obstacles) {
+    enum { LINE = SK_LINE / sizeof(float), PIECE = 4 * LINE };
+    size_t first = 0;
+    for (; first + PIECE <= row.count; first += PIECE) {
+        for (size_t i = 0; i < PIECE; i += LINE) __builtin_prefetch(row.upcoming + first + i);
+        diffuse_cells(row, first, PIECE, is_3d, has_obstacles);
+    }
+    diffuse_cells(row, first, row.count - first, is_3d, has_obstacles);
+}
+
 SKEIN_INLINE void diffuse(const sk_stencil *row) {
     if (row->is_3d && row->closed)
-        diffuse_cells(*row, true, true);
+        diffuse_row(*row, true, true);
     else if (row->is_3d)
-        diffuse_cells(*row, true, false);
+        diffuse_row(*row, true, false);
     else if (row->closed)
-        diffuse_cells(*row, false, true);
+        diffuse_row(*row, false, true);
     else
-        diffuse_cells(*row, false, false);
+        diffuse_row(*row, false, false);
 }
 
 SKEIN_INLINE void take_deposits(float *sums, const float *values, int64_t *deposits, size_t count,

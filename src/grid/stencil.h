@@ -10,6 +10,7 @@ typedef struct sk_stencil {
     size_t count;
     const float *old;         // has a ghost cell before its first and after its last
     const float *sides[2][2]; // the old rows below and above, along y and along z
+    const float *upcoming;    // a row of the grid that will soon be copied
     const uint8_t *closed;    // NULL if the grid has no obstacles
     bool is_3d;
     float rates[3]; // the share of a difference that crosses a face, along each axis

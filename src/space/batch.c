@@ -155,7 +155,7 @@ void sk_batch_load(sk_batch *batch, const uint32_t *slots, size_t first, size_t 
         for (uint32_t i = 0; i < count; i++) batch->own[i] = (uint32_t)first + i;
         memcpy(batch->refs, refs + first, count * sizeof *refs);
     }
-    if (search->targets != &search->seekers)
+    if (search->targets != &search->seekers && search->source != SK_BY_LINKS)
         for (size_t i = 0; i < count; i++)
             batch->own[i] = slot_among_targets(search, batch->refs[i]);
     // Lanes past the last seeker must have rows to read, and no lists.
