@@ -75,7 +75,7 @@ plain_crowd *plain_crowd_create(const skein_vec *positions, int count, skein_wal
     for (size_t i = 0; i < walls.count; i++)
         enter_wall(crowd, (int)i, vec_of(walls.walls[i].from), vec_of(walls.walls[i].to));
     for (size_t i = 0; i < skein_grid_count(route); i++) {
-        double centre[3];
+        double centre[3] = {0};
         skein_grid_center(route, i, centre);
         skein_vec uphill = skein_grid_gradient(route, skein_vec_of(centre));
         crowd->ways[i] = skein_unit(skein_scale(uphill, -1), (skein_vec){0});
@@ -154,9 +154,9 @@ static skein_vec velocity_of(const plain_crowd *crowd, int person) {
     e = skein_scale(e, 1 / skein_length(e));
     float spacing = REACH;
     for (int i = 0; i < seen; i++) {
-        bool is_in_way =
-            (skein_dot(offsets[i], e) > 0) & (fabsf(cross(offsets[i], e)) < 2 * RADIUS);
-        float distance = is_in_way ? distances[i] : REACH;
+        bool is_ahead = skein_dot(offsets[i], e) > 0;
+        bool is_in_line = fabsf(cross(offsets[i], e)) < 2 * RADIUS;
+        float distance = (is_ahead & is_in_line) ? distances[i] : REACH;
         spacing = distance < spacing ? distance : spacing;
     }
     float speed = (spacing - 2 * RADIUS) / TIME_GAP;

@@ -82,10 +82,10 @@ SKEIN_INLINE void cast_shadow(skein_xy eye, skein_xy from, skein_xy to, sk_sight
     for (size_t i = 0; i < points.count; i++) {
         const skein_xy point = {points.xs[i], points.ys[i]};
         const skein_xy way = sk_xy_sub(point, eye);
-        const bool is_hidden = (sk_xy_cross(sk_xy_sub(to, from), sk_xy_sub(point, from)) <= 0) &
-                               (sk_xy_cross(sk_xy_sub(from, eye), way) >= 0) &
-                               (sk_xy_cross(sk_xy_sub(to, eye), way) <= 0);
-        points.seen[i] = is_hidden ? 0 : points.seen[i];
+        const bool is_beyond = sk_xy_cross(sk_xy_sub(to, from), sk_xy_sub(point, from)) <= 0;
+        const bool is_past_start = sk_xy_cross(sk_xy_sub(from, eye), way) >= 0;
+        const bool is_before_end = sk_xy_cross(sk_xy_sub(to, eye), way) <= 0;
+        points.seen[i] = (is_beyond & is_past_start & is_before_end) ? 0 : points.seen[i];
     }
 }
 
