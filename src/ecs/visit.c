@@ -81,6 +81,7 @@ static sk_truth test_rows(const skein_query *query, const sk_match *match, size_
 // A bit for each of the next rows, up to BATCH of them, that passes.
 static uint64_t passing(const skein_query *query, const sk_match *match, size_t begin, size_t end) {
     size_t count = SK_MIN(end - begin, BATCH);
+    SK_ASSERT(count > 0);
     return test_rows(query, match, begin, count).sure & UINT64_MAX >> (BATCH - count);
 }
 
