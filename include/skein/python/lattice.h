@@ -170,8 +170,11 @@ static inline skein_status py_moves_add(py_town *town, const char *name, const c
         desc->phase = phase;
         SKEIN_TRY(skein_system_add(sim->schedule, desc));
     }
-    // The contest's name is also that of a resource, which must be working memory.
-    snprintf(full_name, sizeof full_name, "_draw.%zu", skein_world_describe(sim->world).components);
+    // The contest's name is also that of a resource, which must be working memory. It seeds the
+    // draws, so it follows from the rule's name alone.
+    unsigned long long hash = 0;
+    for (const char *letter = name; *letter; letter++) hash = hash * 131 + (unsigned char)*letter;
+    snprintf(full_name, sizeof full_name, "_draw.%llx", hash);
     SKEIN_TRY(
         skein_contest_add(sim->schedule,
                           SKEIN_DESC(contest, .name = full_name, .id = sim->id, .claim = town->wish,
