@@ -167,8 +167,8 @@ typedef struct skein_confine_desc {
     double radius; // of agents that are discs: they start apart, and keep off the walls
     bool slides;   // along a wall that they hit; otherwise they bounce off it
     bool is_soft;  // the model pushes its discs off the walls, so only their centres are held
-    const char *plan, *exits; // as WKT, for when the user gives no plan; either may be NULL
     int phase;
+    const char *plan, *exits; // as WKT, for when the user gives no plan; either may be NULL
 } skein_confine_desc;
 
 // If there is a plan, adds a system that retraces each agent's move since the step began, turns it
