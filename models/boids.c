@@ -52,8 +52,9 @@ static skein_status setup(const skein_parts *sim) {
     if (rules->roost > 0 && sim->walls) return skein_refuse(sim, "a roost does not go with a plan");
     if (rules->roost > 0)
         SKEIN_TRY(skein_system_add(
-            sim->schedule, SKEIN_DESC(system, .name = "head_home", .update = head_home, .data = rules,
-                                      .terms = {{sim->position}, {sim->velocity, SKEIN_WRITE}})));
+            sim->schedule,
+            SKEIN_DESC(system, .name = "head_home", .update = head_home, .data = rules,
+                       .terms = {{sim->position}, {sim->velocity, SKEIN_WRITE}})));
     return skein_rule_add(
         sim, SKEIN_DESC(search, .name = "flock", .rule = &flock, .radius = rules->vision,
                         .nearest = (size_t)rules->nearest, .sequential = rules->update == 1,

@@ -16,12 +16,12 @@
 
 // The version of these headers. SKEIN_VERSION is one number that grows with it, for use in #if.
 #define SKEIN_VERSION_MAJOR 0
-#define SKEIN_VERSION_MINOR 1
+#define SKEIN_VERSION_MINOR 2
 #define SKEIN_VERSION_PATCH 0
 #define SKEIN_VERSION \
     (SKEIN_VERSION_MAJOR * 10000 + SKEIN_VERSION_MINOR * 100 + SKEIN_VERSION_PATCH)
 
-// The version of the library that is running, such as "0.1.0".
+// The version of the library that is running, such as "0.2.0".
 SKEIN_API const char *skein_version(void);
 
 // ---- Errors ----

@@ -54,7 +54,7 @@ SKEIN_INLINE size_t skein_grid_count(const skein_grid *grid) {
 
 // The coordinates of the centre of the cell with this index. In two dimensions, z is 0.
 SKEIN_INLINE void skein_grid_center(const skein_grid *grid, size_t index, double xyz[3]) {
-    xyz[2] = 0;
+    memset(xyz, 0, 3 * sizeof *xyz);
     for (uint32_t axis = 0; axis < grid->dim; axis++) {
         size_t along = index % (size_t)grid->cells[axis];
         xyz[axis] = grid->origin[axis] + ((double)along + 0.5) * grid->spacing[axis];

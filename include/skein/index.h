@@ -24,9 +24,9 @@ typedef struct skein_index_desc {
     skein_component id; // one uint64_t; if null, an entity's id is the bits of its handle
     const char *filter;
 
-    // For skein_index_add: the name of the system and of its resource, and its phase.
-    const char *name;
+    // For skein_index_add: the phase of the system, and the name of it and of its resource.
     int phase;
+    const char *name;
 } skein_index_desc;
 
 // It starts empty.

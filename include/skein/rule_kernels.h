@@ -110,7 +110,10 @@
     { (bytes) / sizeof(skein_real), p##_candidates_##level, p##_lists_##level, p##_finish_##level }
 #define SKEIN_SCALAR_ENTRY(p) SKEIN_ENTRY(p, scalar, sizeof(skein_real))
 
-#if defined(__x86_64__)
+#if defined(__clang_analyzer__) // it would spend seconds on each further copy of the same loops
+#define SKEIN_VECTOR_KERNELS(p)
+#define SKEIN_VECTOR_ENTRIES(p) SKEIN_SCALAR_ENTRY(p), SKEIN_SCALAR_ENTRY(p), SKEIN_SCALAR_ENTRY(p)
+#elif defined(__x86_64__)
 #define SKEIN_VECTOR_KERNELS(p)                \
     SKEIN_KERNELS(p, avx2, SKEIN_FOR_AVX2, 32) \
     SKEIN_KERNELS(p, avx512, SKEIN_FOR_AVX512, 64)

@@ -62,7 +62,7 @@ uint8_t sk_scale_shade(const sk_scale *scale, double value) {
     if (!isfinite(value)) return SK_NO_VALUE;
     double share = (value - scale->low) / (scale->high - scale->low);
     if (!(share > 0)) return 0;
-    return share < 1 ? (uint8_t)(share * SK_TOP_SHADE + 0.5) : SK_TOP_SHADE;
+    return share < 1 ? (uint8_t)lround(share * SK_TOP_SHADE) : SK_TOP_SHADE;
 }
 
 uint8_t sk_agent_shade(const sk_style *style, const sk_frame *frame, size_t row) {

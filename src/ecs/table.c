@@ -128,8 +128,8 @@ static void move_column(const sk_table *table, const sk_column *column, char *to
             sk_relocate(column->desc, to + row * column->size, column->values + row * column->size);
 }
 
-// The offset at which the first `columns` columns end, in a block with room for `capacity` rows. The
-// ticks and the hole blocks come before them.
+// The offset at which the first `columns` columns end, in a block with room for `capacity` rows.
+// The ticks and the hole blocks come before them.
 static size_t end_of_columns(const sk_table *table, size_t capacity, size_t columns) {
     size_t offset = ticks_size(table, capacity) + hole_blocks_size(capacity);
     for (size_t i = 0; i < columns; i++)
@@ -144,7 +144,8 @@ static void move_up(char *to, const char *from, size_t used, size_t room) {
 }
 
 // Grows the table within its own pages, if the allocator can add to them. That spares the system
-// clearing as many new ones, and the memory for two copies. All parts move up, so the last goes first.
+// clearing as many new ones, and the memory for two copies. All parts move up, so the last goes
+// first.
 static bool enlarge(const skein_allocator *allocator, sk_table *table, size_t capacity,
                     const sk_parallel *parallel) {
     const sk_block old = table->memory;
@@ -166,7 +167,8 @@ static bool enlarge(const skein_allocator *allocator, sk_table *table, size_t ca
     char *hole_blocks = memory.bytes + ticks_size(table, capacity);
     move_up(hole_blocks, memory.bytes + ticks_size(table, table->capacity),
             hole_blocks_size(table->count), hole_blocks_size(capacity));
-    move_up(memory.bytes, memory.bytes, ticks_size(table, table->count), ticks_size(table, capacity));
+    move_up(memory.bytes, memory.bytes, ticks_size(table, table->count),
+            ticks_size(table, capacity));
     table->ticks = (_Atomic uint64_t *)memory.bytes;
     table->hole_blocks = (sk_hole_block *)hole_blocks;
     table->memory = memory;

@@ -34,7 +34,8 @@ typedef struct sk_track_sort {
 } sk_track_sort;
 
 // First all points are added, then the sort is finished, and then frames are taken.
-skein_status sk_track_sort_add(sk_track_sort *sort, const sk_track_point *point, skein_error *error);
+skein_status sk_track_sort_add(sk_track_sort *sort, const sk_track_point *point,
+                               skein_error *error);
 skein_status sk_track_sort_finish(sk_track_sort *sort, skein_error *error);
 
 // Replaces `points` with those of the next frame, by id and with no id last; none after the last.

@@ -58,7 +58,8 @@ skein_status sk_sync(int descriptor, const char *path, skein_error *error) {
     return fsync(descriptor) == 0 || errno == EINVAL ? SKEIN_OK : sk_cannot_write(path, error);
 }
 
-skein_status sk_stream_write(skein_stream host, sk_write_fn *write, void *data, skein_error *error) {
+skein_status sk_stream_write(skein_stream host, sk_write_fn *write, void *data,
+                             skein_error *error) {
     if (!host.transfer) return SKEIN_OK;
     char *bytes = NULL;
     size_t size = 0;

@@ -76,7 +76,7 @@ void skein_feed_destroy(skein_feed *feed) {
 
 // Gives the frame room for `rows`: the entities, and then each column. False without memory.
 static bool lay_out(const skein_feed *feed, frame *frame, size_t rows) {
-    size_t offsets[SKEIN_MAX_COLUMNS];
+    size_t offsets[SKEIN_MAX_COLUMNS] = {0};
     size_t size = rows * sizeof(skein_entity);
     for (size_t i = 0; i < feed->query->column_count; i++) {
         offsets[i] = sk_round_up(size, SK_LINE);

@@ -85,7 +85,7 @@ static char *print_header(const skein_sim *sim, uint64_t entities) {
     cJSON *header = cJSON_CreateObject();
     bool complete =
         add_settings(header, sim) && add_files(header, sim) && sk_table_columns_save(sim, header) &&
-add_measures(header, &sim->added) &&
+        add_measures(header, &sim->added) &&
         cJSON_AddStringToObject(header, "model", sim->family.path) &&
         cJSON_AddStringToObject(header, "skein", skein_version()) &&
         cJSON_AddBoolToObject(header, "from_table", sim->parts.from_table) &&
@@ -109,7 +109,8 @@ static skein_status write_header(const skein_sim *sim, uint64_t entities, FILE *
         return sk_fail(error, SKEIN_LIMIT,
                        "the parameters and the names of their files are too long for a checkpoint");
     }
-    bool is_plain = !sim->desc.ranks && !has_files(sim) && sim->changes.count == 0 && !sim->added.names;
+    bool is_plain =
+        !sim->desc.ranks && !has_files(sim) && sim->changes.count == 0 && !sim->added.names;
     sk_checkpoint_preamble preamble = {
         .magic = SK_CHECKPOINT_MAGIC,
         .version = is_plain ? SK_CHECKPOINT_PLAIN : SK_CHECKPOINT_LATEST,

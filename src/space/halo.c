@@ -151,6 +151,7 @@ static bool unpack_ghosts(sk_search *search, const skein_ranks *ranks) {
     const skein_allocator *allocator = sk_search_allocator(search);
     sk_row_list *rows = &search->targets->rows;
     const size_t size = ghost_size(rows);
+    SK_ASSERT(size > 0);
     size_t count = 0;
     for (unsigned i = 0; i < ranks->count; i++) count += ranks->in[i].size / size;
     if (!count) return true;

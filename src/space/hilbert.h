@@ -7,6 +7,7 @@
 
 // The curve through the cube that holds a box.
 static inline sk_curve sk_curve_through(const sk_region *box, size_t dim) {
+    SK_ASSERT(dim == 2 || dim == 3);
     sk_curve curve = {0};
     double half_side = 1e-290;
     for (size_t i = 0; i < dim; i++) {

@@ -128,7 +128,7 @@ static void publish(turns *turns, uint32_t slot) {
     sk_search *search = turns->search;
     sk_sorted *targets = turns->targets;
     const sk_space *space = &targets->space;
-    double before[3];
+    double before[3] = {0};
     for (size_t i = 0; i < space->dim; i++) before[i] = sk_coordinate(targets, slot, i);
     char *coordinates = targets->coordinates.items + slot * space->real_size;
     sk_gather(&search->targets->rows, search->targets->refs + slot, 1, &turns->position_words,

@@ -107,7 +107,7 @@ static bool load_array(const skein_allocator *allocator, skein_stream in, void *
 
 static bool load_standings(sk_standings *standings, uint32_t flags, skein_stream in) {
     const skein_allocator *allocator = &standings->world->allocator;
-    uint32_t targets;
+    uint32_t targets = 0;
     if (!transfer(in, &targets, sizeof targets) ||
         !load_array(allocator, in, &standings->starts, (size_t)targets + 1, sizeof(uint32_t)))
         return false;

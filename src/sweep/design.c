@@ -155,9 +155,10 @@ static skein_status read_value(design *design, size_t factor, skein_error *error
     char number[SK_NUMBER_SIZE];
     bool is_whole = type != SKEIN_F32 && type != SKEIN_F64;
     if (is_whole && numeral.doubtful && numeral.mark == '.' && design->file.delimiter == ';')
-        return sk_fail(error, SKEIN_INVALID,
-                       "%s is '%.60s', where the point may stand between thousands: write it without one",
-                       sweep->factors[factor].name, cell);
+        return sk_fail(
+            error, SKEIN_INVALID,
+            "%s is '%.60s', where the point may stand between thousands: write it without one",
+            sweep->factors[factor].name, cell);
     if (numeral.mark == ',' && design->file.delimiter == ';' && (!is_whole || sweep->desc.round)) {
         sk_put_shortest(number, numeral.value);
         cell = number;

@@ -55,7 +55,8 @@ skein_status sk_keep_row(sk_sweep *sweep, const char *text, skein_error *error) 
     bool ok = true;
     const char *row = sk_arena_text(sweep->allocator, &sweep->memory, comma + 1, &ok);
     if (!ok) return sk_no_memory(error, "a sweep's rows");
-    for (; has_key(sweep, place, key); place++) sweep->rows.items[entry_at(sweep, place).index] = row;
+    for (; has_key(sweep, place, key); place++)
+        sweep->rows.items[entry_at(sweep, place).index] = row;
     return SKEIN_OK;
 }
 

@@ -129,7 +129,8 @@ static skein_status take_steps(runner *runner, skein_sim *sim, skein_error *erro
         if (is_due) SKEIN_TRY(add_to_series(runner, sim, error));
         SKEIN_TRY(sk_apply_changes(sim, error));
         if (step == desc->last_step) return SKEIN_OK;
-        if (skein_sim_describe(sim).done) return is_due ? SKEIN_OK : add_to_series(runner, sim, error);
+        if (skein_sim_describe(sim).done)
+            return is_due ? SKEIN_OK : add_to_series(runner, sim, error);
         if (is_interrupted(runner)) return SKEIN_OK;
         SKEIN_TRY(skein_sim_step(sim, error));
     }

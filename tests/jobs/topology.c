@@ -191,7 +191,7 @@ TEST(topology, shares_are_disjoint_and_cover_the_machine) {
 
 TEST(topology, a_file_that_describes_this_machine_keeps_the_mask_and_pins) {
     cpu_set_t mask;
-    if (!HAS_HWLOC || !HAS_LINUX || sched_getaffinity(0, sizeof mask, &mask) != 0 ||
+    if (HAS_HWLOC + HAS_LINUX < 2 || sched_getaffinity(0, sizeof mask, &mask) != 0 ||
         !CPU_ISSET(0, &mask) || !CPU_ISSET(1, &mask))
         cr_skip_test("it needs hwloc, Linux, and CPUs 0 and 1");
     setenv("HWLOC_XMLFILE", write_machine(2, 0, ""), 1);

@@ -38,7 +38,7 @@ TEST(rates, elapsed_is_the_sum_of_the_steps_since_the_last_run_also_after_a_roll
         OK(skein_step(schedule, 100));
         OK(skein_snapshot_load(world, bytes, size));
         for (int i = 0; i < 3; i++) all[i].count = counts[i];
-        OK(skein_step(schedule, 1 + step / 4));
+        OK(skein_step(schedule, 1 + floor(step / 4.0)));
     }
     CHECK(all[0].count == 30 && all[1].count == 6 && all[1].steps[1] == 7 && all[2].count == 5);
     for (const runs *runs = all; runs < all + 3; runs++) {

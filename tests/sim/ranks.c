@@ -189,7 +189,8 @@ TEST(ranks, a_checkpoint_passes_between_any_two_counts) {
 }
 
 TEST(ranks, each_reads_only_its_part_of_a_checkpoint) {
-    if (bytes_read_by_thread() <= 0 && bytes_read_by_thread() <= 0)
+    bytes_read_by_thread(); // which reads some itself
+    if (bytes_read_by_thread() <= 0)
         cr_skip_test("the system does not count the bytes that a thread reads");
     enter_folder();
     settings[0] = "agents=100000";

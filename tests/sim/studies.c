@@ -18,8 +18,9 @@ static void point_east(const skein_view *view) {
 
 static skein_status add_wind(const skein_parts *parts, void *data) {
     (void)data;
-    return skein_system_add(parts->schedule, SKEIN_DESC(system, .name = "wind", .update = point_east,
-                                                        .terms = {{parts->velocity, SKEIN_WRITE}}));
+    return skein_system_add(parts->schedule,
+                            SKEIN_DESC(system, .name = "wind", .update = point_east,
+                                       .terms = {{parts->velocity, SKEIN_WRITE}}));
 }
 
 TEST(studies, a_hosts_system_survives_a_change_or_the_change_is_refused) {
@@ -40,10 +41,11 @@ TEST(studies, a_hosts_system_survives_a_change_or_the_change_is_refused) {
 // A change that fails must leave the simulation as it was, so it is simply tried again.
 static skein_status change_and_measure(double *outcome) {
     skein_sim *sim;
-    SKEIN_TRY(skein_sim_create(SKEIN_DESC(sim, .model = "boids", .allocator = counting(),
-                                          .settings = (const char *[]){"agents=30"}, .setting_count = 1,
-                                          .measure = "nearest_distance,clusters", .link = 3),
-                               &sim, &error));
+    SKEIN_TRY(
+        skein_sim_create(SKEIN_DESC(sim, .model = "boids", .allocator = counting(),
+                                    .settings = (const char *[]){"agents=30"}, .setting_count = 1,
+                                    .measure = "nearest_distance,clusters", .link = 3),
+                         &sim, &error));
     const char *const changes[] = {"vision=9", "1:speed=2"};
     skein_status status = skein_sim_set(sim, changes, 2, &error);
     if (status != SKEIN_OK) status = skein_sim_set(sim, changes, 2, &error);

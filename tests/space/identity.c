@@ -90,7 +90,7 @@ typedef struct agent {
 } agent;
 
 static agent agents[MOST];
-static int8_t weights[MOST][MOST]; // of the link from the first to the second; 0 if there is none
+static int16_t weights[MOST][MOST]; // of the link from the first to the second; 0 if there is none
 
 static skein_box box_of(const scene *scene) {
     return (skein_box){{SIDE, SIDE, SIDE}, scene->boundary};
@@ -108,7 +108,7 @@ static void populate(const scene *scene, uint64_t *state) {
                                       .secret = *state},
                             .radius = (skein_real)(below(state, 50) ? below(state, 9) / 2.0 : 40)};
         for (size_t j = 0; scene->has_links && j < (i % 100 ? i % 6 : 300); j++)
-            weights[i][below(state, (uint32_t)scene->count)] = (int8_t)(1 + below(state, 9));
+            weights[i][below(state, (uint32_t)scene->count)] = (int16_t)(1 + below(state, 9));
     }
 }
 
@@ -145,8 +145,8 @@ static size_t list_meetings(const scene *scene, const agent *all, size_t i, meet
     for (size_t j = 0; j < scene->count; j++) {
         if (j == i || (scene->among_marked && !all[j].other.marked)) continue;
         const meeting meeting = meeting_of(scene, &all[i], &all[j]);
-        const int8_t links[] = {scene->way == SKEIN_TO_SOURCES ? 0 : weights[i][j],
-                                scene->way == SKEIN_TO_TARGETS ? 0 : weights[j][i]};
+        const int16_t links[] = {scene->way == SKEIN_TO_SOURCES ? 0 : weights[i][j],
+                                 scene->way == SKEIN_TO_TARGETS ? 0 : weights[j][i]};
         for (size_t k = 0; k < 2; k++) {
             meetings[count] = meeting;
             meetings[count].other.weight = links[k];
@@ -391,7 +391,7 @@ TEST(identity, a_shared_sort_follows_moves_and_links_follow_changes) {
             OK(skein_world_set_clock(world, 0, 0));
             for (size_t i = 0; i < scene.count; i++)
                 check_same(&scene, self_of(&agents[i]), agents[i].self);
-            weights[1][2] = (int8_t)(scene.has_links ? 77 : 0);
+            weights[1][2] = (int16_t)(scene.has_links ? 77 : 0);
             OK(skein_link(world, contact, agents[1].entity, agents[2].entity,
                           &(Other){.weight = 77}));
         }

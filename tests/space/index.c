@@ -141,7 +141,7 @@ TEST(index, answers_as_brute_force) {
         scatter_points(points, scene.count, scene.dim, side, round / 2 % LAYOUTS, &state);
         skein_index *index = index_of(&scene, 1 + round % 3);
         for (size_t query = 0; query < 8; query++) {
-            double point[3], low[3], high[3];
+            double point[3] = {0}, low[3], high[3];
             for (size_t axis = 0; axis < scene.dim; axis++) {
                 point[axis] = query < scene.count && query % 2 ? points[query * scene.dim + axis]
                                                                : below(&state, 64) / 2.0;
