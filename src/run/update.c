@@ -1,4 +1,5 @@
 // Setting agents' fields from a caller's arrays. All rows are checked before any is written.
+#include "base/rounding.h"
 #include "run/agent_columns.h"
 
 typedef struct update {
@@ -230,8 +231,8 @@ static skein_status check_range(const update *update, size_t column, size_t row,
         skein_peek(sim->parts.world, update->targets.items[row], field.component, field.field);
     if (old && memcmp(old, &given, sk_size_of(field.type)) == 0) return SKEIN_OK;
     double number = sk_number_load(field.type, &given);
-    double low = field.type == SKEIN_F32 ? (float)range->low : range->low;
-    double high = field.type == SKEIN_F32 ? (float)range->high : range->high;
+    double low = field.type == SKEIN_F32 ? sk_round_to_float(range->low) : range->low;
+    double high = field.type == SKEIN_F32 ? sk_round_to_float(range->high) : range->high;
     if (number >= low && number <= high) return SKEIN_OK;
     return sk_fail(error, SKEIN_INVALID,
                    "%s is %g, but %s was set up for the range %g to %g of its first table; start a "

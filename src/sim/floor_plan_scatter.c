@@ -1,4 +1,5 @@
 // Random places in a plan for the first agents. Discs are placed apart.
+#include "base/rounding.h"
 #include "sim/sim.h"
 #include "walls/plane.h"
 
@@ -34,7 +35,7 @@ typedef struct scatter {
 
 static skein_xy as_stored(const skein_sim *sim, skein_xy point) {
     if (sim->model->real_size != sizeof(float)) return point;
-    return (skein_xy){(float)point.x, (float)point.y};
+    return (skein_xy){sk_round_to_float(point.x), sk_round_to_float(point.y)};
 }
 
 static bool is_free(scatter *scatter, skein_xy point) {

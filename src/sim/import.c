@@ -1,6 +1,7 @@
 // Bringing a table's agents into the model's space: flipping them, and fitting a box to them or
 // them into the box.
 #include "sim/import.h"
+#include "base/rounding.h"
 
 #include <float.h>
 
@@ -36,7 +37,9 @@ static bool has_float_positions(const skein_model *model) {
 
 // A coordinate as the model will store it.
 static double as_stored(const import *import, double value) {
-    return has_float_positions(import->sim->model) && fabs(value) < FLT_MAX ? (float)value : value;
+    return has_float_positions(import->sim->model) && fabs(value) < FLT_MAX
+               ? sk_round_to_float(value)
+               : value;
 }
 
 // Over the agents of all ranks.

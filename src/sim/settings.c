@@ -1,4 +1,5 @@
 // Parameters: those that the engine provides, the model's own, and the values given for them.
+#include "base/rounding.h"
 #include "base/spelling.h"
 #include "sim/sim.h"
 
@@ -270,7 +271,8 @@ void sk_settings_apply(skein_sim *sim) {
         sk_setting *side = sk_setting_named(sim, sk_sides[i]);
         if (!side->given) side->value = size->value;
         volume *= side->value;
-        parts->box.size[i] = model->real_size == sizeof(float) ? (float)side->value : side->value;
+        parts->box.size[i] =
+            model->real_size == sizeof(float) ? sk_round_to_float(side->value) : side->value;
     }
     sk_derive_density(sim, volume);
     if (model->lattice)

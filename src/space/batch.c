@@ -1,4 +1,5 @@
 // Copying a batch of seekers out of their rows, finishing them, and copying them back.
+#include "base/rounding.h"
 #include "space/search.h"
 
 _Static_assert(SKEIN_RUN_ROWS == SK_RUN_ROWS, "rules follow references too");
@@ -76,7 +77,8 @@ static void set_up(sk_batch *batch, const sk_search *search) {
                            .starts = batch->starts};
     for (size_t word = 0; search->others.items && word < search->rule.other_size / size; word++)
         batch->shown.others[word] = others_column(search, word);
-    const double radius = size == sizeof(float) ? (float)search->desc.radius : search->desc.radius;
+    const double radius =
+        size == sizeof(float) ? sk_round_to_float(search->desc.radius) : search->desc.radius;
     for (size_t i = 0; i < (search->desc.sequential ? 1 : SKEIN_PITCH); i++)
         sk_real_put(batch->radius2, size, i, radius * radius);
     batch->pairs = 0;

@@ -1,4 +1,5 @@
 // Adding a neighbour search to a schedule: its checks, its queries, its sorts and its systems.
+#include "base/rounding.h"
 #include "space/search.h"
 
 #include <float.h>
@@ -71,7 +72,7 @@ static const char *fault_in_numbers(sk_search *search) {
         if (!(*size >= FLT_MIN && *size <= FLT_MAX / 4))
             return "each side of the box must be above 0 and finite";
         if (search->rule.real_size == sizeof(float))
-            *size = (float)*size; // as the rule will see it
+            *size = sk_round_to_float(*size); // as the rule will see it
     }
     return NULL;
 }

@@ -3,6 +3,7 @@
 // It is made of straight legs. Each is planned by casting a disc that is wider than the mover by a
 // thin skin, so that rounding does not put its end on a wall. The promise does not rest on that
 // arithmetic: a leg is taken only if skein_walls_clear passes it, with its end already rounded.
+#include "base/rounding.h"
 #include "walls/walls.h"
 
 enum { MOST_HITS = 32 };
@@ -11,7 +12,8 @@ enum { MOST_HITS = 32 };
 #define LIFT 1e-9
 
 static skein_xy as_stored(const skein_mover *mover, skein_xy point) {
-    return mover->is_single ? (skein_xy){(float)point.x, (float)point.y} : point;
+    return mover->is_single ? (skein_xy){sk_round_to_float(point.x), sk_round_to_float(point.y)}
+                            : point;
 }
 
 static bool take_leg(const skein_walls *walls, skein_mover *mover, skein_xy to) {
