@@ -223,7 +223,7 @@ SKEIN_MODEL(
         SKEIN_PARAMETER(crowd, radius, 0.2, 0.01, 1, "of a person, in m"),
         SKEIN_FIXED_PARAMETER(crowd, dt, 0.01, 1e-6, 10, "the length of a step, in s"),
         SKEIN_PARAMETER(crowd, noise, 0, 0, 10, "the length of a random vector that is added to e; about 1 frees a clogged door"),
-        SKEIN_PARAMETER(crowd, spacing, 0.1, 1e-3, 10, "of the cells in which the route is found, in m"),
+        SKEIN_FIXED_PARAMETER(crowd, spacing, 0.1, 1e-3, 10, "of the cells in which the route is found, in m"),
         SKEIN_FIXED_PARAMETER(crowd, door, 1.2, 0.01, 1e4, "its width in m, if there is no plan")),
     SKEIN_METRICS(
         {"inside", inside, "how many have not left yet"},

@@ -114,7 +114,7 @@ SKEIN_MODEL(
         SKEIN_PARAMETER(mould, deposit, 1, 0, 1e6, "what it adds to its cell in a step"),
         SKEIN_PARAMETER(mould, diffusivity, 0.15, 0, 1e9, "D: a point of trail spreads with the variance 2 D t"),
         SKEIN_PARAMETER(mould, decay, 0.1, 0, 1e9, "k: the trail fades as exp(-k t)"),
-        SKEIN_PARAMETER(mould, spacing, 1, 1e-9, 1e9, "the side of the trail's cells"),
+        SKEIN_FIXED_PARAMETER(mould, spacing, 1, 1e-9, 1e9, "the side of the trail's cells"),
         SKEIN_PARAMETER(mould, substeps, 1, 1, 10000, "of the diffusion; more allow a higher diffusivity"),
         SKEIN_FILE(mould, trail, "raster", "the trail at first, as .npy, .asc or rows of numbers")),
     SKEIN_METRICS(

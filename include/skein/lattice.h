@@ -1,4 +1,4 @@
-// Square lattices: their geometry, neighbourhoods and empty cells. See docs/space.md.
+// Square lattices: their geometry, neighbourhoods and empty cells. See docs/contests.md.
 //
 // A lattice holds no data. A per-cell field is an array indexed by skein_cell_index, usually a
 // resource; who stands where is a contest over the agents' cells (space.h).

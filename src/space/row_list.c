@@ -36,9 +36,7 @@ skein_status sk_row_list_append(const skein_allocator *allocator, sk_row_list *r
 
 void sk_row_list_add(const skein_view *view) {
     sk_row_list *rows = view->data;
-    char *columns[SKEIN_MAX_COLUMNS + 1];
-    SK_ASSERT(rows->width > 1);
-    columns[0] = (char *)view->entities;
+    char *columns[SKEIN_MAX_COLUMNS + 1] = {(char *)view->entities};
     for (size_t i = 1; i < rows->width; i++) columns[i] = view->columns[i - 1];
     skein_status status = sk_row_list_append(&view->world->allocator, rows, columns, view->count);
     if (status == SKEIN_LIMIT)

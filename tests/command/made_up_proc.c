@@ -1,5 +1,5 @@
 // For LD_PRELOAD: the files that name control groups and memory come from the folder MADE_UP_PROC.
-#define _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(*reserved*)
 #undef _FILE_OFFSET_BITS // with it, the header would rename fopen to fopen64
 #include <dlfcn.h>
 #include <stdio.h>

@@ -60,6 +60,8 @@ class Changes(Case):
             words = f"{change.split('=')[0]} cannot change"
             self.refused(["run", "sir", "--at", f"50:{change}", "--metrics", "m.csv"], words)
             self.refused(["resume", "c", "--set", change], words)
+        for model in ("crowd", "slime"):
+            self.refused(["run", model, "--at", "1:spacing=2"], "spacing cannot change")
         for change, words in [("beta=1", "STEP:KEY=VALUE"), ("x:beta=1", "whole number"), ("9:beta=-1", "from 0"), ("2:beta=1", "too late")]:
             self.refused(["resume", "c", "--at", change], words)
         self.assertIn("after the last step", self.skein("run", *small("sir"), "--steps", 5, "--at", "6:beta=0").stderr)

@@ -65,7 +65,7 @@ static uint64_t run_random_case(uint64_t seed, unsigned threads, skein_simd simd
     skein_grid grid = new_grid((skein_grid_desc){.box = box});
     size_t count = skein_grid_count(&grid);
     uint8_t *blocked = calloc(count, 1);
-    double *expected = malloc(count * sizeof *expected);
+    double *expected = calloc(count, sizeof *expected);
     for (size_t i = 0; i < count; i++) {
         blocked[i] = seed % 4 < 2 && !below(&state, 5);
         grid.values[i] = (float)fraction(&state);

@@ -238,13 +238,13 @@ TEST(jobs, a_forked_child_uses_and_destroys_the_pool) {
 
 // The linker sends the library's calls here.
 static int threads_allowed = -1;
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(*reserved-identifier)
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *data) {
     return threads_allowed-- ? __real_pthread_create(thread, attributes, run, data) : EAGAIN;
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(*reserved-identifier)
 
 TEST(jobs, a_refused_thread_leaves_a_smaller_pool) {
     for (unsigned allowed = 0; allowed < 3; allowed += 2) {
