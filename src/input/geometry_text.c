@@ -117,7 +117,8 @@ static skein_status scan_wkt(const scan *scan, skein_error *error) {
 
 // ---- GeoJSON ----
 //
-// GEOS 3.11 refuses heights and features without a geometry, so it gets bare geometries in 2D.
+// GEOS 3.11 refuses heights and features without a geometry, and crashes on a position without
+// numbers. So it gets bare geometries in 2D, with no empty list inside their coordinates.
 
 static void drop_heights(cJSON *coordinates) {
     bool is_position = cJSON_IsNumber(coordinates->child);
@@ -126,9 +127,37 @@ static void drop_heights(cJSON *coordinates) {
     for (cJSON *part = coordinates->child; part; part = part->next) drop_heights(part);
 }
 
+// Whether it is [], [[]] or the like, as an empty geometry is written.
+static bool is_empty_list(const cJSON *list) {
+    if (!cJSON_IsArray(list)) return false;
+    return !list->child || (!list->child->next && is_empty_list(list->child));
+}
+
+static bool holds_empty_list(const cJSON *list) {
+    for (const cJSON *part = list->child; part; part = part->next)
+        if (is_empty_list(part) || holds_empty_list(part)) return true;
+    return false;
+}
+
+// The text of a geometry without its other members, or NULL without memory.
+static char *print_bare(cJSON *type, cJSON *coordinates) {
+    cJSON *bare = cJSON_CreateObject();
+    bool is_whole = cJSON_AddItemReferenceToObject(bare, "type", type) &&
+                    cJSON_AddItemReferenceToObject(bare, "coordinates", coordinates);
+    char *text = is_whole ? cJSON_PrintUnformatted(bare) : NULL;
+    cJSON_Delete(bare);
+    return text;
+}
+
 static skein_status take_json(const scan *scan, cJSON *geometry, skein_error *error) {
-    drop_heights(cJSON_GetObjectItem(geometry, "coordinates"));
-    char *text = cJSON_PrintUnformatted(geometry);
+    cJSON *type = cJSON_GetObjectItem(geometry, "type");
+    cJSON *coordinates = cJSON_GetObjectItem(geometry, "coordinates");
+    if (!type) return sk_fail(error, SKEIN_INVALID, "coordinates need a type, such as Polygon");
+    if (is_empty_list(coordinates)) return SKEIN_OK;
+    if (holds_empty_list(coordinates))
+        return sk_fail(error, SKEIN_INVALID, "a list among the coordinates is empty");
+    drop_heights(coordinates);
+    char *text = print_bare(type, coordinates);
     if (!text) return sk_no_memory(error, "a geometry");
     skein_status status = scan->take(text, true, scan->data, error);
     cJSON_free(text);
