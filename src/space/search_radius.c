@@ -91,7 +91,7 @@ static void plan_stretch(const sk_search *search, batch_plan *plan, size_t strip
     plan->is_reordered = true;
     for (size_t slot = begin; slot < end; slot += slab_size)
         order_by_y(seekers, slot, SK_MIN(slab_size, end - slot),
-                   plan->slots + slot - plan->first_slot);
+                   &plan->slots[slot - plan->first_slot]);
 }
 
 // ---- Finding spans ----
