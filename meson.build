@@ -14,7 +14,8 @@ if get_option('assertions')
   add_project_arguments('-DSK_ASSERTIONS', language: 'c')
 endif
 if get_option('fuzz')
-  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_arguments('-fsanitize=fuzzer-no-link',
+                        '-fsanitize-coverage-allowlist=' + meson.current_source_dir() / 'tests/fuzz/readers.txt', language: 'c')
 endif
 
 public_headers = include_directories('include')

@@ -1,5 +1,6 @@
 // For LD_PRELOAD: the files that name control groups and memory come from the folder MADE_UP_PROC.
-#define _GNU_SOURCE // NOLINT(*reserved*)
+#define _GNU_SOURCE
+// NOLINTNEXTLINE(*reserved*)
 #undef _FILE_OFFSET_BITS // with it, the header would rename fopen to fopen64
 #include <dlfcn.h>
 #include <stdio.h>
