@@ -77,6 +77,7 @@ endif
 suites = ['plans', 'crowd', 'contagion', 'fields', 'switches', 'rules', 'compile', 'python_models', 'file_parameters', 'models', 'install', 'output', 'pictures', 'pages', 'files', 'run', 'input', 'checkpoint', 'changes', 'threads', 'measure', 'sweep', 'bench', 'machine']
 foreach name : suites + (mpi.found() ? ['mpi'] : [])
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], workdir: meson.current_source_dir() / 'command',
-       env: {'SKEIN_BUILD': meson.project_build_root()}, suite: 'command', timeout: 900)
+       env: {'SKEIN_BUILD': meson.project_build_root()}, timeout: 900,
+       suite: name in ['install', 'bench', 'mpi'] ? 'long' : 'command')
 endforeach
 subdir('python')
