@@ -43,16 +43,16 @@ typedef struct {
     Exposure exposure;
 } walker;
 
-// Only their number matters, and the engine counts them.
-static inline void meet(const epidemic *epidemic, skein_real *sum, const walker *self,
+static inline void meet(const epidemic *epidemic, skein_real *contacts, const walker *self,
                         const skein_vec *other, skein_pair pair) {
-    (void)epidemic, (void)sum, (void)self, (void)other, (void)pair;
+    (void)epidemic, (void)self, (void)other, (void)pair;
+    *contacts += 1;
 }
 
-static inline void expose(const epidemic *epidemic, walker *self, const skein_real *sum,
+static inline void expose(const epidemic *epidemic, walker *self, const skein_real *contacts,
                           skein_agent agent) {
-    (void)sum;
-    self->exposure.share = agent.neighbors / epidemic->expected;
+    (void)agent;
+    self->exposure.share = *contacts / epidemic->expected;
 }
 
 SKEIN_RULE(contact, epidemic, walker, skein_vec, skein_real, meet, expose);

@@ -163,6 +163,22 @@ SKEIN_INLINE uint64_t skein_row_value(skein_row_refs rows, size_t i, size_t colu
 
 // ---- Meeting ----
 
+// gcc turns a loop that only copies or clears into moves of 16 bytes, and a load of the whole
+// vector then waits until those have reached the cache. A zero that it cannot see prevents that.
+SKEIN_INLINE skein_whole skein_hidden_zero(void) {
+    skein_whole zero = 0;
+    __asm__("" : "+r"(zero));
+    return zero;
+}
+
+SKEIN_INLINE skein_real skein_or_bits(skein_real value, skein_whole bits) {
+    skein_whole word;
+    memcpy(&word, &value, sizeof word);
+    word |= bits;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
 // A vector of agents, a word at a time. The compiler keeps it in registers.
 typedef struct __attribute__((aligned(64))) skein_lanes {
     skein_real self[SKEIN_MAX_WORDS][SKEIN_MAX_LANES];
@@ -173,19 +189,20 @@ typedef struct __attribute__((aligned(64))) skein_lanes {
 SKEIN_INLINE void skein_lanes_start(skein_lanes *lanes, const skein_rule_batch *batch, size_t first,
                                     skein_form form, skein_start_fn *start, const void *data) {
     const skein_real *selves = (const skein_real *)batch->self + first;
-    SKEIN_UNROLLED
-    for (size_t i = 0; i < form.self; i++)
-        memcpy(lanes->self[i], selves + i * SKEIN_PITCH, form.lanes * sizeof(skein_real));
+    const skein_whole zero = skein_hidden_zero();
     SKEIN_EACH_LANE
     for (size_t lane = 0; lane < form.lanes; lane++) {
         skein_real self[SKEIN_MAX_WORDS], sum[SKEIN_MAX_WORDS];
         SKEIN_UNROLLED
-        for (size_t i = 0; i < form.self; i++) self[i] = lanes->self[i][lane];
+        for (size_t i = 0; i < form.self; i++) {
+            self[i] = skein_or_bits(selves[i * SKEIN_PITCH + lane], zero);
+            lanes->self[i][lane] = self[i];
+        }
         SKEIN_UNROLLED
         for (size_t i = 0; i < form.sum; i++) sum[i] = 0;
         start(data, sum, self);
         SKEIN_UNROLLED
-        for (size_t i = 0; i < form.sum; i++) lanes->sum[i][lane] = sum[i];
+        for (size_t i = 0; i < form.sum; i++) lanes->sum[i][lane] = skein_or_bits(sum[i], zero);
     }
 }
 
@@ -356,12 +373,14 @@ SKEIN_INLINE void skein_meet_candidates(const skein_rule_batch *batch, size_t fi
     const skein_vec size = skein_vec_of(batch->box.size);
     skein_real position[SKEIN_DIM];
     skein_load_other(position, SKEIN_DIM, batch, slots[0], form);
+    const skein_real *radii2 = (const skein_real *)batch->radius2 + first;
+    const skein_whole zero = skein_hidden_zero();
     SKEIN_EACH_LANE
     for (size_t lane = 0; lane < form.lanes; lane++) {
         skein_measure_pair(&block, &lanes, lane, position, form, wrap, size);
-        block.radius2[lane] = ((const skein_real *)batch->radius2)[first + lane];
-        block.own[lane] = (skein_whole)batch->own[first + lane];
-        block.met[lane] = 0;
+        block.radius2[lane] = skein_or_bits(radii2[lane], zero);
+        block.own[lane] = (skein_whole)batch->own[first + lane] | zero;
+        block.met[lane] = zero;
     }
 
     // Seams are rare, so the loop for them is made only once.
