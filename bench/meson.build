@@ -44,12 +44,12 @@ benchmark('jobs', executable('jobs', 'jobs.cpp', dependencies: [skein_dep, openm
 if get_option('sim')
   foreach name : ['contagion', 'crowd']
     benchmark(name, executable(name, name + '.c', link_with: peers, dependencies: [skein_sim_dep, openmp]),
-              env: {'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1'}, timeout: 0)
+              env: huge_pages, timeout: 0)
   endforeach
   rivals = [
     executable('boids-baseline', 'boids_baseline.c', dependencies: [openmp, math], kwargs: peer_options),
     executable('plain-models', 'plain_models.c', dependencies: skein_dep, kwargs: peer_options),
   ]
   benchmark('models', find_program('python3'), args: [files('models.py'), meson.project_build_root()],
-            depends: [rivals, command, my_flock], timeout: 0)
+            depends: [rivals, command, my_flock], env: huge_pages, timeout: 0)
 endif
