@@ -70,6 +70,12 @@ class Runs(Case):
         if results["machine"]["default_threads"] >= 4:  # or a quota leaves no choice
             self.assertEqual([figure["placement"] for figure in figures if figure["kind"] == "placement"], ["compact", "spread", "smt"])
 
+    def test_so_has_the_suite_at_its_full_size(self):
+        results = self.summary("bench", "--time", 0.001, "--threads", 1, env={"HWLOC_SYNTHETIC": "l3:1(size=1MB) core:1 pu:1"})
+        figures = [figure for figure in results["figures"] if figure["kind"] == "strong"]
+        self.assertEqual(results["score"]["suite"], "1")
+        self.assertEqual([figure["hash"] == figure["known_hash"] for figure in figures], [True] * 8)
+
     def test_the_record_the_sustained_run_and_csv(self):
         write("a.json", self.skein(*TINY, "--workloads", "jobs", "--sustain", 0.2, "--json").stdout)
         results = json.loads(read("a.json"))
