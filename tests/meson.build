@@ -78,6 +78,6 @@ suites = ['plans', 'crowd', 'contagion', 'fields', 'switches', 'rules', 'compile
 foreach name : suites + (mpi.found() ? ['mpi'] : [])
   test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], workdir: meson.current_source_dir() / 'command',
        env: {'SKEIN_BUILD': meson.project_build_root()}, timeout: 900,
-       suite: name in ['install', 'bench', 'mpi'] ? 'long' : 'command')
+       suite: name in ['install', 'bench', 'mpi', 'crowd', 'pages', 'pictures'] ? 'long' : 'command')
 endforeach
 subdir('python')
