@@ -172,11 +172,7 @@ SKEIN_INLINE skein_whole skein_hidden_zero(void) {
 }
 
 SKEIN_INLINE skein_real skein_or_bits(skein_real value, skein_whole bits) {
-    skein_whole word;
-    memcpy(&word, &value, sizeof word);
-    word |= bits;
-    memcpy(&value, &word, sizeof value);
-    return value;
+    return skein_word_for(skein_whole_in(value) | bits);
 }
 
 // A vector of agents, a word at a time. The compiler keeps it in registers.

@@ -19,16 +19,17 @@ void sk_row_list_start(sk_row_list *rows, const skein_query *query) {
 
 skein_status sk_row_list_append(const skein_allocator *allocator, sk_row_list *rows,
                                 char *const *columns, size_t count) {
+    const size_t width = rows->width;
     for (size_t first = 0; first < count; first += SK_RUN_ROWS) {
         sk_row_run run = {(uint32_t)rows->count, (uint32_t)SK_MIN(count - first, SK_RUN_ROWS)};
         if (rows->runs.count >> (32 - SK_RUN_BITS)) return SKEIN_LIMIT;
-        if (!sk_reserve(allocator, rows->columns, rows->columns.count + rows->width) ||
+        if (!sk_reserve(allocator, rows->columns, rows->columns.count + width) ||
             !sk_push(allocator, rows->runs, run))
             return SKEIN_NO_MEMORY;
         char **starts = rows->columns.items + rows->columns.count;
-        for (size_t i = 0; i < rows->width; i++)
+        for (size_t i = 0; i < width; i++)
             starts[i] = columns[i] ? columns[i] + first * rows->sizes[i] : NULL;
-        rows->columns.count += rows->width;
+        rows->columns.count += width;
         rows->count += run.count;
     }
     return SKEIN_OK;
@@ -36,7 +37,9 @@ skein_status sk_row_list_append(const skein_allocator *allocator, sk_row_list *r
 
 void sk_row_list_add(const skein_view *view) {
     sk_row_list *rows = view->data;
-    char *columns[SKEIN_MAX_COLUMNS + 1] = {(char *)view->entities};
+    char *columns[SKEIN_MAX_COLUMNS + 1];
+    SK_ASSERT(rows->width > 1);
+    columns[0] = (char *)view->entities;
     for (size_t i = 1; i < rows->width; i++) columns[i] = view->columns[i - 1];
     skein_status status = sk_row_list_append(&view->world->allocator, rows, columns, view->count);
     if (status == SKEIN_LIMIT)
